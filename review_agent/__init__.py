@@ -1,0 +1,1 @@
+"""A pull-request reviewer for Python."""

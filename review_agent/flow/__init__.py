@@ -1,0 +1,1 @@
+"""One abstract interpreter, and the function summaries that carry its results across calls."""

@@ -1,0 +1,53 @@
+"""The fixed plan of a review, and the record of how its steps ran."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+Tool = Literal["security_check", "performance_check", "complexity_check", "generate_report"]
+StepStatus = Literal["pending", "running", "done", "failed"]
+
+
+@dataclass(frozen=True, slots=True)
+class FileNote:
+    """A file that was skipped or left unchecked, and why."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Replan:
+    """A checker failed on a file, and the work was tried again with a simpler analysis."""
+
+    path: str
+    error: str
+    analysis: str
+    succeeded: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    step_id: int
+    name: str
+    description: str
+    tool_name: Tool
+    target_files: tuple[str, ...] = ()
+    depends_on: tuple[int, ...] = ()
+    status: StepStatus = "pending"
+    result: str = ""
+    duration_sec: float = 0.0
+    replans: tuple[Replan, ...] = ()
+    focus: str = ""
+    """What the model suggests looking at. It changes no finding."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    pr_summary: str
+    steps: tuple[Step, ...]
+    skipped: tuple[FileNote, ...] = ()
+    change_id: str = ""
+    """A digest of the change, so that a saved plan is not run on another."""
+    summary_by_model: bool = False

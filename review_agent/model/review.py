@@ -1,0 +1,149 @@
+"""The result of a review. All text in it has its secrets masked, and none of it is safe as markup."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from review_agent.model.detection import Category, Mend, Severity, TraceStep
+from review_agent.model.plan import FileNote, Plan
+
+Verdict = Literal["block", "incomplete", "warn", "pass"]
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """The lines around a finding, and the span to point at. Columns count characters from 0."""
+
+    first_line: int
+    lines: tuple[str, ...]
+    span: tuple[int, int] | None = None
+    """Start and end column on the finding's own line. None points at the whole line."""
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """Replace lines `start` to `end`, inclusive, with `text`. With `end == start - 1` it inserts before `start`."""
+
+    path: str
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    """A patch that was checked: it parses, the finding is gone and no new one appears."""
+
+    author: Literal["rule", "model"]
+    edits: tuple[Edit, ...]
+    diff: str
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """Words from the model. `example` is code that was not checked."""
+
+    text: str
+    example: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    rule: str
+    category: Category
+    severity: Severity
+    cwe: tuple[int, ...]
+    path: str
+    line: int
+    message: str
+    fingerprint: str
+    trace: tuple[TraceStep, ...] = ()
+    reason: str = ""
+    """The rule's own words on why this matters."""
+    advice: str = ""
+    function: str = ""
+    other_routes: tuple[tuple[TraceStep, ...], ...] = ()
+    """Further new routes into the same sink."""
+    excerpt: Excerpt | None = None
+    commit: str = ""
+    """Set when the finding is only in this commit of the change, and no longer at head."""
+    mend: Mend | None = field(default=None, repr=False)
+    fix: Fix | None = None
+    explanation: Explanation | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Suppressed:
+    """A finding that a comment hides, or that a person accepted."""
+
+    finding: Finding
+    marker: str
+    reason: str = ""
+    added_by_change: bool = False
+    accepted_by: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Theme:
+    """One rule that fires in several files."""
+
+    rule: str
+    summary: str
+    paths: tuple[str, ...]
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class Maintainability:
+    """radon's maintainability index of a changed file, from 0 to 100."""
+
+    path: str
+    before: float | None
+    after: float
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    llm_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class RuleInfo:
+    """A rule's documentation, for reports that carry it."""
+
+    id: str
+    category: Category
+    severity: Severity
+    cwe: tuple[int, ...]
+    summary: str
+    reason: str
+    advice: str
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    verdict: Verdict
+    verdict_reason: str
+    plan: Plan
+    findings: tuple[Finding, ...] = ()
+    """Worst first."""
+    fixed: tuple[Finding, ...] = ()
+    """Findings of the base side that are gone, at their places on the base side."""
+    suppressed: tuple[Suppressed, ...] = ()
+    gaps: tuple[FileNote, ...] = ()
+    skipped: tuple[FileNote, ...] = ()
+    themes: tuple[Theme, ...] = ()
+    maintainability: tuple[Maintainability, ...] = ()
+    notices: tuple[str, ...] = ()
+    """Single lines for the reader: the change edits the settings, the model did not answer."""
+    common_causes: tuple[tuple[Category, str], ...] = ()
+    """The model's words on what a step's findings share."""
+    rules: tuple[RuleInfo, ...] = ()
+    """The rules that the findings name."""
+    usage: Usage = Usage()
+    fail_on: Severity = Severity.CRITICAL
+    base_label: str = ""
+    head_label: str = ""

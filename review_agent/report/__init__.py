@@ -1,0 +1,1 @@
+"""Render a review as text, JSON, Markdown, HTML or SARIF."""

@@ -1,0 +1,89 @@
+"""The kinds of rule that read text and syntax."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from review_agent.model.change import ChangedFile
+from review_agent.model.detection import Category, Detection, Severity
+from review_agent.model.thresholds import Thresholds
+from review_agent.semantic.module import Module
+
+Role = Literal["source", "test", "migration", "generated", "vendored"]
+Example = str | Mapping[str, str]
+"""The text of `app.py`, or several files by path. A path may start with `base/` to stand on that side only.
+
+In a firing example, each line that draws a finding ends in `# fires`. The text is dedented before use.
+"""
+
+
+class Rule:
+    """A rule is a class in a file of its own. Its docstring says why the defect matters."""
+
+    id: ClassVar[str]
+    category: ClassVar[Category]
+    severity: ClassVar[Severity]
+    """The worst severity that it reports."""
+    cwe: ClassVar[tuple[int, ...]] = ()
+    summary: ClassVar[str]
+    advice: ClassVar[str]
+    aliases: ClassVar[tuple[str, ...]] = ()
+    """Codes of other linters for the same defect, such as `S608` and `B608`, honoured in suppressions."""
+    fires: ClassVar[tuple[Example, ...]]
+    silent: ClassVar[tuple[Example, ...]]
+
+
+@dataclass(frozen=True, slots=True)
+class TextFile:
+    path: str
+    text: str
+    role: Role = "source"
+
+
+class TextRule(Rule, ABC):
+    """Reads every changed text file, in any language, on both sides."""
+
+    in_history: ClassVar[bool] = False
+    """Whether a detection also counts when one commit adds it and a later one removes it."""
+
+    @abstractmethod
+    def check(self, file: TextFile) -> Iterable[Detection]: ...
+
+    def redact(self, file: TextFile) -> str:
+        """The text with whatever must not be shown masked, on the same lines."""
+        return file.text
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedFile:
+    module: Module
+    touched: Sequence[tuple[int, int]] | None
+    """The line ranges, inclusive, that the change touches on this side. None for the whole file."""
+    thresholds: Thresholds
+
+    def touches(self, first: int, last: int) -> bool:
+        return self.touched is None or any(start <= last and first <= end for start, end in self.touched)
+
+
+class SyntaxRule(Rule, ABC):
+    """Reads one changed Python file at a time, on both sides. It may skip what the change does not touch."""
+
+    @abstractmethod
+    def check(self, file: ParsedFile) -> Iterable[Detection]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class ModulePair:
+    change: ChangedFile
+    base: Module | None
+    head: Module | None
+
+
+class ChangeRule(Rule, ABC):
+    """Sees both sides of all the changed Python files at once. Whatever it returns counts as new."""
+
+    @abstractmethod
+    def check(self, files: Sequence[ModulePair], thresholds: Thresholds) -> Iterable[Detection]: ...

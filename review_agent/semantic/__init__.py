@@ -1,0 +1,1 @@
+"""What source code means: syntax trees, definitions, imports and classes."""

@@ -1,0 +1,48 @@
+"""The files of a snapshot as text and as parsed modules."""
+
+from __future__ import annotations
+
+from review_agent.errors import Unreadable
+from review_agent.model.change import Change, Snapshot
+from review_agent.semantic.module import Module
+from review_agent.semantic.parsing import parse
+from review_agent.sources.decoding import decode
+
+
+class Files:
+    """One side of a change. A file that the change leaves alone is read and parsed once for both sides."""
+
+    def __init__(self, snapshot: Snapshot, changed: frozenset[str] = frozenset(), twin: Files | None = None) -> None:
+        self.snapshot = snapshot
+        self.changed = changed
+        self._twin = twin
+        self._modules: dict[str, Module | Unreadable] = {}
+
+    @classmethod
+    def of(cls, change: Change) -> tuple[Files, Files]:
+        """The base and head sides."""
+        changed = frozenset(path for file in change.files for path in (file.path, file.old_path) if path)
+        head = cls(change.head, changed)
+        return cls(change.base, changed, None if change.whole_tree else head), head
+
+    def text(self, path: str) -> str:
+        """Raises `Unreadable`."""
+        data = self.snapshot.read(path)
+        if data is None:
+            raise Unreadable("the file does not exist on this side of the change")
+        return decode(path, data)
+
+    def module(self, path: str) -> Module:
+        """Raises `Unreadable`."""
+        if self._twin and path not in self.changed:
+            return self._twin.module(path)
+        if path not in self._modules:
+            try:
+                text = self.text(path)
+                self._modules[path] = Module(path, text, parse(text))
+            except Unreadable as error:
+                self._modules[path] = error
+        module = self._modules[path]
+        if isinstance(module, Unreadable):
+            raise module
+        return module

@@ -1,0 +1,136 @@
+"""One parsed Python file and what it defines. Nothing here looks at another file."""
+
+from __future__ import annotations
+
+import ast
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from review_agent.model.detection import Site
+from review_agent.semantic.normalise import normalised
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+_BLOCK_FIELDS = ("body", "handlers", "orelse", "finalbody", "cases")
+
+
+@dataclass(eq=False)
+class Function:
+    module: Module
+    node: FunctionNode
+    qualname: str
+    owner: Class | None
+    """The class of which it is a method."""
+    parent: Function | None
+    """The function in which it, or its class, is nested."""
+
+    @property
+    def name(self) -> str:
+        return self.node.name
+
+    @property
+    def first_line(self) -> int:
+        return min([self.node.lineno, *(decorator.lineno for decorator in self.node.decorator_list)])
+
+    @property
+    def last_line(self) -> int:
+        return self.node.end_lineno or self.node.lineno
+
+    @cached_property
+    def local_names(self) -> frozenset[str]:
+        """Parameters and assigned names, its own and those of the functions around and inside it."""
+        if self.parent:
+            return self.parent.local_names
+        names = set()
+        for node in ast.walk(self.node):
+            if isinstance(node, ast.arg):
+                names.add(node.arg)
+            elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+                names.add(node.id)
+            elif isinstance(node, ast.ExceptHandler | ast.MatchAs) and node.name:
+                names.add(node.name)
+        return frozenset(names)
+
+    def site(self) -> Site:
+        """The `def` line, identified by the function's body and not by its name."""
+        code = "\n".join(normalised(statement, self.local_names) for statement in self.node.body)
+        return Site(self.module.path, self.node.lineno, self.node.lineno, self.node.col_offset, 0, self.qualname, code)
+
+
+@dataclass(eq=False)
+class Class:
+    module: Module
+    node: ast.ClassDef
+    qualname: str
+    parent: Function | None
+
+    @property
+    def name(self) -> str:
+        return self.node.name
+
+
+class Module:
+    def __init__(self, path: str, text: str, tree: ast.Module) -> None:
+        self.path = path
+        self.text = text
+        self.tree = tree
+        self.functions: list[Function] = []
+        """Every function and method, nested ones too, in the order of their first lines."""
+        self.classes: list[Class] = []
+        self.definitions: dict[ast.AST, Function | Class] = {}
+        self._collect(tree, "", None, None)
+
+    def _collect(self, block: ast.AST, prefix: str, owner: Class | None, parent: Function | None) -> None:
+        for node in statements(block):
+            if isinstance(node, FunctionNode):
+                function = self.definitions[node] = Function(self, node, prefix + node.name, owner, parent)
+                self.functions.append(function)
+                self._collect(node, function.qualname + ".", None, function)
+            elif isinstance(node, ast.ClassDef):
+                class_ = self.definitions[node] = Class(self, node, prefix + node.name, parent)
+                self.classes.append(class_)
+                self._collect(node, class_.qualname + ".", class_, parent)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def _first_lines(self) -> list[int]:
+        return [function.first_line for function in self.functions]
+
+    def function_at(self, line: int) -> Function | None:
+        """The innermost function that holds this line."""
+        index = bisect_right(self._first_lines, line)
+        function = self.functions[index - 1] if index else None
+        while function and function.last_line < line:
+            function = function.parent
+        return function
+
+    def site(self, node: ast.expr | ast.stmt | ast.arg) -> Site:
+        function = self.function_at(node.lineno)
+        return Site(
+            self.path,
+            node.lineno,
+            node.end_lineno or node.lineno,
+            node.col_offset,
+            node.end_col_offset or 0,
+            function.qualname if function else "",
+            normalised(node, function.local_names if function else frozenset()),
+        )
+
+
+def statements(block: ast.AST) -> Iterator[ast.stmt]:
+    """The statements of one scope in source order, through `if`, `try` and loops but not into definitions."""
+    pending = _children(block)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.stmt):
+            yield node
+        if not isinstance(node, FunctionNode | ast.ClassDef):
+            pending += _children(node)
+
+
+def _children(node: ast.AST) -> list[ast.AST]:
+    return [child for name in _BLOCK_FIELDS for child in getattr(node, name, ())][::-1]
