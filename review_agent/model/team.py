@@ -1,0 +1,49 @@
+"""What a team tells the flow analysis about its own code. Names are qualified, such as `shop.db.run`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+SinkKind = Literal[
+    "sql",
+    "nosql",
+    "shell",
+    "argument",
+    "code",
+    "template",
+    "ldap",
+    "xpath",
+    "deserialise",
+    "path",
+    "url",
+    "redirect",
+    "html",
+    "xml",
+    "session",
+    "regex",
+]
+SINK_KINDS: tuple[SinkKind, ...] = get_args(SinkKind)
+
+
+@dataclass(frozen=True, slots=True)
+class TeamSink:
+    name: str
+    kind: SinkKind
+    argument: int | str = 0
+    """The dangerous argument: its position from 0, or its keyword."""
+
+
+@dataclass(frozen=True, slots=True)
+class TeamSanitiser:
+    name: str
+    kinds: tuple[SinkKind, ...]
+    """The sinks for which its result is safe."""
+
+
+@dataclass(frozen=True, slots=True)
+class TeamKnowledge:
+    sources: tuple[str, ...] = ()
+    """Functions whose result, and attributes whose value, is remote input."""
+    sinks: tuple[TeamSink, ...] = ()
+    sanitisers: tuple[TeamSanitiser, ...] = ()
