@@ -1,0 +1,64 @@
+"""How much input is accepted. Past a limit the answer is a named gap or a refusal. See docs/limits.md."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from review_agent.errors import InputError, Unreadable
+
+MAX_FILE_BYTES = 20_000_000
+MAX_PATCH_BYTES = 100_000_000
+MAX_FILES = 100_000
+MAX_PYTHON_CHARACTERS = 4_000_000
+MAX_PYTHON_LINE = 200_000
+MAX_TREE_DEPTH = 600
+
+_FRAMES_PER_LEVEL = 12
+
+
+def too_large(size: int) -> Unreadable:
+    return Unreadable(f"the file has {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}")
+
+
+def check_file_count(count: int) -> None:
+    if count > MAX_FILES:
+        raise InputError(
+            f"There are over {MAX_FILES:,} files to review, which is the limit. "
+            "Choose a nearer --base, or list build output and environments in .gitignore."
+        )
+
+
+class _RecursionRoom:
+    """The interpreter has one recursion limit for all threads, so the last one out restores it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._usual = 0
+
+    def enter(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._usual = sys.getrecursionlimit()
+                sys.setrecursionlimit(self._usual + MAX_TREE_DEPTH * _FRAMES_PER_LEVEL)
+            self._users += 1
+
+    def leave(self) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                sys.setrecursionlimit(self._usual)
+
+
+_ROOM = _RecursionRoom()
+
+
+@contextmanager
+def deep_recursion() -> Iterator[None]:
+    """Room for a recursive visitor to walk any tree that `parse` returns, at up to twelve frames a level."""
+    _ROOM.enter()
+    try:
+        yield
+    finally:
+        _ROOM.leave()

@@ -1,0 +1,129 @@
+"""Snapshots that are read from git's objects."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+from review_agent.errors import Unreadable
+from review_agent.model.change import FileKind
+from review_agent.sources.decoding import is_python, may_be_python
+from review_agent.sources.git import path_text
+from review_agent.sources.objects import ObjectStore
+from review_agent.sources.snapshots import search_by_reading
+
+_GREP = ("grep", "-l", "-z", "-w", "-F", "--text", "--no-color", "--no-textconv", "--full-name", "-f", "-")
+# A pattern cannot say "has no extension", but it can leave out every extension that does not end as .py and .pyw do.
+_LIKELY_PYTHON = (".", ":(exclude,glob)**/*.*[!ywYW]")
+
+
+def kind_of(mode: str) -> FileKind:
+    return "symlink" if mode == "120000" else "submodule" if mode == "160000" else "file"
+
+
+class BlobSnapshot:
+    """A few files whose object ids are known."""
+
+    def __init__(self, objects: ObjectStore, blobs: Mapping[str, str]) -> None:
+        self._objects = objects
+        self._blobs = dict(blobs)
+
+    def paths(self) -> Collection[str]:
+        return self._blobs.keys()
+
+    def read(self, path: str) -> bytes | None:
+        return self._objects.read(self._blobs[path], path) if path in self._blobs else None
+
+    def search(self, words: Collection[str]) -> Collection[str]:
+        return search_by_reading(self, self._blobs, words)
+
+
+class TreeSnapshot:
+    """A commit. Only the folders on the way to a file are read, until something asks for the whole list."""
+
+    def __init__(self, objects: ObjectStore, commit: str) -> None:
+        self._objects = objects
+        self._commit = commit
+        self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(commit) // 2), re.DOTALL)
+        self._folders: dict[str, dict[str, tuple[bytes, bytes]]] = {}
+        self._listing: tuple[dict[str, str], dict[str, FileKind]] | None = None
+        self._searches: dict[frozenset[str], tuple[str, ...]] = {}
+
+    def paths(self) -> Collection[str]:
+        return _TreePaths(self)
+
+    def read(self, path: str) -> bytes | None:
+        blob = self.blob(path)
+        return self._objects.read(blob, path) if blob else None
+
+    def search(self, words: Collection[str]) -> Collection[str]:
+        key = frozenset(word for word in words if word)
+        if key not in self._searches:
+            self._searches[key] = tuple(self._grep(key)) if key else ()
+        return self._searches[key]
+
+    def blob(self, path: str) -> str | None:
+        """The object id of a regular file."""
+        if self._listing is not None:
+            return self._listing[0].get(path)
+        entries = self._folder(f"{self._commit}^{{tree}}")
+        *folders, name = path.split("/")
+        for folder in folders:
+            mode, tree = entries.get(folder, (b"", b""))
+            if mode.lstrip(b"0") != b"40000":
+                return None
+            entries = self._folder(tree.hex())
+        mode, blob = entries.get(name, (b"", b""))
+        return blob.hex() if mode.startswith(b"100") else None
+
+    def listing(self) -> tuple[dict[str, str], dict[str, FileKind]]:
+        """The object id of every regular file, and the kind of every other entry."""
+        if self._listing is None:
+            blobs: dict[str, str] = {}
+            others: dict[str, FileKind] = {}
+            output = self._objects.git.run("ls-tree", "-r", "-z", "--full-tree", self._commit)
+            for entry in path_text(output).split("\0")[:-1]:
+                details, _, path = entry.partition("\t")
+                if details.startswith("100"):
+                    blobs[path] = details[12:]
+                else:
+                    others[path] = kind_of(details[:6])
+            self._listing = blobs, others
+        return self._listing
+
+    def _folder(self, tree: str) -> dict[str, tuple[bytes, bytes]]:
+        if tree not in self._folders:
+            entries = self._entry.findall(self._objects.read(tree))
+            self._folders[tree] = {path_text(name): (mode, target) for mode, name, target in entries}
+        return self._folders[tree]
+
+    def _grep(self, words: frozenset[str]) -> list[str]:
+        patterns = "\n".join(words).encode("utf-8") + b"\n"
+        done = self._objects.git.attempt(*_GREP, self._commit, "--", *_LIKELY_PYTHON, stdin=patterns)
+        if done.returncode not in (0, 1) or b"unable to read" in done.stderr:
+            return search_by_reading(self, self.paths(), words)
+        paths = (entry.partition(":")[2] for entry in path_text(done.stdout).split("\0")[:-1])
+        return sorted(path for path in paths if may_be_python(path) and self._is_python(path))
+
+    def _is_python(self, path: str) -> bool:
+        try:
+            return is_python(path, b"") or is_python(path, self.read(path) or b"")
+        except Unreadable:
+            return False
+
+
+class _TreePaths(Collection[str]):
+    def __init__(self, tree: TreeSnapshot) -> None:
+        self._tree = tree
+
+    def __contains__(self, path: object) -> bool:
+        try:
+            return isinstance(path, str) and self._tree.blob(path) is not None
+        except Unreadable:
+            return True  # Its folder is missing from the clone, which reading the file will say.
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tree.listing()[0])
+
+    def __len__(self) -> int:
+        return len(self._tree.listing()[0])
