@@ -1,0 +1,1 @@
+"""Compare what the rules see at head with what they see at base."""

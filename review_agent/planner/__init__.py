@@ -1,0 +1,1 @@
+"""Decide which step reads which file."""

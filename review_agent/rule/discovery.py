@@ -1,0 +1,33 @@
+"""Find the rules. They are imported by name, so that the engine never depends on a check."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections.abc import Iterator
+from functools import cache
+from typing import get_args
+
+from review_agent.model.detection import Category
+from review_agent.rule.base import Rule
+
+CATEGORIES: tuple[Category, ...] = get_args(Category)
+
+
+@cache
+def discover() -> tuple[Rule, ...]:
+    """One instance of every rule, by category and then by id."""
+    return tuple(
+        rule
+        for category in CATEGORIES
+        for rule in sorted(rules_in(f"review_agent_checks.{category}"), key=lambda rule: rule.id)
+    )
+
+
+def rules_in(package: str) -> Iterator[Rule]:
+    """A rule is a class that sets an `id`. Helper modules and shared base classes set none."""
+    for found in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
+        for value in vars(importlib.import_module(found.name)).values():
+            is_own_class = isinstance(value, type) and value.__module__ == found.name
+            if is_own_class and issubclass(value, Rule) and "id" in vars(value):
+                yield value()

@@ -1,0 +1,67 @@
+"""What settings hold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from review_agent.model.detection import Severity
+from review_agent.model.team import TeamKnowledge
+from review_agent.model.thresholds import Thresholds
+from review_agent.rule.base import Rule
+from review_agent.settings.globs import Globs
+from review_agent.settings.pattern_rule import Pattern
+
+Level = Severity | Literal["on", "off"]
+"""`on` leaves each finding the severity that its rule gave it."""
+Provider = Literal["anthropic", "bedrock", "vertex"]
+
+
+@dataclass(frozen=True, slots=True)
+class LlmSettings:
+    enabled: bool = True
+    """False with `--no-llm`."""
+    model: str = ""
+    """Empty for the default model."""
+    provider: Provider = "anthropic"
+    token_budget: int = 12_000
+    deadline: float = 60.0
+    language: str = ""
+    guidance: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Levels:
+    """Levels by rule id or category, for some paths or, with None, for all."""
+
+    paths: Globs | None
+    by_name: dict[str, Level]
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    fail_on: Severity = Severity.CRITICAL
+    exclude: Globs = field(default_factory=Globs)
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    levels: tuple[Levels, ...] = ()
+    patterns: tuple[Pattern, ...] = ()
+    team: TeamKnowledge = field(default_factory=TeamKnowledge)
+    llm: LlmSettings = field(default_factory=LlmSettings)
+    notices: tuple[str, ...] = ()
+    """What the reader of the report should know about where the settings came from."""
+
+    def level(self, rule: Rule, path: str) -> Level:
+        """The last entry that speaks of the rule at this path wins. Within one, an id wins over a category."""
+        for entry in reversed(self.levels):
+            level = entry.by_name.get(rule.id) or entry.by_name.get(rule.category)
+            if level and (entry.paths is None or entry.paths.match(path)):
+                return level
+        return "on"
+
+    def uses(self, rule: Rule) -> bool:
+        """Whether the rule is on for any path."""
+        for entry in reversed(self.levels):
+            level = entry.by_name.get(rule.id) or entry.by_name.get(rule.category)
+            if level and (level != "off" or entry.paths is None):
+                return level != "off"
+        return True
