@@ -12,9 +12,9 @@ MAX_PATCH_BYTES = 100_000_000
 MAX_FILES = 100_000
 MAX_PYTHON_CHARACTERS = 4_000_000
 MAX_PYTHON_LINE = 200_000
-MAX_TREE_DEPTH = 600
+MAX_TREE_DEPTH = 900
 
-_FRAMES_PER_LEVEL = 12
+_FRAMES_PER_LEVEL = 8
 
 
 def too_large(size: int) -> Unreadable:
@@ -56,7 +56,7 @@ _ROOM = _RecursionRoom()
 
 @contextmanager
 def deep_recursion() -> Iterator[None]:
-    """Room for a recursive visitor to walk any tree that `parse` returns, at up to twelve frames a level."""
+    """Room for a recursive visitor to walk any tree that `parse` returns, at up to eight frames a level."""
     _ROOM.enter()
     try:
         yield
