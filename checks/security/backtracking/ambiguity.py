@@ -81,7 +81,8 @@ class Automaton:
                 if first != second and self.masks[first] & self.masks[second]:
                     pump = self._linked_cycles(first, second, frozenset(early), frozenset(late))
                     if pump:
-                        yield Suspicion(self._prefixes[first], pump, (first, second))
+                        prefix = () if first == self._program.skip else self._prefixes[first]
+                        yield Suspicion(prefix, pump, (first, second))
 
     def expected_after(self, text: str) -> list[int]:
         """The masks of all the characters that the pattern could read next."""

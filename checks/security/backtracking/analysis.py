@@ -108,9 +108,10 @@ def _part(program: Program, suspicion: Suspicion) -> str:
 def _describe(proof: _Proof) -> str:
     sample = proof.witness
     times = "a few dozen times" if proof.degree == EXPONENTIAL else "thousands of times"
-    opening = f"{_shortened(sample.prefix)!r}, then " if sample.prefix.replace(sample.pump, "") else ""
+    unit = sample.pump[: (sample.pump * 2).index(sample.pump, 1)]
+    opening = f"{_shortened(sample.prefix)!r}, then " if sample.prefix.replace(unit, "") else ""
     ending = f", then {sample.suffix!r}" if sample.suffix else ""
-    return f"{opening}{_shortened(sample.pump)!r} repeated {times}{ending}"
+    return f"{opening}{_shortened(unit)!r} repeated {times}{ending}"
 
 
 def _shortened(text: str) -> str:

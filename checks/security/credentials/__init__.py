@@ -1,0 +1,1 @@
+"""Find credentials in text of any language, and judge whether they are real."""

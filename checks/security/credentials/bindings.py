@@ -1,0 +1,108 @@
+"""Values that are given to a name for a credential, in any language or configuration format."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from .candidate import Candidate, Kind, occurrences
+from .names import KEYWORDS, kind_of, words
+
+_LONGEST_NAME = 80
+_REACH = 200
+"""How far back the text before a name is read, so that a minified line costs no more than a short one."""
+
+_QUOTED = r"""(?P<prefix>[bBrRuUfF@]{0,2})(?P<quote>\"{3}|'{3}|\\?["'`])(?P<value>[^\n]{1,2000}?)(?P=quote)"""
+_BARE = r"""(?P<value>[^\s"'`]{1,2000}+)"""
+_IN_STRING = r"""(?P<value>[^\s"'`;&\\]{1,2000}+)"""
+_GAP = r"[ \t]{0,60}+"
+_BREAK = r"\s{0,120}+"
+_NAME_END = rf"""(?:\\?["'`])?\]?{_GAP}"""
+_TYPE = rf"(?::{_GAP}[\w.&\[\]|?, ]{{1,50}}?|string){_GAP}"
+_ARGUMENT = r"""(?:["'][\w.-]{1,80}["'])"""
+_LOOKUP = r"[\w.]{0,40}(?:[eE]nv|get|config|fetch|setting)[\w.]{0,20}"
+_ON_THE_WAY = "|".join(
+    (
+        rf"[\[(]{_BREAK}",
+        rf"{_LOOKUP}\({_BREAK}{_ARGUMENT},{_BREAK}(?:default ?= ?)?",
+        rf"""[\w.]{{1,80}}(?:[\[(]{_ARGUMENT}[\])])? (?:or|\|\||\?\?|\?:){_BREAK}""",
+        rf"(?:[\w.]{{0,20}}(?:SecretStr|SecretBytes|Secret|Field|String::from)|\[\]byte)\({_BREAK}(?:default ?= ?)?",
+    )
+)
+_OPERATOR = r"(?:[=!]==?|:=|=>|\?=|[=:])"
+
+# What follows the name, and what must precede it.
+_EVERYWHERE = (
+    (rf"{_NAME_END}(?:{_TYPE}=|{_OPERATOR}){_BREAK}(?:{_ON_THE_WAY})?{_QUOTED}", ""),
+    (
+        rf"""["'],{_BREAK}(?:default ?= ?)?{_QUOTED}""",
+        rf"""(?:(?:[eE]nv|environ|ENV)[\w.]{{0,12}}|setdefault|define|\.put|Property|config(?:\.get)?)\({_BREAK}["']""",
+    ),
+    (rf"""["'],[^()]{{0,120}}?default ?= ?{_QUOTED}""", r"""["']--"""),
+    (rf"""(?:["'][\])])? (?:or|\|\||\?\?){_BREAK}{_QUOTED}""", r"""(?i:env)[\w.]{0,12}(?:[\[(]["'])?"""),
+    (r""":[-=]["']?(?P<value>[^\s}"']{1,200}+)["']?\}""", r"\$\{"),
+    (r">(?P<value>[^\s<]{1,2000}+)</", "<"),
+    (
+        rf"""["']?,?{_BREAK}["']?value["']? ?[:=] ?["']?(?P<value>[^\s"']{{1,2000}}+)""",
+        r"""(?:name|key)["']? ?[:=] ?["']?""",
+    ),
+    (rf"[ \t]{{1,60}}{_QUOTED}", r"(?:#define |\bENV |(?:WITH|ENCRYPTED|LOGIN) |(?<![\w-])--)"),
+    (rf"\({_QUOTED}\)", r"\.(?=set_?[pP]assword)"),
+    (rf"={_IN_STRING}", r"""(?:[;?&"']|--|(?:host|user|dbname|port)=[\w.-]{1,60} )"""),
+    (rf" {_IN_STRING}", r"(?<![\w-])--"),
+)
+_IN_CONFIGURATION = (
+    (rf":{_GAP}[|>][-+]?{_BREAK}{_BARE}", ""),
+    (rf"""["']?{_GAP}(?::=|\?=|[=:]){_GAP}{_BARE}(?={_GAP}(?:[\r\n#;\\"']|&&|\Z))""", ""),
+    (rf"={_IN_STRING}", ""),
+    (rf"[ \t]{{1,60}}{_BARE}(?={_GAP}(?:[\r\n#]|\Z))", r"(?:\bENV |\bsetenv |\blogin \S{1,60} |(?m:^)(?=[a-z_]*pass))"),
+)
+
+
+def bound_values(text: str, lowered: str, is_code: bool) -> Iterator[Candidate]:
+    """In code a value without quotes is an expression, so there it counts only inside a string."""
+    forms = _EVERYWHERE if is_code else _EVERYWHERE + _IN_CONFIGURATION
+    for start, end in _names(text, lowered):
+        name = text[start:end]
+        kind = kind_of(name)
+        if kind is None:
+            continue
+        for after, before in forms:
+            match = re.compile(after).match(text, end)
+            if match and _is_literal(match) and (not before or _follows(before, text, start, end)):
+                # A value that spells its own name is a label for it.
+                if words(match["value"]) != words(name)[-len(words(match["value"])) :] or not match["value"].isalpha():
+                    yield Candidate(
+                        *match.span("value"), match["value"], kind, f"the value of `{name}`", _is_vague(name)
+                    )
+                break
+
+
+def _is_vague(name: str) -> bool:
+    return words(name)[-1] in ("pass", "pw", "pwd") and len(words(name)) == 1
+
+
+def _is_literal(match: re.Match[str]) -> bool:
+    groups = match.groupdict()
+    if "f" in (groups.get("prefix") or "").lower() and "{" in match["value"]:
+        return False
+    return match["value"][0] not in "\"'"
+
+
+def _follows(before: str, text: str, start: int, end: int) -> bool:
+    matches = re.compile(before).finditer(text, max(0, start - _REACH), end)
+    return any(match.end() == start for match in matches)
+
+
+def _names(text: str, lowered: str) -> Iterator[tuple[int, int]]:
+    """Each name that holds a keyword. It may have dashes, and in a dotted one only the last parts count."""
+    rest = re.compile(rf"[A-Za-z0-9_]{{0,{_LONGEST_NAME}}}+(?=[^\w])")
+    head = re.compile(rf"(?:[A-Za-z0-9_]|-(?=[A-Za-z0-9])|\.(?<=^\.)(?=[A-Za-z])){{0,{_LONGEST_NAME}}}")
+    seen: set[int] = set()
+    for keyword in KEYWORDS:
+        for position in occurrences(lowered, keyword):
+            match = rest.match(text, position)
+            if match and match.end() not in seen:
+                seen.add(match.end())
+                backwards = head.match(text[max(0, position - _LONGEST_NAME) : position][::-1])
+                yield position - (backwards.end() if backwards else 0), match.end()

@@ -1,0 +1,64 @@
+"""What a file is for, which decides how much a value in it has to look like a credential."""
+
+from __future__ import annotations
+
+import re
+from enum import Enum, auto
+
+from review_agent.rule import TextFile
+
+
+class Place(Enum):
+    PRODUCT = auto()
+    DEVELOPMENT = auto()
+    """Set-up for a developer's machine or CI, where simple passwords guard nothing."""
+    ILLUSTRATION = auto()
+    """Documentation, samples, translations and other people's code."""
+    TEST = auto()
+
+
+_CODE = (
+    r"\.(?:py[iwx]?|ipynb|[cm]?[jt]sx?|vue|svelte|java|kts?|scala|groovy|go|rs|rb|php|[ch](?:pp)?|cc|cs|swift|dart|lua|"
+    r"pl|exs?|r|tf|html?|s?css|less|map|svg|json|sql)$"
+)
+_PLACES = (
+    (
+        Place.TEST,
+        r"(?:^|[/_.-])(?:tests?|testing|unittests?|testdata|specs?|fixtures?|mocks?|e2e|cassettes?|conftest)[/_.-]",
+    ),
+    (
+        Place.ILLUSTRATION,
+        r"(?:^|[/_.-])(?:docs?|documentation|examples?|samples?|demos?|tutorials?)(?:[/_.-]|$)|(?:^|/)(?:readme|changelog)"
+        r"|(?:^|/)(?:locales?|i18n|l10n|lang|translations?)/|\.(?:mdx?|rst|adoc|pot?|xliff|xlf|dist|template)$"
+        r"|[.-]min\.js$|\.map$",
+    ),
+    (
+        Place.DEVELOPMENT,
+        r"(?:^|[/_.-])(?:dev|develop|development|local|ci|devcontainer|circleci|travis|tox|github)(?:[/_.-]|$)|compose",
+    ),
+)
+
+
+def place_of(file: TextFile) -> Place:
+    if file.role == "test":
+        return Place.TEST
+    if file.role in ("generated", "vendored"):
+        return Place.ILLUSTRATION
+    # The folders of a Java package name, such as com/example, say nothing about the file.
+    path = re.sub(r"/(?:com|org)/example/", "/", file.path.lower())
+    return next((place for place, pattern in _PLACES if re.search(pattern, path)), Place.PRODUCT)
+
+
+def is_code(path: str) -> bool:
+    return bool(re.search(_CODE, path.lower()))
+
+
+def docstring_bounds(file: TextFile) -> list[int]:
+    """The offsets at which a Python file's docstrings start and end, in turn."""
+    bounds: list[int] = []
+    if file.path.endswith((".py", ".pyi")):
+        for match in re.finditer(r"""(?s)("{3}|'{3}).*?(?:\1|\Z)""", file.text):
+            before = file.text[max(0, match.start() - 200) : match.start()].rstrip("rRuU")
+            if before.rstrip(" \t")[-1:] in ("", "\n") and not before.rstrip().endswith(("(", ",", "\\")):
+                bounds += match.span()
+    return bounds

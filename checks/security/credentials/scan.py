@@ -1,0 +1,120 @@
+"""Gather a text's candidates, and decide which to report and which to mask."""
+
+from __future__ import annotations
+
+import re
+import string
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
+
+from review_agent.rule import Severity, TextFile
+
+from .bindings import bound_values
+from .candidate import Candidate, Kind, occurrences
+from .connections import connection_secrets
+from .places import Place, docstring_bounds, is_code, place_of
+from .private_keys import private_keys
+from .providers import provider_tokens
+from .values import Look, is_made_up, is_wordy, look
+
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_KNOWN_BY_FORMAT = (Kind.PROVIDER_TOKEN, Kind.PRIVATE_KEY)
+_BEYOND_GUESSING = 12
+_SHORTEST_TOKEN = 16
+_MOST_VALUES_SOUGHT_AGAIN = 200
+_KEY_LINE = r"""(?m)^[ \t"'+-]{0,40}+([A-Za-z0-9+/]{64,76}+)(?:\\n)?["', \r]{0,4}$"""
+
+
+def credentials(file: TextFile) -> Iterator[tuple[Candidate, Severity]]:
+    """Those worth reporting, in order, one for each stretch of text."""
+    candidates = _candidates(file.text, is_code(file.path))
+    if not candidates:
+        return
+    place, docstrings = place_of(file), docstring_bounds(file)
+    covered = 0
+    for candidate in candidates:
+        if candidate.end <= covered:
+            continue
+        in_docstring = place is not Place.TEST and bisect_right(docstrings, candidate.start) % 2
+        severity = _severity(candidate, Place.ILLUSTRATION if in_docstring else place)
+        if severity or candidate.kind in _KNOWN_BY_FORMAT:
+            covered = candidate.end
+        if severity:
+            yield candidate, severity
+
+
+def masked(file: TextFile) -> str:
+    """The text with a star for each character of what may be a credential, reported or not."""
+    text = file.text
+    spans = [item for item in _candidates(text, is_code(file.path)) if _may_be_real(item)]
+    hidden = [(item.start, item.end) for item in spans]
+    # A value may stand a second time where nothing gives it away, as in a comment.
+    values = dict.fromkeys(text[item.start : item.end] for item in spans if _stands_out(item))
+    for value in list(values)[:_MOST_VALUES_SOUGHT_AGAIN]:
+        hidden += [(position, position + len(value)) for position in occurrences(text, value)]
+    # A patch may show the middle of a key without its header.
+    hidden += [match.span(1) for match in re.finditer(_KEY_LINE, text) if not match[1].islower()]
+    pieces, done = [], 0
+    for start, end in sorted(hidden):
+        if end > done:
+            start = max(start, done)
+            pieces += [text[done:start], re.sub(r"[^\r\n]", "*", text[start:end])]
+            done = end
+    return "".join(pieces) + text[done:]
+
+
+@lru_cache(maxsize=16)
+def _candidates(text: str, code: bool) -> list[Candidate]:
+    lowered = text.lower()
+    if len(lowered) != len(text):
+        lowered = text.translate(_ASCII_LOWER)
+    by_format = sorted([*private_keys(text), *provider_tokens(text)], key=lambda item: item.start)
+    starts = [item.start for item in by_format]
+    found = list(by_format)
+    for item in (*connection_secrets(text, lowered), *bound_values(text, lowered, code)):
+        index = bisect_right(starts, item.end - 1)
+        # A format says more than a name does.
+        if not index or by_format[index - 1].end <= item.start:
+            found.append(item)
+    return sorted(found, key=lambda item: item.start)
+
+
+def _severity(candidate: Candidate, place: Place) -> Severity | None:
+    value, kind = candidate.value, candidate.kind
+    if not value:
+        return None
+    shipped = place in (Place.PRODUCT, Place.DEVELOPMENT)
+    if kind is Kind.PRIVATE_KEY:
+        if not shipped or len(set(value)) < _SHORTEST_TOKEN:
+            return None
+        return Severity.HIGH if candidate.limited or place is Place.DEVELOPMENT else Severity.CRITICAL
+    if kind is Kind.PROVIDER_TOKEN:
+        if is_made_up(value) or _reads_as_a_name(value) or (candidate.limited and not shipped):
+            return None
+        return Severity.CRITICAL if shipped and not candidate.limited else Severity.HIGH
+    if not shipped:
+        return None
+    looks = look(value)
+    if looks is Look.RANDOM and (kind is not Kind.TOKEN or len(value) >= _SHORTEST_TOKEN):
+        sure = kind is not Kind.TOKEN and not candidate.limited and len(value) >= _BEYOND_GUESSING
+        return Severity.CRITICAL if sure and place is Place.PRODUCT else Severity.HIGH
+    if place is Place.PRODUCT and not candidate.limited and looks >= Look.CHOSEN and kind is not Kind.TOKEN:
+        return Severity.MEDIUM
+    return None
+
+
+def _reads_as_a_name(value: str) -> bool:
+    return len(set(value)) < 8 or (is_wordy(value) and not re.search(r"\d[A-Za-z]", value) and not value.isupper())
+
+
+def _may_be_real(candidate: Candidate) -> bool:
+    if candidate.kind in _KNOWN_BY_FORMAT or not candidate.value:
+        return True
+    if candidate.kind in (Kind.PASSWORD, Kind.SIGNING_KEY) and not re.search(r"[{$<%]", candidate.value):
+        return True
+    return look(candidate.value) >= (Look.CHOSEN if candidate.kind is Kind.TOKEN else Look.MADE_UP)
+
+
+def _stands_out(candidate: Candidate) -> bool:
+    return candidate.kind in _KNOWN_BY_FORMAT or look(candidate.value) >= Look.CHOSEN
