@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .candidate import Candidate, Kind, occurrences
+from .candidate import Candidate, occurrences
 from .names import KEYWORDS, kind_of, words
 
 _LONGEST_NAME = 80
@@ -65,7 +65,7 @@ def bound_values(text: str, lowered: str, is_code: bool) -> Iterator[Candidate]:
     for start, end in _names(text, lowered):
         name = text[start:end]
         kind = kind_of(name)
-        if kind is None:
+        if kind is None or re.fullmatch(r"\w/", text[max(0, start - 2) : start]):
             continue
         for after, before in forms:
             match = re.compile(after).match(text, end)

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from .candidate import Candidate, Kind, occurrences
 
-_USER_INFO = r"""://(?P<user>[^\s:/"'`]{0,100}+):(?P<value>[^\s/"'`]{1,300})@(?P<host>[\w.$\[{%<-]{1,100})"""
+_USER_INFO = r"""://(?P<user>[\w.%+~@${}-]{0,100}+):(?P<value>[^\s/"'`]{1,300})@(?P<host>[\w.$\[{%<-]{1,100})"""
 _LOCAL_HOST = r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[|[\w-]+)$"
 _SAMPLE_HOST = r"(?:^|\.)(?:example(?:\.\w+)?|invalid|test)$|^(?:host(?:name)?|server|domain\.\w+)$"
 _USER = r"""\s{0,40}(?:["'][^"'\n]{0,100}["']|[\w.]{1,60}),\s{0,40}"""

@@ -16,7 +16,7 @@ _QUALIFIERS = frozenset(
 )
 _NOT_SECRET = frozenset(
     "public pub publishable site fake dummy example sample test testing mock invalid placeholder hashed hash "  # noqa: SIM905
-    "encrypted csrf xsrf page next continuation cancel sync verification".split()
+    "encrypted csrf xsrf page next continuation cancel sync synchronizer search verification".split()
 )
 _PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passcode", "requirepass", "dbpass")
 _SIGNING = frozenset({"jwt", "session", "cookie", "signing", "hmac", "encryption", "fernet", "aes", "flask", "django"})

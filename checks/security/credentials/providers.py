@@ -74,18 +74,33 @@ _FORMATS = (
 )
 _JSON_WEB_TOKEN = rf"eyJ{_URL64}{{10,500}}+\.eyJ{_URL64}{{10,4000}}+\.({_URL64}{{20,700}}+)"
 _LONGEST_LEAD = 40
+_FURTHEST_ANCHOR = 100
+_WORD_SHAPE = bytes(ord("w" if chr(code).isalnum() or chr(code) in "_-+~" else " ") for code in range(256))
+_LONG_WORD = b"w" * 20
 # Azure's storage emulator has one key, which its manual prints.
 _EMULATOR_ACCOUNT = "devstoreaccount1"
 
 
 def provider_tokens(text: str) -> Iterator[Candidate]:
+    sample = _around_long_words(text)
     for format_ in _FORMATS:
         for anchor in format_.anchors:
-            if anchor in text:
+            if anchor in sample:
                 yield from _tokens(text, format_, anchor)
     for position in occurrences(text, "eyJ"):
         if _starts_a_word(text, position) and (match := re.compile(_JSON_WEB_TOKEN).match(text, position)):
             yield Candidate(position, match.end(), match[1], Kind.TOKEN, "a JSON Web Token", limited=True)
+
+
+def _around_long_words(text: str) -> str:
+    """Every token holds a long unbroken word, so the many anchors need be sought only next to those."""
+    data = text.encode("ascii", "replace")
+    shape = data.translate(_WORD_SHAPE)
+    pieces, end = [], 0
+    while (start := shape.find(_LONG_WORD, end)) >= 0:
+        previous, end = end, shape.find(b" ", start) % (len(shape) + 1)
+        pieces.append(text[max(previous, start - _FURTHEST_ANCHOR) : end])
+    return "".join(pieces)
 
 
 def _tokens(text: str, format_: _Format, anchor: str) -> Iterator[Candidate]:

@@ -20,6 +20,7 @@ from .values import Look, is_made_up, is_wordy, look
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _KNOWN_BY_FORMAT = (Kind.PROVIDER_TOKEN, Kind.PRIVATE_KEY)
+_SHIPPED = (Place.PRODUCT, Place.DEVELOPMENT)
 _BEYOND_GUESSING = 12
 _SHORTEST_TOKEN = 16
 _MOST_VALUES_SOUGHT_AGAIN = 200
@@ -28,16 +29,17 @@ _KEY_LINE = r"""(?m)^[ \t"'+-]{0,40}+([A-Za-z0-9+/]{64,76}+)(?:\\n)?["', \r]{0,4
 
 def credentials(file: TextFile) -> Iterator[tuple[Candidate, Severity]]:
     """Those worth reporting, in order, one for each stretch of text."""
-    candidates = _candidates(file.text, is_code(file.path))
-    if not candidates:
-        return
-    place, docstrings = place_of(file), docstring_bounds(file)
+    place = place_of(file)
+    candidates = _candidates(file.text, is_code(file.path)) if place in _SHIPPED else _by_format(file.text)
+    docstrings = docstring_bounds(file) if candidates else []
     covered = 0
     for candidate in candidates:
         if candidate.end <= covered:
             continue
         in_docstring = place is not Place.TEST and bisect_right(docstrings, candidate.start) % 2
         severity = _severity(candidate, Place.ILLUSTRATION if in_docstring else place)
+        if severity is Severity.MEDIUM and _in_comment(file.text, candidate.start):
+            continue
         if severity or candidate.kind in _KNOWN_BY_FORMAT:
             covered = candidate.end
         if severity:
@@ -65,11 +67,16 @@ def masked(file: TextFile) -> str:
 
 
 @lru_cache(maxsize=16)
+def _by_format(text: str) -> list[Candidate]:
+    return sorted([*private_keys(text), *provider_tokens(text)], key=lambda item: item.start)
+
+
+@lru_cache(maxsize=16)
 def _candidates(text: str, code: bool) -> list[Candidate]:
     lowered = text.lower()
     if len(lowered) != len(text):
         lowered = text.translate(_ASCII_LOWER)
-    by_format = sorted([*private_keys(text), *provider_tokens(text)], key=lambda item: item.start)
+    by_format = _by_format(text)
     starts = [item.start for item in by_format]
     found = list(by_format)
     for item in (*connection_secrets(text, lowered), *bound_values(text, lowered, code)):
@@ -84,13 +91,17 @@ def _severity(candidate: Candidate, place: Place) -> Severity | None:
     value, kind = candidate.value, candidate.kind
     if not value:
         return None
-    shipped = place in (Place.PRODUCT, Place.DEVELOPMENT)
+    shipped = place in _SHIPPED
     if kind is Kind.PRIVATE_KEY:
         if not shipped or len(set(value)) < _SHORTEST_TOKEN:
             return None
         return Severity.HIGH if candidate.limited or place is Place.DEVELOPMENT else Severity.CRITICAL
     if kind is Kind.PROVIDER_TOKEN:
-        if is_made_up(value) or _reads_as_a_name(value) or (candidate.limited and not shipped):
+        if is_made_up(value) or _reads_as_a_name(value):
+            return None
+        # No generator writes hexadecimal digits in both cases. Manuals do, and tests copy from them.
+        typed = set(value) <= set(string.hexdigits) and value not in (value.lower(), value.upper())
+        if not shipped and (candidate.limited or typed):
             return None
         return Severity.CRITICAL if shipped and not candidate.limited else Severity.HIGH
     if not shipped:
@@ -102,6 +113,11 @@ def _severity(candidate: Candidate, place: Place) -> Severity | None:
     if place is Place.PRODUCT and not candidate.limited and looks >= Look.CHOSEN and kind is not Kind.TOKEN:
         return Severity.MEDIUM
     return None
+
+
+def _in_comment(text: str, position: int) -> bool:
+    line = text[max(0, position - 300) : position].rpartition("\n")[2]
+    return line.lstrip().startswith(("#", "//", ";", "* ", "/*", "<!--"))
 
 
 def _reads_as_a_name(value: str) -> bool:

@@ -22,7 +22,7 @@ _NOT_A_LITERAL = r"""(?x)
     \$\{[\w{] | \{\{ | \{% | <% | \#\{\w | \{[\w.\[\]'"()!:]{0,60}\} | %\(\w{1,60}\)[sd] | <[\w .:/|-]{1,60}>
   | ^\$(?:\(|[A-Z_][A-Z0-9_]*$|[a-z_][a-z0-9_]*$|[a-z]+(?:[A-Z][a-z]+)+$|env:|\d$) | ^%\w+%$ | ^@\w+@$ | ^__\w+__$
   | ^\[.*\]$ | ^%[sdr](?![A-Za-z0-9]) | [:_/=-]%[sdr]$ | ^`
-  | ^[a-z][a-z0-9+]{1,20}:// | ^(?:~|\.{1,2})/ | ^/[a-z_.-]+(?:/|$) | ^[A-Za-z]:\\ | ^\^ .* \$$ | \\[dsw][+*{] | \][+*{]
+  | ^[a-z][a-z0-9+]{1,20}:// | ^//[\w-]+\. | ^(?:~|\.{1,2})/ | ^/[a-z_.-]+(?:/|$) | ^[A-Za-z]:\\ | ^\^ .* \$$ | \\[dsw][+*{] | \][+*{]
   | \.(?:pem|key|crt|json|ya?ml|txt|html?|py|js|png|svg|p12|pfx|env)$ | ^[\w.+-]+@[a-z0-9.-]+\.[a-z]{2,6}$
   | ^\$(?:2[abxy]?|[156y]|apr1|argon2\w*|scrypt|pbkdf2[\w-]*|bcrypt[\w-]*)\$ | ^(?:pbkdf2|argon2|bcrypt|scrypt)\w*[$:]
   | ^(?:sha|md)\d{1,3}[$:-] | ^ENC[\[(] | ^(?:vault|arn|urn|env|file|ssm|kms|secret|encrypted): | ^projects/
@@ -34,6 +34,7 @@ _STAND_IN = (
     r"not.?(?:a|so|very)?.?(?:real|secret|set|used)|goes.?here|xxxx|\*\*\*|\.\.\."
 )
 _STAND_IN_WORD = r"fake|test|mock|demo|todo|fixme|here$|^my|^some|invalid|unused|insecure|^dev|^(?:foo|bar|abc|xyz|xxx)"
+_DISGUISED_WORD = r"p[a4@][s5$]{2}w[o0]?rd|[s5$][e3]cr[e3]t"
 _WORD = r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])"
 _SHORTEST = 6
 _SHORTEST_RANDOM = 8
@@ -46,7 +47,7 @@ def look(value: str) -> Look:
         return Look.OTHER
     if is_made_up(value):
         return Look.MADE_UP
-    if _is_random(value):
+    if _is_random(value) and not re.search(_DISGUISED_WORD, value.lower()):
         return Look.RANDOM
     if re.search(_STAND_IN_WORD, value.lower()):
         return Look.MADE_UP

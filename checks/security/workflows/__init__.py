@@ -1,0 +1,1 @@
+"""Read GitHub workflows and composite actions."""
