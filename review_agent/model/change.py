@@ -76,6 +76,8 @@ class PassingText:
     text: str
     """The whole file as of that commit."""
     lines: frozenset[int]
+    problem: str = ""
+    """Why that commit's version could not be read. There is then no text."""
 
 
 @dataclass(frozen=True)
