@@ -28,14 +28,14 @@ def document_text(data: bytes, origin: str) -> str:
         raise InputError(f"{origin}: byte {error.start} is not valid text. Save the file as UTF-8.") from error
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
+def suggestion(word: str, known: Iterable[str], otherwise: str = "") -> str:
     """A sentence that helps whoever wrote `word` in place of one of `known`."""
     from difflib import get_close_matches
 
     choices = list(known)
     if close := get_close_matches(word.lower().replace("_", "-"), choices, n=1):
         return f"Did you mean '{close[0]}'?"
-    return f"Use one of: {', '.join(choices)}."
+    return otherwise or f"Use one of: {', '.join(choices)}."
 
 
 class Table:

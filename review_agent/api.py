@@ -1,0 +1,129 @@
+"""What the commands do, as functions. See docs/api.md."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+from review_agent.errors import InputError
+from review_agent.executor.running import Hooks
+from review_agent.executor.workspace import Workspace
+from review_agent.model.change import Change
+from review_agent.model.detection import Severity
+from review_agent.model.plan import Plan
+from review_agent.model.review import Review
+from review_agent.pipeline import execute, plan_for
+from review_agent.planner.document import read_plan
+from review_agent.settings import Settings, load_settings
+from review_agent.settings.table import suggestion
+from review_agent.sources.local import open_change
+
+StrPath = str | PathLike[str]
+
+
+def review(
+    repo: StrPath = ".",
+    *,
+    base: str | None = None,
+    head: str | None = None,
+    staged: bool = False,
+    diff: str | bytes | None = None,
+    whole_tree: bool = False,
+    plan: Plan | StrPath | None = None,
+    config: StrPath | None = None,
+    fail_on: Severity | str | None = None,
+    llm: bool = True,
+    model: str | None = None,
+    progress: Callable[[Plan], None] | None = None,
+) -> Review:
+    """Review a change, as `review-agent review` does. `diff` is a patch's content. Raises `InputError`."""
+    request = Request(repo, base, head, staged, diff, whole_tree, config, fail_on, llm, model)
+    return run_review(request, plan, progress)
+
+
+def plan(
+    repo: StrPath = ".",
+    *,
+    base: str | None = None,
+    head: str | None = None,
+    staged: bool = False,
+    diff: str | bytes | None = None,
+    whole_tree: bool = False,
+    config: StrPath | None = None,
+    llm: bool = True,
+    model: str | None = None,
+) -> Plan:
+    """The plan that `review` would run. Raises `InputError`."""
+    return run_planning(Request(repo, base, head, staged, diff, whole_tree, config, None, llm, model))
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """The inputs that every command shares. It and what follows serve the commands, and are not public."""
+
+    repo: StrPath = "."
+    base: str | None = None
+    head: str | None = None
+    staged: bool = False
+    diff: str | bytes | None = None
+    whole_tree: bool = False
+    config: StrPath | None = None
+    fail_on: Severity | str | None = None
+    llm: bool = True
+    model: str | None = None
+    own_files: tuple[Path, ...] = ()
+    """The plan and the report. Saved in the working tree, they are no part of the change."""
+
+
+def run_planning(request: Request) -> Plan:
+    with open_workspace(request) as workspace:
+        return plan_for(workspace)
+
+
+def run_review(
+    request: Request, saved: Plan | StrPath | None = None, progress: Callable[[Plan], None] | None = None
+) -> Review:
+    if saved is not None and not isinstance(saved, Plan):
+        request = replace(request, own_files=(*request.own_files, Path(saved)))
+        saved = read_plan(Path(saved))
+    with open_workspace(request) as workspace:
+        return execute(workspace, plan_for(workspace, saved), Hooks(progress) if progress else None)
+
+
+@contextmanager
+def open_workspace(request: Request) -> Iterator[Workspace]:
+    diff = request.diff.encode("utf-8", "surrogateescape") if isinstance(request.diff, str) else request.diff
+    with open_change(
+        Path(request.repo),
+        base=request.base,
+        head=request.head,
+        staged=request.staged,
+        diff=diff,
+        whole_tree=request.whole_tree,
+    ) as change:
+        settings = load_settings(change, None if request.config is None else Path(request.config))
+        yield Workspace(_without_own_files(change, request), _overridden(settings, request))
+
+
+def _without_own_files(change: Change, request: Request) -> Change:
+    if not request.own_files or request.head or request.staged or request.diff is not None:
+        return change
+    start = Path(request.repo).resolve()
+    root = next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), start)
+    own = {path.resolve() for path in request.own_files}
+    return replace(
+        change, files=tuple(file for file in change.files if file.status != "added" or root / file.path not in own)
+    )
+
+
+def _overridden(settings: Settings, request: Request) -> Settings:
+    try:
+        fail_on = Severity(request.fail_on or settings.fail_on)
+    except ValueError:
+        help_ = suggestion(str(request.fail_on), map(str, Severity))
+        raise InputError(f"fail_on cannot be '{request.fail_on}'. {help_}") from None
+    llm = replace(settings.llm, enabled=request.llm, model=request.model or settings.llm.model)
+    return replace(settings, fail_on=fail_on, llm=llm)

@@ -1,0 +1,90 @@
+"""Decide which defects a change introduced, which it left and which it fixed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from review_agent.baseline.defects import Comparison, Defect, Outcome, group
+from review_agent.baseline.measures import compare_measures
+from review_agent.baseline.pairing import EDITED, IN_PLACE, MOVED, MOVED_AND_EDITED, RENAMED, LineMap, Pairing, Place
+from review_agent.baseline.routes import new_routes
+from review_agent.model.detection import Detection, Site, Standing
+
+Places = list[Place[Defect]]
+
+
+def compare(
+    base: Iterable[Detection], head: Iterable[Detection], lines: LineMap, literal: Collection[str] = ()
+) -> Comparison:
+    """`literal` names the rules for which edited code is another defect, as another secret is."""
+    by_rule: dict[tuple[str, bool], tuple[Places, Places]] = defaultdict(lambda: ([], []))
+    for side, (detections, place) in enumerate(((base, lines.base), (head, lines.head))):
+        for defect in group(detections):
+            by_rule[defect.rule, bool(defect.routes[0].measures)][side].append(place(defect, defect.site))
+    result = Comparison()
+    for (rule, measured), (old, new) in by_rule.items():
+        if measured:
+            compare_measures(old, new, result)
+        else:
+            _compare_rule(old, new, lines, rule in literal, result)
+    return result
+
+
+def _compare_rule(base: Places, head: Places, lines: LineMap, literal: bool, result: Comparison) -> None:
+    pairing = _pair(base, head, literal)
+    orphans = _Orphans([old for old in pairing.free(base) if old.item.standing is Standing.DEFECT], lines)
+    for new in head:
+        old = pairing.partner.get(new)
+        defect, routes = new.item, new.item.with_standing(Standing.DEFECT)
+        partner = old.item if old else None
+        fresh = new_routes(partner, defect, lines) if partner else routes
+        fresh = [route for route in fresh if not orphans.claim(route)]
+        if fresh:
+            result.new.append(Outcome(defect, fresh, partner))
+        elif routes:
+            result.old.append(Outcome(defect, routes, partner))
+    surviving = {old.item for new, old in pairing.partner.items() if new.item.standing is Standing.DEFECT}
+    surviving |= orphans.claimed
+    for old in base:
+        if old.item.standing is Standing.DEFECT and old.item not in surviving:
+            result.fixed.append(Outcome(old.item, old.item.with_standing(Standing.DEFECT)))
+
+
+def _pair(base: Places, head: Places, literal: bool) -> Pairing[Defect]:
+    """Like pairs with like first. Unlike pairs only within one function, where it means that a guard came or went."""
+    pairing: Pairing[Defect] = Pairing()
+    edited, loose = ((), ()) if literal else (EDITED, MOVED_AND_EDITED)
+    alike = [
+        ([old for old in base if old.item.standing is each], [new for new in head if new.item.standing is each])
+        for each in Standing
+    ]
+    for like, unlike in ((IN_PLACE, IN_PLACE), ((*RENAMED, *MOVED, *edited, *loose), (*RENAMED, *edited))):
+        for old, new in alike:
+            pairing.run(old, new, like)
+        pairing.run(base, head, unlike)
+    return pairing
+
+
+class _Orphans:
+    """The routes into sinks that are gone. One that now ends at another sink of the rule was only refactored."""
+
+    def __init__(self, gone: Places, lines: LineMap) -> None:
+        self.claimed: set[Defect] = set()
+        self._heirs: set[tuple[Site, Site]] = set()
+        self._routes: dict[tuple[str, str, str], list[tuple[Defect, Detection]]] = defaultdict(list)
+        for place in gone:
+            by_source = {route.source: route for route in reversed(place.item.with_standing(Standing.DEFECT))}
+            for source, route in by_source.items():
+                if source:
+                    self._routes[lines.head_path(source.path), source.function, source.code].append((place.item, route))
+
+    def claim(self, route: Detection) -> bool:
+        source = route.source
+        if not source or route.standing is not Standing.DEFECT:
+            return False
+        waiting = self._routes.get((source.path, source.function, source.code))
+        if (route.site, source) not in self._heirs and waiting and route.severity.rank <= waiting[-1][1].severity.rank:
+            self.claimed.add(waiting.pop()[0])
+            self._heirs.add((route.site, source))
+        return (route.site, source) in self._heirs

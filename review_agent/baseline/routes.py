@@ -1,0 +1,63 @@
+"""Compare the routes into a sink that both sides have."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from review_agent.baseline.defects import Defect
+from review_agent.baseline.pairing import EDITED, IN_PLACE, MOVED, MOVED_AND_EDITED, RENAMED, LineMap, Pairing
+from review_agent.model.detection import Detection, Site, Standing
+
+_ANY_WAY = (*IN_PLACE, *RENAMED, *MOVED, *EDITED, *MOVED_AND_EDITED)
+
+
+def pair_routes(
+    base: Sequence[Detection], head: Sequence[Detection], lines: LineMap
+) -> dict[Site | None, Detection | None]:
+    """For each source at head, the worst route from its partner at base. No source pairs with no source."""
+    old, new = _by_source(base), _by_source(head)
+    partners: dict[Site | None, Detection | None] = dict.fromkeys(new)
+    if None in new:
+        partners[None] = old.get(None)
+    pairing: Pairing[Detection] = Pairing()
+    pairing.run(
+        [lines.base(route, source) for source, route in old.items() if source],
+        [lines.head(route, source) for source, route in new.items() if source],
+        _ANY_WAY,
+    )
+    partners.update({place.site: partner.item for place, partner in pairing.partner.items()})
+    return partners
+
+
+def _by_source(routes: Iterable[Detection]) -> dict[Site | None, Detection]:
+    worst: dict[Site | None, Detection] = {}
+    for route in routes:
+        worst.setdefault(route.source, route)
+    return worst
+
+
+def new_routes(base: Defect, head: Defect, lines: LineMap) -> list[Detection]:
+    before, after = base.with_standing(Standing.DEFECT), head.with_standing(Standing.DEFECT)
+    if before and after and after[0].severity.rank < before[0].severity.rank:
+        return []
+    partners = pair_routes(before, after, lines)
+    worse = [
+        route
+        for route in after
+        if (partner := partners[route.source]) is None or route.severity.rank > partner.severity.rank
+    ]
+    return worse or _unguarded_routes(base, head, lines)
+
+
+def _unguarded_routes(base: Defect, head: Defect, lines: LineMap) -> list[Detection]:
+    """The routes that had a guard at base. A further ordinary caller beside the guarded ones is none of them."""
+    exposed, guarded = head.with_standing(Standing.UNGUARDED), base.with_standing(Standing.GUARDED)
+    if not exposed or not guarded:
+        return []
+    known = pair_routes([route for route in base.routes if route.standing is not Standing.GUARDED], exposed, lines)
+    exposed = [route for route in exposed if not known[route.source]]
+    still_guarded = set(pair_routes(guarded, head.with_standing(Standing.GUARDED), lines).values())
+    lost = [route for route in _by_source(guarded).values() if route not in still_guarded]
+    partners = pair_routes(lost, exposed, lines)
+    same_route = [route for route in exposed if partners[route.source]]
+    return same_route or (exposed if lost and head.standing is Standing.UNGUARDED and not any(still_guarded) else [])

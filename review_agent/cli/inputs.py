@@ -1,0 +1,58 @@
+"""The flags that name a change and its settings, which the commands share."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from review_agent.api import Request
+from review_agent.errors import InputError
+from review_agent.limits import MAX_PATCH_BYTES
+
+
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+    change = parser.add_argument_group("the change (default: the working tree against the default branch)")
+    change.add_argument("--repo", default=".", metavar="DIR", help="the repository (default: the current folder)")
+    change.add_argument("--base", metavar="REV", help="compare with the merge base of this revision")
+    change.add_argument("--head", metavar="REV", help="review this revision, straight from git's objects")
+    change.add_argument("--staged", action="store_true", help="review what is staged")
+    change.add_argument("--diff", metavar="FILE", help="review a patch, applied or not; - reads standard input")
+    change.add_argument("--all", action="store_true", help="review every file, as if it were new")
+    settings = parser.add_argument_group("settings")
+    settings.add_argument("--config", type=Path, metavar="FILE", help="use these settings, not the base side's")
+    settings.add_argument("--no-llm", action="store_true", help="make no call to a model")
+    settings.add_argument("--model", metavar="ID", help="the model that explains findings")
+
+
+def request_from(options: argparse.Namespace) -> Request:
+    for flag in ("repo", "base", "head", "diff"):
+        if getattr(options, flag) == "":
+            raise InputError(f"--{flag} is empty. If it comes from a variable, check that the variable is set.")
+    output: Path | None = getattr(options, "output", None)
+    return Request(
+        repo=options.repo,
+        base=options.base,
+        head=options.head,
+        staged=options.staged,
+        diff=None if options.diff is None else _read_patch(options.diff),
+        whole_tree=options.all,
+        config=options.config,
+        fail_on=getattr(options, "fail_on", None),
+        llm=not options.no_llm,
+        model=options.model,
+        own_files=(output,) if output else (),
+    )
+
+
+def _read_patch(name: str) -> bytes:
+    """One byte past the limit is enough for the patch reader to refuse it."""
+    if name == "-" and (sys.stdin is None or sys.stdin.isatty()):
+        raise InputError("--diff - reads a patch from standard input. Pipe one in: git diff | review-agent --diff -")
+    try:
+        if name == "-":
+            return sys.stdin.buffer.read(MAX_PATCH_BYTES + 1)
+        with open(name, "rb") as file:
+            return file.read(MAX_PATCH_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read the patch {name}: {error.strerror}. Check the path.") from error

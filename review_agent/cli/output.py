@@ -1,0 +1,78 @@
+"""Write to the standard streams and to `--output`, whatever state they are in."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TextIO
+
+from review_agent.errors import InputError
+from review_agent.report.escaping import terminal_text
+
+
+def say(message: str) -> None:
+    """One message on stderr."""
+    with suppress(OSError, ValueError):
+        if sys.stderr:
+            print("\n".join(map(terminal_text, message.split("\n"))), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def standard_output() -> Iterator[TextIO]:
+    """A reader that stops early, as `head` does, is no error and does not change the exit status."""
+    if sys.stdout is None:
+        raise InputError("standard output is closed. Leave it open, or pass --output FILE.")
+    try:
+        yield sys.stdout
+        sys.stdout.flush()
+    except OSError as error:
+        # Python flushes once more on its way out, and would change the exit status if that failed too.
+        with suppress(OSError), open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"cannot write to standard output: {error.strerror}. Try --output FILE.") from error
+
+
+def check_destination(path: Path | None) -> None:
+    """Refuse before the work is done, rather than after."""
+    if path and os.path.isdir(path):
+        raise InputError(f"--output {path} is a folder. Name a file.")
+    if path and not os.path.isdir(path.parent):
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}. Create it, or name another file.")
+
+
+def write(document: str, path: Path | None = None) -> None:
+    """A document is UTF-8 wherever it goes. Only a terminal gets it in its own encoding."""
+    data = document.encode("utf-8", "backslashreplace")
+    if path:
+        _write_file(data, path)
+        return
+    with standard_output() as stream:
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.flush()
+            stream.buffer.write(data)
+        else:
+            encoding = stream.encoding or "utf-8"
+            stream.write(document.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _write_file(data: bytes, path: Path) -> None:
+    try:
+        if path.is_symlink() or (path.exists() and not path.is_file()):
+            path.write_bytes(data)  # Such as /dev/stdout or a named pipe, which must not be replaced.
+            return
+        draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+        try:
+            with draft.open("xb") as file:
+                if path.exists():
+                    draft.chmod(path.stat().st_mode)
+                file.write(data)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}. Name another file with --output.") from error

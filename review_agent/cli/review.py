@@ -1,0 +1,55 @@
+"""Review a change and report what it introduces. Exit status: 0 pass or warn, 1 block, 2 bad input, 3 incomplete."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from review_agent.api import run_review
+from review_agent.cli.inputs import add_input_arguments, request_from
+from review_agent.cli.output import check_destination, say, standard_output, write
+from review_agent.model.detection import Severity
+from review_agent.model.review import Review
+from review_agent.report import FORMATS, render
+from review_agent.verdict import exit_status
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    parser.add_argument("--plan", type=Path, metavar="FILE", help="run a plan saved by `review-agent plan`")
+    verdict = parser.add_argument_group("the verdict")
+    verdict.add_argument(
+        "--fail-on", choices=[str(each) for each in Severity], help="the least severity that blocks (default: critical)"
+    )
+    verdict.add_argument("--allow-gaps", action="store_true", help="exit 0 although some file could not be checked")
+    report = parser.add_argument_group("the report")
+    report.add_argument("--format", choices=FORMATS, default="text", help="default: text")
+    report.add_argument("--output", type=Path, metavar="FILE", help="write the report here, not to standard output")
+
+
+def run(options: argparse.Namespace) -> int:
+    check_destination(options.output)
+    request = request_from(options)
+    if sys.stderr and sys.stderr.isatty():
+        from review_agent.report.progress import step_progress
+
+        with step_progress(sys.stderr) as progress:
+            review = run_review(request, options.plan, progress)
+    else:
+        review = run_review(request, options.plan)
+    deliver(review, options.format, options.output)
+    return exit_status(review, options.allow_gaps)
+
+
+def deliver(review: Review, format: str, output: Path | None) -> None:
+    if output:
+        write(render(review, format), output)
+        say(f"{review.verdict}: {review.verdict_reason} The report is in {output}")
+    elif format == "text":
+        from review_agent.report.terminal import print_review
+
+        with standard_output() as stream:
+            print_review(review, stream)
+    else:
+        write(render(review, format))

@@ -1,0 +1,149 @@
+"""Turn compared defects into findings: placed, masked, given the team's severity, and suppressed or not."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from review_agent.baseline.defects import Comparison, Outcome
+from review_agent.errors import Unreadable
+from review_agent.executor.suppression import Marker
+from review_agent.executor.workspace import Side, Workspace
+from review_agent.model.detection import Detection, Severity, Site, TraceStep
+from review_agent.model.plan import FileNote
+from review_agent.model.review import Finding, RuleInfo, Suppressed
+from review_agent.rule.base import Rule, TextRule
+
+_MOST_OTHER_ROUTES = 50
+
+
+@dataclass
+class Results:
+    findings: list[Finding] = field(default_factory=list)
+    fixed: list[Finding] = field(default_factory=list)
+    suppressed: list[Suppressed] = field(default_factory=list)
+    gaps: list[FileNote] = field(default_factory=list)
+
+    def extend(self, other: Results) -> None:
+        self.findings += other.findings
+        self.fixed += other.fixed
+        self.suppressed += other.suppressed
+        self.gaps += other.gaps
+
+
+def rule_info(rule: Rule) -> RuleInfo:
+    paragraphs = inspect.cleandoc(type(rule).__doc__ or "").split("\n\n")
+    reason = "\n\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
+    return RuleInfo(rule.id, rule.category, rule.severity, rule.cwe, rule.summary, reason, rule.advice)
+
+
+def ranked(finding: Finding) -> tuple[int, str, int, str, str]:
+    return -finding.severity.rank, finding.path, finding.line, finding.rule, finding.fingerprint
+
+
+class Findings:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.results = Results()
+
+    def add(self, comparison: Comparison, unchecked: Collection[str]) -> None:
+        """Nothing counts as fixed in a file that is `unchecked` at head."""
+        workspace = self._workspace
+        for outcome in filter(self.wanted, comparison.new):
+            self._add_new(outcome)
+        for outcome in filter(self.wanted, comparison.old):
+            marker = self._marker(workspace.head, outcome.defect.rule, outcome.defect.site)
+            if marker and self._is_added(marker, outcome.defect.site.path, outcome):
+                self.suppress(self.finding(outcome, workspace.head), marker, workspace.head, added=True)
+        for outcome in filter(self.wanted, comparison.fixed):
+            if workspace.lines.head_path(outcome.defect.site.path) not in unchecked:
+                self.results.fixed.append(self.finding(outcome, workspace.base))
+
+    def wanted(self, outcome: Outcome) -> bool:
+        rule, path = self._workspace.rules[outcome.defect.rule], outcome.defect.site.path
+        return self._workspace.settings.level(rule, path) != "off"
+
+    def _add_new(self, outcome: Outcome) -> None:
+        workspace, site = self._workspace, outcome.defect.site
+        finding = self.finding(outcome, workspace.head, self._touched_step(outcome.routes[0]))
+        places = [site]
+        if (finding.path, finding.line) != (site.path, site.line) and not finding.other_routes:
+            places.append(Site(finding.path, finding.line, finding.line))
+        for place in places:
+            if marker := self._marker(workspace.head, finding.rule, place):
+                added = self._is_added(marker, place.path, outcome if place is site else None)
+                # An old marker on a sink vouches for the routes and the guards that there were, and no others.
+                if added or place is not site or workspace.change.whole_tree or not _is_flow(outcome):
+                    self.suppress(finding, marker, workspace.head, added)
+                    return
+        self.results.findings.append(finding)
+
+    def _marker(self, side: Side, rule: str, site: Site) -> Marker | None:
+        return side.markers(site.path).hiding(self._workspace.rules[rule], site.line)
+
+    def _is_added(self, marker: Marker, path: str, outcome: Outcome | None) -> bool:
+        """A marker that moves with its statement, or whose line is edited, is still the old one."""
+        workspace = self._workspace
+        if workspace.change.whole_tree or not workspace.lines.added(path, marker.line):
+            return False
+        partner = outcome and outcome.partner
+        return not (partner and self._marker(workspace.base, partner.rule, partner.site))
+
+    def suppress(self, finding: Finding, marker: Marker, side: Side, added: bool) -> None:
+        text, reason = (side.masked.words(words, [finding.path]) for words in (marker.text, marker.reason))
+        self.results.suppressed.append(Suppressed(finding, text, reason, added))
+
+    def _touched_step(self, route: Detection) -> TraceStep | None:
+        """The touched step nearest to the sink, unless the sink itself is touched."""
+        added, site = self._workspace.lines.added, route.site
+        if any(added(site.path, line) for line in range(site.line, site.end_line + 1)):
+            return None
+        return next((step for step in reversed(route.trace) if added(step.path, step.line)), None)
+
+    def finding(self, outcome: Outcome, side: Side, at: TraceStep | None = None) -> Finding:
+        route, site, masked = outcome.routes[0], outcome.defect.site, side.masked
+        rule = self._workspace.rules[route.rule]
+        level = self._workspace.settings.level(rule, site.path)
+        path, line = (at.path, at.line) if at else (site.path, site.line)
+        quoted = {site.path, *(step.path for step in route.trace)}
+        traces = list(dict.fromkeys(each.trace for each in outcome.routes))[: _MOST_OTHER_ROUTES + 1]
+        trace, *others = (_shown(each, side) for each in traces)
+        is_secret = (isinstance(rule, TextRule) and rule.in_history) or masked.hides(site)
+        return Finding(
+            rule=rule.id,
+            category=rule.category,
+            severity=level if isinstance(level, Severity) else route.severity,
+            cwe=route.cwe or rule.cwe,
+            path=path,
+            line=line,
+            message=masked.words(route.message, quoted),
+            fingerprint=outcome.defect.fingerprint(is_secret),
+            trace=trace,
+            reason=rule_info(rule).reason,
+            advice=masked.words(route.advice, quoted) or rule.advice,
+            function=self._function_at(at) if at else site.function,
+            other_routes=tuple(filter(None, others)),
+            excerpt=masked.excerpt(path, line, None if at else site),
+            mend=route.mend,
+        )
+
+    def _function_at(self, step: TraceStep) -> str:
+        try:
+            function = self._workspace.head_files.module(step.path).function_at(step.line)
+        except Unreadable:
+            return ""
+        return function.qualname if function else ""
+
+
+def _is_flow(outcome: Outcome) -> bool:
+    route = outcome.routes[0]
+    return not route.measures and bool(route.source or route.trace or outcome.partner)
+
+
+def _shown(trace: tuple[TraceStep, ...], side: Side) -> tuple[TraceStep, ...]:
+    masked = side.masked
+    return tuple(
+        replace(step, note=masked.words(step.note, [step.path]), code=masked.line(step.path, step.line))
+        for step in trace
+    )

@@ -1,0 +1,37 @@
+"""Run one step's flow rules, and re-plan what fails with a shallower analysis."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Literal
+
+from review_agent.executor.detecting import Detected, describe
+from review_agent.executor.workspace import Workspace
+from review_agent.model.plan import Replan
+
+if TYPE_CHECKING:
+    from review_agent.rule import FlowRule
+
+Depth = Literal["project", "file", "function"]
+_SIMPLER: dict[Depth, str] = {"file": "within the file", "function": "within each function"}
+
+
+def detect_flows(workspace: Workspace, rules: Sequence[FlowRule], targets: Collection[str], found: Detected) -> None:
+    def attempt(paths: Collection[str], depth: Depth) -> dict[str, str]:
+        try:
+            result = workspace.flow.detect(rules, paths, depth)
+        except Exception as error:
+            return dict.fromkeys(paths, describe(error))
+        found.base += result.base
+        found.head += result.head
+        return dict(result.failures)
+
+    for path, error in attempt(targets, "project").items():
+        for depth, analysis in _SIMPLER.items():
+            failures = attempt([path], depth)
+            found.replans.append(Replan(path, error, analysis, not failures))
+            if not failures:
+                break
+            error = next(iter(failures.values()))
+        else:
+            found.give_up(path, f"the flow analysis failed: {error}")

@@ -1,0 +1,56 @@
+"""Secrets that one commit of the change adds and a later one removes. They are pushed all the same."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from review_agent.baseline.defects import Defect, Outcome
+from review_agent.executor.detecting import Detected, describe
+from review_agent.executor.findings import Findings
+from review_agent.executor.workspace import Side, Workspace
+from review_agent.model.change import PassingText
+from review_agent.model.detection import Detection
+from review_agent.rule.base import TextFile, TextRule
+
+HISTORY = "(history)"
+"""Stands for a path in the gap that unreadable commits leave."""
+
+
+def check_history(
+    workspace: Workspace, rules: Sequence[TextRule], unchecked: Collection[str], found: Detected, findings: Findings
+) -> None:
+    known = {(each.rule, each.site.code) for each in (*found.base, *found.head)}
+    try:
+        for passing in workspace.change.history() if rules else ():
+            if workspace.scope.excluded(passing.path) or passing.path in unchecked:
+                continue
+            for detection in _detect(workspace, rules, passing, found):
+                if (detection.rule, detection.site.code) not in known:
+                    known.add((detection.rule, detection.site.code))
+                    _report(workspace, passing, detection, findings)
+    except Exception as error:
+        found.give_up(HISTORY, f"the change's commits could not be searched for secrets: {describe(error)}")
+
+
+def _detect(workspace: Workspace, rules: Sequence[TextRule], passing: PassingText, found: Detected) -> list[Detection]:
+    file = TextFile(passing.path, passing.text, workspace.scope.role(passing.path))
+    detections: list[Detection] = []
+    for rule in rules:
+        try:
+            detections += rule.check(file)
+        except Exception as error:
+            found.give_up(passing.path, f"{rule.id} failed on commit {passing.commit[:10]}: {describe(error)}")
+    return [each for each in detections if not passing.lines.isdisjoint(range(each.site.line, each.site.end_line + 1))]
+
+
+def _report(workspace: Workspace, passing: PassingText, detection: Detection, findings: Findings) -> None:
+    outcome = Outcome(Defect(detection.rule, detection.site, [detection]), [detection])
+    if not findings.wanted(outcome):
+        return
+    side = Side(lambda path: passing.text, workspace.redactors)
+    finding = replace(findings.finding(outcome, side), commit=passing.commit, mend=None)
+    if marker := side.markers(passing.path).hiding(workspace.rules[detection.rule], detection.site.line):
+        findings.suppress(finding, marker, side, added=True)
+    else:
+        findings.results.findings.append(finding)

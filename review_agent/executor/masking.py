@@ -1,0 +1,114 @@
+"""Keep secrets out of everything that leaves the review."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from review_agent.errors import Unreadable
+from review_agent.model.detection import Site
+from review_agent.model.review import Excerpt
+from review_agent.rule.base import TextFile, TextRule
+
+MASK = "********"
+_WITHHELD = "(withheld: it could not be checked for secrets)"
+_CONTEXT = 2
+_LONGEST_LINE = 400
+_WORD = r"""[^\s"'`]{6,}"""
+
+
+def redact(rules: Sequence[TextRule], text: str, path: str = "message.txt") -> str:
+    """The text with its secrets masked, on the same lines. If a rule fails, nothing of the text is shown."""
+    try:
+        for rule in rules:
+            text = rule.redact(TextFile(path, text))
+    except Exception:
+        return "\n".join([_WITHHELD] * (text.count("\n") + 1))
+    return text
+
+
+class MaskedFiles:
+    """One side of a change, as it may be shown. Every rule masks, also one that the settings switch off."""
+
+    def __init__(self, read: Callable[[str], str], rules: Sequence[TextRule]) -> None:
+        self._read = read
+        self._rules = rules
+        self._lines: dict[str, tuple[list[str], list[str]]] = {}
+        self._hidden: dict[str, set[str]] = {}
+
+    def _both(self, path: str) -> tuple[list[str], list[str]]:
+        if path not in self._lines:
+            try:
+                text = self._read(path)
+            except Unreadable:
+                text = ""
+            self._lines[path] = text.split("\n"), redact(self._rules, text, path).split("\n")
+        return self._lines[path]
+
+    def text(self, path: str) -> str:
+        """Empty if the file cannot be read."""
+        return "\n".join(self._both(path)[1])
+
+    def line(self, path: str, number: int) -> str:
+        return _clipped("".join(self._both(path)[1][number - 1 : number]))
+
+    def hides(self, site: Site) -> bool:
+        plain, masked = self._both(site.path)
+        return plain[site.line - 1 : site.end_line] != masked[site.line - 1 : site.end_line]
+
+    def words(self, text: str, paths: Iterable[str] = ()) -> str:
+        """Prose that may quote these files. Out of its line, a secret is known only by having been masked there."""
+        for secret in sorted({word for path in paths for word in self._hidden_in(path)}, key=len, reverse=True):
+            text = text.replace(secret, MASK)
+        return redact(self._rules, text) if text else text
+
+    def _hidden_in(self, path: str) -> set[str]:
+        if path not in self._hidden:
+            hidden = self._hidden[path] = set()
+            for plain, masked in zip(*self._both(path), strict=False):
+                if plain != masked and masked != _WITHHELD:
+                    shown = set(re.findall(_WORD, masked))
+                    hidden.update(word for word in re.findall(_WORD, plain) if word not in shown)
+                    hidden.update(re.findall(_WORD, _differing_part(plain, masked)))
+        return self._hidden[path]
+
+    def excerpt(self, path: str, line: int, site: Site | None) -> Excerpt | None:
+        plain, masked = self._both(path)
+        count = len(masked) - (masked[-1] == "")
+        if not 1 <= line <= count:
+            return None
+        first = max(1, line - _CONTEXT)
+        shown = tuple(map(_clipped, masked[first - 1 : min(count, line + _CONTEXT)]))
+        return Excerpt(first, shown, _span(site, plain[line - 1], masked[line - 1]) if site else None)
+
+
+def _differing_part(plain: str, masked: str) -> str:
+    start = _shared_length(plain, masked)
+    return plain[start : len(plain) - _shared_length(plain[start:][::-1], masked[start:][::-1])]
+
+
+def _shared_length(one: Iterable[str], other: Iterable[str]) -> int:
+    length = 0
+    for left, right in zip(one, other, strict=False):
+        if left != right:
+            break
+        length += 1
+    return length
+
+
+def _span(site: Site, plain: str, masked: str) -> tuple[int, int] | None:
+    data = plain.encode("utf-8", "replace")
+    start, end = (len(data[:offset].decode("utf-8", "ignore")) for offset in (site.column, site.end_column))
+    if site.end_line > site.line:
+        end = len(plain.rstrip())
+    if len(plain) != len(masked):
+        # A mask has its own length: count the start from the left of it, and the end from the right.
+        left, right = _shared_length(plain, masked), _shared_length(plain[::-1], masked[::-1])
+        if start > left or (end > left and len(plain) - end > right):
+            return None
+        end += 0 if end <= left else len(masked) - len(plain)
+    return (start, min(end, _LONGEST_LINE)) if start < min(end, _LONGEST_LINE) else None
+
+
+def _clipped(line: str) -> str:
+    return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"

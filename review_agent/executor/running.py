@@ -1,0 +1,112 @@
+"""Run a plan's steps in order, and keep the record of each."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from review_agent.executor import summing_up
+from review_agent.executor.checking import run_check
+from review_agent.executor.detecting import Detected, describe
+from review_agent.executor.findings import Results, ranked, rule_info
+from review_agent.executor.workspace import Workspace
+from review_agent.model.plan import FileNote, Plan, Step
+from review_agent.model.review import Finding, Review
+from review_agent.model.words import counted
+from review_agent.planner.planning import dropped_files, run_order
+
+
+@dataclass(frozen=True, slots=True)
+class Hooks:
+    """Where a caller can follow a run. All text that they get is masked."""
+
+    progress: Callable[[Plan], None] = lambda plan: None
+    """Called whenever a step's status changes."""
+    after_check: Callable[[Step, tuple[Finding, ...]], None] = lambda step, findings: None
+    """Called with each finished check step and its findings, worst first."""
+
+
+class Execution:
+    def __init__(self, workspace: Workspace, plan: Plan, hooks: Hooks, with_maintainability: bool) -> None:
+        self._workspace = workspace
+        self._plan = plan
+        self._hooks = hooks
+        self._with_maintainability = with_maintainability
+        self._results = Results(gaps=dropped_files(plan, workspace.scope))
+
+    def run(self) -> Review:
+        """The review, with its verdict still to be given."""
+        *checks, report = run_order(self._plan)
+        self._hooks.progress(self._plan)
+        for step in checks:
+            self._check(step)
+        started = self._start(report)
+        review = self._sum_up()
+        self._finish(
+            replace(report, status="done", result=f"{counted(len(review.findings), 'finding')} ranked"), started
+        )
+        return replace(review, plan=self._plan)
+
+    def _record(self, step: Step) -> None:
+        steps = tuple(step if each.step_id == step.step_id else each for each in self._plan.steps)
+        self._plan = replace(self._plan, steps=steps)
+        self._hooks.progress(self._plan)
+
+    def _start(self, step: Step) -> float:
+        self._record(replace(step, status="running"))
+        return time.perf_counter()
+
+    def _finish(self, step: Step, started: float) -> Step:
+        step = replace(step, duration_sec=time.perf_counter() - started)
+        self._record(step)
+        return step
+
+    def _check(self, step: Step) -> None:
+        started = self._start(step)
+        found = Detected()
+        try:
+            results = run_check(self._workspace, step, found)
+        except Exception as error:
+            results = Results()
+            for path in step.target_files or ["."]:
+                found.give_up(path, f"{step.tool_name} failed: {describe(error)}")
+        mask = self._workspace.head.masked.words
+        results.gaps = [FileNote(path, mask(reason, [path])) for path, reason in found.gaps.items()]
+        self._results.extend(results)
+        summary = counted(len(results.findings), "finding")
+        step = replace(
+            step,
+            status="failed" if found.failed else "done",
+            result=f"{summary}, {counted(len(results.gaps), 'gap')}" if results.gaps else summary,
+            replans=tuple(replace(each, error=mask(each.error, [each.path])) for each in found.replans),
+        )
+        self._hooks.after_check(self._finish(step, started), tuple(sorted(results.findings, key=ranked)))
+
+    def _sum_up(self) -> Review:
+        workspace, results = self._workspace, self._results
+        findings = tuple(sorted(results.findings, key=ranked))
+        named = {each.rule for each in (*findings, *results.fixed, *(entry.finding for entry in results.suppressed))}
+        measured = [
+            path
+            for step in self._plan.steps
+            if step.tool_name == "complexity_check" and self._with_maintainability
+            for path in step.target_files
+        ]
+        return Review(
+            verdict="incomplete",
+            verdict_reason="",
+            plan=self._plan,
+            findings=findings,
+            fixed=tuple(sorted(results.fixed, key=ranked)),
+            suppressed=tuple(sorted(results.suppressed, key=lambda entry: ranked(entry.finding))),
+            gaps=summing_up.one_per_file(results.gaps),
+            skipped=self._plan.skipped,
+            themes=summing_up.themes(workspace, findings),
+            maintainability=tuple(summing_up.maintainability(workspace, measured)),
+            notices=(*map(workspace.redact, workspace.settings.notices), *summing_up.misspelt_markers(workspace)),
+            rules=tuple(rule_info(workspace.rules[name]) for name in sorted(named)),
+            fail_on=workspace.settings.fail_on,
+            base_label=workspace.change.base_label,
+            head_label=workspace.change.head_label,
+        )

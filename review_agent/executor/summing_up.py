@@ -1,0 +1,65 @@
+"""The report step: what can be said of the change as a whole."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from review_agent.errors import Unreadable
+from review_agent.executor.workspace import Workspace
+from review_agent.model.plan import FileNote
+from review_agent.model.review import Finding, Maintainability, Theme
+from review_agent.semantic.files import Files
+from review_agent.settings.table import suggestion
+
+
+def themes(workspace: Workspace, findings: Iterable[Finding]) -> tuple[Theme, ...]:
+    """In the order of each theme's first finding."""
+    paths: dict[str, list[str]] = defaultdict(list)
+    for finding in findings:
+        paths[finding.rule].append(finding.path)
+    return tuple(
+        Theme(rule, workspace.rules[rule].summary, tuple(sorted(set(found))), len(found))
+        for rule, found in paths.items()
+        if len(set(found)) > 1
+    )
+
+
+def one_per_file(gaps: Iterable[FileNote]) -> tuple[FileNote, ...]:
+    reasons: dict[str, dict[str, None]] = defaultdict(dict)
+    for gap in gaps:
+        reasons[gap.path][gap.reason] = None
+    return tuple(FileNote(path, "; ".join(reasons[path])) for path in sorted(reasons))
+
+
+def maintainability(workspace: Workspace, paths: Iterable[str]) -> Iterator[Maintainability]:
+    for path in paths:
+        file = workspace.scope.entries[path].file
+        if not file.problem and (after := _index(workspace.head_files, path)) is not None:
+            yield Maintainability(path, _index(workspace.base_files, file.old_path) if file.old_path else None, after)
+
+
+def _index(files: Files, path: str) -> float | None:
+    from review_agent.semantic.metrics import maintainability
+
+    try:
+        return round(maintainability(files.module(path)), 1)
+    except Exception:
+        return None  # It is a figure for the reader and decides nothing. A file that does not parse is a gap already.
+
+
+def misspelt_markers(workspace: Workspace) -> Iterator[str]:
+    """A marker that names no rule hides nothing, and its author would wonder why."""
+    for path, entry in workspace.scope.entries.items():
+        try:
+            if not entry.analysed or b"review-agent:" not in (workspace.change.head.read(path) or b""):
+                continue
+        except Unreadable:
+            continue
+        for marker in dict.fromkeys(workspace.head.markers(path).all):
+            if marker.kind == "own" and workspace.lines.added(path, marker.line):
+                for name in sorted(marker.names - workspace.rules.keys()):
+                    help_ = suggestion(name, workspace.rules, "`review-agent rules` lists them.")
+                    yield workspace.head.masked.words(
+                        f"{path}:{marker.line} ignores '{name}', which is no rule. {help_}", [path]
+                    )

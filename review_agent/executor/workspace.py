@@ -1,0 +1,71 @@
+"""Everything that the steps of one review share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from review_agent.baseline.pairing import LineMap
+from review_agent.errors import Unreadable
+from review_agent.executor.masking import MaskedFiles, redact
+from review_agent.executor.suppression import Markers
+from review_agent.model.change import Change
+from review_agent.model.detection import Category
+from review_agent.planner.scope import Scope
+from review_agent.rule.base import Rule, TextRule
+from review_agent.rule.discovery import discover
+from review_agent.semantic.files import Files
+from review_agent.settings import Settings
+from review_agent.sources.decoding import is_python
+
+if TYPE_CHECKING:
+    from review_agent.reach import FlowAnalysis
+
+Kind = TypeVar("Kind", bound=Rule)
+
+
+class Side:
+    """The text of one version of the files, as it may be shown and as it hides findings."""
+
+    def __init__(self, read: Callable[[str], str], redactors: Sequence[TextRule]) -> None:
+        self.masked = MaskedFiles(read, redactors)
+        self._read = read
+        self._markers: dict[str, Markers] = {}
+
+    def markers(self, path: str) -> Markers:
+        if path not in self._markers:
+            try:
+                text = self._read(path)
+            except Unreadable:
+                text = ""
+            self._markers[path] = Markers(text, is_python(path, text[:256].encode("utf-8", "replace")))
+        return self._markers[path]
+
+
+class Workspace:
+    def __init__(self, change: Change, settings: Settings, rules: Sequence[Rule] | None = None) -> None:
+        """`rules` stands in for the built-in ones."""
+        self.change = change
+        self.settings = settings
+        given = discover() if rules is None else rules
+        self.rules = {rule.id: rule for rule in (*given, *(pattern.rule() for pattern in settings.patterns))}
+        self.scope = Scope(change, settings)
+        self.lines = LineMap(change.files)
+        self.base_files, self.head_files = Files.of(change)
+        self.redactors = [rule for rule in given if isinstance(rule, TextRule)]
+        self.base = Side(self.base_files.text, self.redactors)
+        self.head = Side(self.head_files.text, self.redactors)
+
+    def active(self, category: Category) -> list[Rule]:
+        return [rule for rule in self.rules.values() if rule.category == category and self.settings.uses(rule)]
+
+    def redact(self, text: str) -> str:
+        """Text from outside the files, such as a title. For a file's text, use `head.masked.text`."""
+        return redact(self.redactors, text)
+
+    @cached_property
+    def flow(self) -> FlowAnalysis:
+        from review_agent.reach import FlowAnalysis
+
+        return FlowAnalysis(self.change, self.base_files, self.head_files, self.scope.reviewable, self.settings.team)

@@ -1,0 +1,86 @@
+"""Tell source from tests, migrations, generated and vendored files. Only the base side's markers count."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from review_agent.errors import Unreadable
+from review_agent.model.change import Snapshot
+from review_agent.rule.base import Role
+from review_agent.settings.globs import Globs
+
+_VENDOR_FOLDERS = frozenset(
+    {"vendor", "_vendor", "vendored", "third_party", "third-party", "thirdparty", "node_modules", "site-packages"}
+)
+_TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "testdata", "unittests", "unit_tests", "integration_tests"})
+_TEST_FILES = ("conftest.py", "tests.py")
+_TEST_ENDINGS = ("_test.py", "_tests.py", "_test.go", ".test.js", ".test.ts", ".test.tsx", ".spec.js", ".spec.ts")
+_GENERATED_ENDINGS = ("_pb2.py", "_pb2_grpc.py", ".min.js", ".min.css", ".lock", "package-lock.json", "pnpm-lock.yaml")
+_ATTRIBUTES: dict[str, Role] = {"linguist-generated": "generated", "linguist-vendored": "vendored"}
+_HEADER_LINES = 10
+_GENERATED_HEADER = rb"""(?i)[#/*;"' \t-]+(?:this (?:file|module|code) (?:is|was|has been) |file |code )?"""
+_GENERATED_HEADER += rb"(?:@generated|auto-?generated|automatically generated|generated (?:by|from|with|automatically))"
+
+
+class Roles:
+    def __init__(self, trusted: Snapshot) -> None:
+        self._trusted = trusted
+
+    def of(self, path: str) -> Role:
+        stated = {role: holds for globs, role, holds in self._attributes if globs.match(path)}
+        for role, holds in stated.items():
+            if holds:
+                return role
+        *folders, name = path.split("/")
+        if "vendored" not in stated and not _VENDOR_FOLDERS.isdisjoint(folders):
+            return "vendored"
+        if _is_test(folders, name):
+            return "test"
+        if _is_migration(folders, name):
+            return "migration"
+        if "generated" not in stated and (name.endswith(_GENERATED_ENDINGS) or self._has_generated_header(path)):
+            return "generated"
+        return "source"
+
+    def _read(self, path: str) -> bytes:
+        try:
+            return self._trusted.read(path) or b""
+        except Unreadable:
+            return b""
+
+    def _has_generated_header(self, path: str) -> bool:
+        lines = self._read(path)[:2000].split(b"\n")[:_HEADER_LINES]
+        # Django stamps new settings and migrations this way, and people edit them from then on.
+        return any(re.match(_GENERATED_HEADER, line) and b"django" not in line.lower() for line in lines)
+
+    @cached_property
+    def _attributes(self) -> list[tuple[Globs, Role, bool]]:
+        found = []
+        for line in self._read(".gitattributes").decode("utf-8-sig", "replace").split("\n"):
+            pattern, *words = line.split() or [""]
+            for word in words:
+                name, _, value = word.lstrip("-!").partition("=")
+                if name in _ATTRIBUTES and not pattern.startswith(("#", "!")):
+                    try:
+                        found.append((Globs([pattern]), _ATTRIBUTES[name], word[0] not in "-!" and value != "false"))
+                    except (ValueError, re.error):
+                        continue  # git passes over such a line too.
+        return found
+
+
+def _is_test(folders: list[str], name: str) -> bool:
+    return (
+        not _TEST_FOLDERS.isdisjoint(folders)
+        or folders[:1] == ["testing"]
+        or name in _TEST_FILES
+        or name.endswith(_TEST_ENDINGS)
+        or (name.startswith("test_") and name.endswith(".py"))
+    )
+
+
+def _is_migration(folders: list[str], name: str) -> bool:
+    """A migration is numbered or lies among `versions`. The code that runs migrations is source."""
+    if not any("migrat" in folder or "alembic" in folder for folder in folders):
+        return False
+    return "versions" in folders or name.lstrip("_vVm")[:1].isdigit()

@@ -1,0 +1,108 @@
+"""What each file of a change is, and so which steps may read it."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from review_agent.errors import Unreadable
+from review_agent.model.change import Change, ChangedFile
+from review_agent.model.plan import FileNote, Tool
+from review_agent.planner.roles import Roles
+from review_agent.rule.base import Role
+from review_agent.settings import Settings
+from review_agent.sources.decoding import is_binary, is_python
+
+_ROLE_WORDS = {"test": "test code", "migration": "a migration", "generated": "generated", "vendored": "vendored"}
+_EMPTY = "an empty file"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    file: ChangedFile
+    role: Role = "source"
+    python: bool = False
+    skipped: str = ""
+    """Why no step reads it."""
+
+    @property
+    def analysed(self) -> bool:
+        """Whether it gets more than the text rules."""
+        return self.python and self.role == "source" and not self.skipped
+
+
+class Scope:
+    def __init__(self, change: Change, settings: Settings) -> None:
+        self.change = change
+        self._exclude = settings.exclude
+        self._role = cache(Roles(change.settings_side or change.base).of)
+        self.entries: dict[str, Entry] = {}
+        for file in sorted(change.files, key=lambda file: file.path):
+            self.entries[file.path] = self._entry(file)
+
+    def _entry(self, file: ChangedFile) -> Entry:
+        if file.kind != "file":
+            return Entry(file, skipped="a symbolic link" if file.kind == "symlink" else "a submodule")
+        if self.excluded(file.path):
+            return Entry(file, skipped="excluded by the settings")
+        try:
+            data = (self.change.base if file.status == "deleted" else self.change.head).read(file.path) or b""
+        except Unreadable:
+            data = b"?"  # The step that reads it names the gap.
+        if file.status == "added" and not data and not file.problem and not is_python(file.path, data):
+            return Entry(file, skipped=_EMPTY)
+        if is_binary(file.path, data):
+            return Entry(file, skipped="a binary file")
+        role = self._role(file.path)
+        if role in ("generated", "vendored") and file.old_path and self._role(file.old_path) == "source":
+            role = "source"  # A new name is a marker that the change itself adds.
+        return Entry(file, role, is_python(file.path, data))
+
+    def excluded(self, path: str) -> bool:
+        return self._exclude.match(path)
+
+    def role(self, path: str) -> Role:
+        entry = self.entries.get(path)
+        return entry.role if entry else self._role(path)
+
+    def reviewable(self, path: str) -> bool:
+        """Whether a path of either side is ordinary source that is not excluded."""
+        return not self.excluded(path) and self.role(path) == "source"
+
+    def targets(self, tool: Tool) -> tuple[str, ...]:
+        """Deleted files count: their code may have moved, and deleting fixes and breaks things."""
+        if tool == "generate_report":
+            return ()
+        everything = tool == "security_check"
+        return tuple(
+            path for path, entry in self.entries.items() if entry.analysed or (everything and not entry.skipped)
+        )
+
+    def why_not_analysed(self, path: str) -> str:
+        entry = self.entries[path]
+        return entry.skipped or (_ROLE_WORDS[entry.role] if entry.python else "not Python")
+
+    @property
+    def skipped(self) -> tuple[FileNote, ...]:
+        return tuple(
+            FileNote(path, entry.skipped or f"{self.why_not_analysed(path)}, so only the text rules apply")
+            for path, entry in self.entries.items()
+            if entry.skipped or (entry.python and not entry.analysed and entry.file.status != "deleted")
+        )
+
+    @cached_property
+    def change_id(self) -> str:
+        """Made from content, so that a plan stays good when the same change is committed or reworded."""
+        digest = hashlib.sha256()
+        for path, entry in self.entries.items():
+            if entry.skipped == _EMPTY:
+                continue  # A shell creates the file that `plan > FILE` writes to before the plan is made.
+            digest.update(ascii((path, entry.file.old_path, entry.file.status)).encode("ascii"))
+            for side, name in ((self.change.base, entry.file.old_path), (self.change.head, path)):
+                try:
+                    data = side.read(name) if name and entry.file.kind == "file" else None
+                except Unreadable:
+                    data = None
+                digest.update(hashlib.sha256((data or b"").replace(b"\r\n", b"\n")).digest())
+        return digest.hexdigest()[:24]

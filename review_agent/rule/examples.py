@@ -1,0 +1,39 @@
+"""Read a rule's examples, which are both its tests and its documentation."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from dataclasses import dataclass
+
+from review_agent.rule.base import Example
+
+_FIRES = re.compile(r"(?<![ \t])[ \t]*# fires$")
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    base: dict[str, str]
+    head: dict[str, str]
+    marked: frozenset[tuple[str, int]]
+    """The paths and lines at head that draw a finding."""
+
+
+def example_files(example: Example) -> dict[str, str]:
+    """The dedented text of each file, marks included."""
+    files = {"app.py": example} if isinstance(example, str) else example
+    return {path: textwrap.dedent(text).strip("\n") + "\n" for path, text in files.items()}
+
+
+def sample_of(example: Example) -> Sample:
+    base, head = {}, {}
+    marked: set[tuple[str, int]] = set()
+    for path, text in example_files(example).items():
+        lines = text.split("\n")
+        plain = "\n".join(_FIRES.sub("", line) for line in lines)
+        if path.startswith("base/"):
+            base[path.removeprefix("base/")] = plain
+        else:
+            head[path] = plain
+            marked.update((path, number) for number, line in enumerate(lines, 1) if _FIRES.search(line))
+    return Sample(base, head, frozenset(marked))
