@@ -40,7 +40,9 @@ class WorkflowInjection(TextRule):
 
         for found in injections(file.text):
             *_, last = found.route
-            site = Site(file.path, last.line, last.line, last.column, last.end_column, code=found.identity)
+            site = Site(
+                file.path, last.line, last.line, last.column, last.end_column, code=f"{found.context} {found.target}"
+            )
             trace = tuple(TraceStep(file.path, step.line, step.note) for step in found.route)
             severity = Severity.CRITICAL if found.privileged else Severity.HIGH
             message = f"`{found.context}`, which a stranger can write, is pasted into {found.target}"

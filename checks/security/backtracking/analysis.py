@@ -91,11 +91,13 @@ def _proofs(program: Program, start: int) -> Iterator[_Proof]:
     automaton = Automaton(program, start, Budget(_SEARCH_STEPS))
     budget = Budget(_COUNTING_STEPS)
     tried: set[Input] = set()
+    confirmed: set[tuple[str, str]] = set()
     for suspicion in chain(automaton.exponential(), automaton.polynomial()):
         for sample in inputs(program, automaton, suspicion):
-            if sample not in tried:
+            if sample not in tried and (sample.prefix, sample.pump) not in confirmed:
                 tried.add(sample)
                 if (power := degree(program, start, sample, budget)) > 1:
+                    confirmed.add((sample.prefix, sample.pump))
                     yield _Proof(power, suspicion, sample)
 
 

@@ -18,6 +18,7 @@ EXPONENTIAL = 1000
 _FAILED = -1
 _STRIDE = 6
 """Pumps between two samples: a multiple of the short periods with which a cost can wobble."""
+_LONG_PUMP = 6
 _SAMPLES = 8
 
 _Place = tuple[int, int, int]
@@ -39,8 +40,9 @@ class Input:
 def degree(program: Program, start: int, sample: Input, budget: Budget) -> int:
     """The power by which the cost grows with the number of pumps."""
     first = 4 + program.longest_bound // len(sample.pump)
+    stride = _STRIDE if len(sample.pump) < _LONG_PUMP else 2
     costs: list[int] = []
-    for pumps in range(first, first + _STRIDE * _SAMPLES, _STRIDE):
+    for pumps in range(first, first + stride * _SAMPLES, stride):
         count = _Count(program, sample.text(pumps), budget)
         costs.append(count.steps(start))
         if not count.repeats_work:
@@ -50,9 +52,10 @@ def degree(program: Program, start: int, sample: Input, budget: Budget) -> int:
             differences = [after - before for before, after in pairwise(differences)]
             if differences[-1] == 0:
                 return order
-        if len(costs) >= 5 and costs[-1] >= costs[-2] << (_STRIDE - 1):
+        # Doubling with each pump, give or take, for longer than a polynomial keeps that up.
+        if len(costs) >= (5 if stride == _STRIDE else _SAMPLES) and 4 * costs[-1] >= 3 * costs[-2] << stride:
             return EXPONENTIAL
-    return round((math.log(costs[-1]) - math.log(costs[-2])) / math.log(pumps / (pumps - _STRIDE)))
+    return round((math.log(costs[-1]) - math.log(costs[-2])) / math.log(pumps / (pumps - stride)))
 
 
 class _Count:
@@ -79,46 +82,51 @@ class _Count:
                 continue
             outcome = known.get(wanted)
             if outcome is None:
-                self._budget.spend()
                 stack.append((wanted, self._from(*wanted)))
             else:
                 self.repeats_work = True
         return known[start, 0, 0][0]
 
     def _from(self, index: int, position: int, rounds: int) -> Generator[_Place, _Outcome, _Outcome]:
-        step = self._instructions[index]
-        spent, then = 1, step.next
-        if step.op is Op.CHARACTER:
-            if not step.mask & self._bits[position]:
-                return spent, _FAILED
-            position, rounds = position + 1, 0
-        elif step.op is Op.CHOICE:
-            cost, end = yield step.next, position, rounds
-            spent, then = spent + cost, step.other
-            if end != _FAILED:
-                return spent, end
-        elif step.op is Op.ACCEPT:
-            return spent, position
-        elif step.op is Op.ANCHOR:
-            if not self._holds(step, position):
-                return spent, _FAILED
-        elif step.op is Op.LOOK:
-            cost, end = (yield step.other, position - step.behind, 0) if position >= step.behind else (0, _FAILED)
-            spent += cost
-            if (end != _FAILED) == step.negated:
-                return spent, _FAILED
-        elif step.op is Op.ATOMIC:
-            cost, end = yield step.other, position, 0
-            spent += cost
-            if end == _FAILED:
-                return spent, _FAILED
-            position, rounds = end, rounds if end == position else 0
-        elif step.op is Op.ROUND:
-            rounds += 1
-        elif rounds:
-            then, rounds = step.other, rounds - 1
-        cost, end = yield then, position, rounds
-        return spent + cost, end
+        """Run on to the next choice. Every loop holds one, so only choices need to be remembered."""
+        spent = 0
+        while True:
+            self._budget.spend()
+            step = self._instructions[index]
+            spent, index = spent + 1, step.next
+            if step.op is Op.CHARACTER:
+                if not step.mask & self._bits[position]:
+                    return spent, _FAILED
+                position, rounds = position + 1, 0
+            elif step.op is Op.CHOICE:
+                cost, end = yield step.next, position, rounds
+                spent, index = spent + cost, step.other
+                if end != _FAILED:
+                    return spent, end
+            elif step.op is Op.ACCEPT:
+                return spent, position
+            elif step.op is Op.ROUND:
+                rounds += 1
+            elif step.op is Op.ROUND_END:
+                index, rounds = (step.other, rounds - 1) if rounds else (step.next, 0)
+            else:
+                cost, end = yield from self._test(step, position)
+                spent += cost
+                if end == _FAILED:
+                    return spent, _FAILED
+                position, rounds = end, rounds if end == position else 0
+            if self._instructions[index].op is Op.CHOICE:
+                cost, end = yield index, position, rounds
+                return spent + cost, end
+
+    def _test(self, step: Instruction, position: int) -> Generator[_Place, _Outcome, _Outcome]:
+        """An anchor, a lookaround or an atomic group: the matcher never comes back into one."""
+        if step.op is Op.ANCHOR:
+            return 0, position if self._holds(step, position) else _FAILED
+        cost, end = (yield step.other, position - step.behind, 0) if position >= step.behind else (0, _FAILED)
+        if step.op is Op.LOOK:
+            end = position if (end == _FAILED) == step.negated else _FAILED
+        return 0 if step.free else cost, end
 
     def _holds(self, step: Instruction, position: int) -> bool:
         before, after = self._bits[position - 1], self._bits[position]

@@ -44,6 +44,8 @@ class Instruction:
     anchor: str = ""
     behind: int = 0
     negated: bool = False
+    free: bool = False
+    """Its steps are not counted, because they only stand in for a comparison with captured text."""
     loops: tuple[Item, ...] = ()
     """The unbounded repeats around a character, outermost first."""
 
@@ -94,10 +96,12 @@ class Program:
                 return self._either(argument[1], flags, then)
             case "GROUPREF_EXISTS":
                 return self._either([argument[1], argument[2] or ()], flags, then)
-            case "ATOMIC_GROUP" | "GROUPREF":
+            case "ATOMIC_GROUP":
+                return self._atomic(self._sequence(argument, flags, self._add(Instruction(Op.ACCEPT, then))), then)
+            case "GROUPREF":
                 # A back reference matches in one way at most, and only what its group could match.
-                body = self._groups[argument] if name == "GROUPREF" else argument
-                return self._atomic(self._sequence(body, flags, self._add(Instruction(Op.ACCEPT, then))), then)
+                copy = self._sequence(self._groups[argument], flags, self._add(Instruction(Op.ACCEPT, then)))
+                return self._add(Instruction(Op.ATOMIC, then, copy, free=True))
             case "ASSERT" | "ASSERT_NOT":
                 look = self._sequence(argument[1], flags, self._add(Instruction(Op.ACCEPT)))
                 behind = argument[1].getwidth()[0] if argument[0] < 0 else 0

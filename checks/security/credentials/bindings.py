@@ -12,7 +12,7 @@ _LONGEST_NAME = 80
 _REACH = 200
 """How far back the text before a name is read, so that a minified line costs no more than a short one."""
 
-_QUOTED = r"""(?P<prefix>[bBrRuUfF@]{0,2})(?P<quote>\"{3}|'{3}|\\?["'`])(?P<value>[^\n]{1,2000}?)(?P=quote)"""
+_QUOTED = r"""(?P<prefix>[bBrRuUfF@]{0,2})(?P<quote>\"{3}|'{3}|\\?["'`])(?P<value>(?:\\.|[^\n\\]){1,2000}?)(?P=quote)"""
 _BARE = r"""(?P<value>[^\s"'`]{1,2000}+)"""
 _IN_STRING = r"""(?P<value>[^\s"'`;&\\]{1,2000}+)"""
 _GAP = r"[ \t]{0,60}+"
@@ -29,6 +29,8 @@ _ON_THE_WAY = "|".join(
         rf"(?:[\w.]{{0,20}}(?:SecretStr|SecretBytes|Secret|Field|String::from)|\[\]byte)\({_BREAK}(?:default ?= ?)?",
     )
 )
+_NAME_FIELD = r"""(?:name|key)["']? ?[:=] ?["']?"""
+_VALUE_FIELD = rf"""["']?,?{_BREAK}["']?value["']? ?[:=] ?"""
 _OPERATOR = r"(?:[=!]==?|:=|=>|\?=|[=:])"
 
 # What follows the name, and what must precede it.
@@ -42,16 +44,14 @@ _EVERYWHERE = (
     (rf"""(?:["'][\])])? (?:or|\|\||\?\?){_BREAK}{_QUOTED}""", r"""(?i:env)[\w.]{0,12}(?:[\[(]["'])?"""),
     (r""":[-=]["']?(?P<value>[^\s}"']{1,200}+)["']?\}""", r"\$\{"),
     (r">(?P<value>[^\s<]{1,2000}+)</", "<"),
-    (
-        rf"""["']?,?{_BREAK}["']?value["']? ?[:=] ?["']?(?P<value>[^\s"']{{1,2000}}+)""",
-        r"""(?:name|key)["']? ?[:=] ?["']?""",
-    ),
+    (_VALUE_FIELD + _QUOTED, _NAME_FIELD),
     (rf"[ \t]{{1,60}}{_QUOTED}", r"(?:#define |\bENV |(?:WITH|ENCRYPTED|LOGIN) |(?<![\w-])--)"),
     (rf"\({_QUOTED}\)", r"\.(?=set_?[pP]assword)"),
     (rf"={_IN_STRING}", r"""(?:[;?&"']|--|(?:host|user|dbname|port)=[\w.-]{1,60} )"""),
     (rf" {_IN_STRING}", r"(?<![\w-])--"),
 )
 _IN_CONFIGURATION = (
+    (_VALUE_FIELD + _BARE, _NAME_FIELD),
     (rf":{_GAP}[|>][-+]?{_BREAK}{_BARE}", ""),
     (rf"""["']?{_GAP}(?::=|\?=|[=:]){_GAP}{_BARE}(?={_GAP}(?:[\r\n#;\\"']|&&|\Z))""", ""),
     (rf"={_IN_STRING}", ""),
@@ -70,16 +70,16 @@ def bound_values(text: str, lowered: str, is_code: bool) -> Iterator[Candidate]:
         for after, before in forms:
             match = re.compile(after).match(text, end)
             if match and _is_literal(match) and (not before or _follows(before, text, start, end)):
-                # A value that spells its own name is a label for it.
-                if words(match["value"]) != words(name)[-len(words(match["value"])) :] or not match["value"].isalpha():
-                    yield Candidate(
-                        *match.span("value"), match["value"], kind, f"the value of `{name}`", _is_vague(name)
-                    )
+                if not _spells(match["value"], name):
+                    vague = words(name) in (["pass"], ["pw"], ["pwd"])
+                    yield Candidate(*match.span("value"), match["value"], kind, f"the value of `{name}`", vague)
                 break
 
 
-def _is_vague(name: str) -> bool:
-    return words(name)[-1] in ("pass", "pw", "pwd") and len(words(name)) == 1
+def _spells(value: str, name: str) -> bool:
+    """Whether the value is only a label for the name, as in `FIELD_NEW_PASSWORD = "newPassword"`."""
+    value, name = (re.sub(r"[-_. ]", "", text.lower()) for text in (value, name))
+    return name.endswith(value)
 
 
 def _is_literal(match: re.Match[str]) -> bool:

@@ -15,11 +15,11 @@ _QUALIFIERS = frozenset(
     "base old new admin root db".split()
 )
 _NOT_SECRET = frozenset(
-    "public pub publishable site fake dummy example sample test testing mock invalid placeholder hashed hash "  # noqa: SIM905
+    "not public pub publishable site fake dummy example sample test testing mock invalid placeholder hashed hash "  # noqa: SIM905
     "encrypted csrf xsrf page next continuation cancel sync synchronizer search verification".split()
 )
 _PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passcode", "requirepass", "dbpass")
-_SIGNING = frozenset({"jwt", "session", "cookie", "signing", "hmac", "encryption", "fernet", "aes", "flask", "django"})
+_SIGNING = frozenset({"jwt", "signing", "hmac", "encryption", "fernet", "aes", "flask", "django"})
 _KEY_OWNERS = frozenset(
     "api access auth app application private client consumer master license licence account subscription service "  # noqa: SIM905
     "admin deploy shared server storage webhook".split()
@@ -43,6 +43,8 @@ def kind_of(name: str) -> Kind | None:
     if last.endswith(_PASSWORD_ENDINGS) or last in ("pass", "pwd", "pw"):
         return Kind.PASSWORD
     if last == "secretkey" or (before, last) == ("secret", "key") or (before in _SIGNING and last in ("secret", "key")):
+        return Kind.SIGNING_KEY
+    if last == "secret" and before in ("session", "cookie"):
         return Kind.SIGNING_KEY
     if last.endswith("secret") or (last == "key" and "secret" in parts):
         return Kind.SECRET

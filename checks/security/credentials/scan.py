@@ -110,7 +110,10 @@ def _severity(candidate: Candidate, place: Place) -> Severity | None:
     if looks is Look.RANDOM and (kind is not Kind.TOKEN or len(value) >= _SHORTEST_TOKEN):
         sure = kind is not Kind.TOKEN and not candidate.limited and len(value) >= _BEYOND_GUESSING
         return Severity.CRITICAL if sure and place is Place.PRODUCT else Severity.HIGH
-    if place is Place.PRODUCT and not candidate.limited and looks >= Look.CHOSEN and kind is not Kind.TOKEN:
+    # Plain words may be anything as a password, but as a signing key they let anyone forge a session.
+    words_sign = kind is Kind.SIGNING_KEY and looks is Look.WORDS and re.fullmatch(r"[a-z][a-zA-Z_-]{7,}", value)
+    guessable = words_sign or (looks >= Look.CHOSEN and kind is not Kind.TOKEN)
+    if guessable and place is Place.PRODUCT and not candidate.limited:
         return Severity.MEDIUM
     return None
 

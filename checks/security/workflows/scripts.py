@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -36,7 +37,6 @@ class Hop:
 class Injection:
     context: str
     target: str
-    identity: str
     route: tuple[Hop, ...]
     privileged: bool
 
@@ -50,10 +50,10 @@ def injections(text: str) -> Iterator[Injection]:
         root = _entries(yaml.compose(text, Loader=yaml.SafeLoader))
     except yaml.YAMLError:
         return  # GitHub runs no part of a file that is not YAML.
-    events = _events(root.get("on"))
+    events = _names(root.get("on"))
     if events and events <= _WITHOUT_STRANGERS_TEXT:
         return
-    reader = _Reader(text, privileged=bool(events & _STRANGERS_WITH_RIGHTS))
+    reader = _Reader(text, bool(events & _STRANGERS_WITH_RIGHTS), _fixed_contexts(root.get("on")))
     shared = reader.environment(root, {})
     # An alias can name one job or list of steps any number of times.
     for job in map(_entries, dict.fromkeys([*_entries(root.get("jobs")).values(), root.get("runs")])):
@@ -61,11 +61,12 @@ def injections(text: str) -> Iterator[Injection]:
         if isinstance(steps, yaml.SequenceNode):
             of_job = reader.environment(job, shared)
             for step in map(_entries, dict.fromkeys(steps.value)):
-                yield from reader.step(step, reader.environment(step, of_job))
+                yield from reader.step(step, reader.environment(step, of_job), _asks_who(job) or _asks_who(step))
 
 
 class _Reader:
-    def __init__(self, text: str, privileged: bool) -> None:
+    def __init__(self, text: str, privileged: bool, fixed: frozenset[str]) -> None:
+        self._fixed = fixed
         self._text = text
         self._privileged = privileged
         self._reported: set[yaml.Node] = set()
@@ -78,7 +79,7 @@ class _Reader:
                 tainted.setdefault(f"env.{name}", (context, route))
         return tainted
 
-    def step(self, step: Mapping[str, yaml.Node], tainted: _Tainted) -> Iterator[Injection]:
+    def step(self, step: Mapping[str, yaml.Node], tainted: _Tainted, gated: bool) -> Iterator[Injection]:
         uses = step.get("uses")
         action = uses.value.partition("@")[0].lower() if isinstance(uses, yaml.ScalarNode) else ""
         inputs = _entries(step.get("with"))
@@ -86,9 +87,13 @@ class _Reader:
         scripts += [(inputs.get(name), f"the script of {action}") for name in _SCRIPT_INPUTS.get(action, ())]
         for script, target in scripts:
             if script is not None and script not in self._reported:
+                # All the uses that one script makes of one variable are one defect, with one mend.
+                routes: dict[tuple[str, int], tuple[Hop, ...]] = {}
                 for context, route in self._untrusted(script, tainted, f"is pasted into {target}"):
+                    routes.setdefault((context, route[0].line), route)
                     self._reported.add(script)
-                    yield Injection(context, target, f"{context} in {target}", route, self._privileged)
+                for (context, _), route in routes.items():
+                    yield Injection(context, target, route, self._privileged and not gated)
 
     def _untrusted(self, node: yaml.Node, tainted: _Tainted, fate: str) -> Iterator[tuple[str, tuple[Hop, ...]]]:
         if not isinstance(node, yaml.ScalarNode):
@@ -101,7 +106,7 @@ class _Reader:
                 position = max(position, self._text.find("${{", position, node.end_mark.index) + 1)
             searched = expression.start() + 1
             for context in contexts(expression[1]):
-                if context.is_untrusted or context.path in tainted:
+                if (context.is_untrusted and context.path not in self._fixed) or context.path in tainted:
                     origin, route = tainted.get(context.path, (context.path, ()))
                     yield origin, (*route, self._hop(position - 1, expression[0], f"`{origin}` {fate}"))
                     break
@@ -121,6 +126,22 @@ def _entries(node: yaml.Node | None) -> dict[str, yaml.Node]:
     return {key.value.lower(): value for key, value in node.value if isinstance(key, yaml.ScalarNode)}
 
 
-def _events(node: yaml.Node | None) -> set[str]:
+def _names(node: yaml.Node | None) -> set[str]:
     items = node.value if isinstance(node, yaml.SequenceNode) else [node]
     return {item.value for item in items if isinstance(item, yaml.ScalarNode)} | _entries(node).keys()
+
+
+def _fixed_contexts(events: yaml.Node | None) -> frozenset[str]:
+    """A filter that names the branches in full leaves a stranger no choice of name."""
+    branches = _entries(_entries(events).get("workflow_run")).get("branches")
+    names = _names(branches)
+    if names and not any("*" in name for name in names):
+        return frozenset({"github.event.workflow_run.head_branch"})
+    return frozenset()
+
+
+def _asks_who(owner: Mapping[str, yaml.Node]) -> bool:
+    """Whether its condition looks at who caused the event, and so may keep strangers out."""
+    condition = owner.get("if")
+    who = r"author_association|actor\b|\.login|head_repository|head\.repo|workflow_run\.event"
+    return isinstance(condition, yaml.ScalarNode) and bool(re.search(who, condition.value))
