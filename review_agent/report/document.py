@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +9,7 @@ from review_agent.model.detection import TraceStep
 from review_agent.model.plan import FileNote
 from review_agent.model.review import Finding, Fix, Review, Suppressed
 from review_agent.planner.document import plan_to_json
+from review_agent.report.escaping import json_text
 from review_agent.report.wording import severity_counts
 from review_agent.version import VERSION
 
@@ -17,8 +17,7 @@ SCHEMA_VERSION = 1
 
 
 def render(review: Review) -> str:
-    # ASCII only, so that the report survives any locale and holds no character that a terminal obeys.
-    return json.dumps(review_to_json(review), indent=2) + "\n"
+    return json_text(review_to_json(review))
 
 
 def review_to_json(review: Review) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0))
 # Characters that reorder or break what is shown without being seen themselves, and halves of surrogate pairs.
 _UNSEEN = (0x061C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A), 0xFEFF, *range(0xD800, 0xE000))
@@ -27,3 +29,9 @@ def terminal_text(text: str) -> str:
     """
     lines = visible(text).replace("##[", "##\\[").replace("##vso[", "##vso\\[").split("\n")
     return "\n".join(line.replace("::", "\\::", 1) if line.lstrip().startswith("::") else line for line in lines)
+
+
+def json_text(document: object) -> str:
+    """JSON in ASCII, which survives any locale, with no sequence that a terminal or a CI runner obeys."""
+    text = json.dumps(document, indent=2)
+    return text.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b") + "\n"

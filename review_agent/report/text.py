@@ -1,7 +1,149 @@
-from review_agent.model.review import Review
-from review_agent.report.escaping import terminal_text
+"""The report for a terminal or a log. The verdict comes last, where the eye is when the output stops."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from review_agent.model.plan import Plan
+from review_agent.model.review import Finding, Review
+from review_agent.report import wording
+from review_agent.report.diagnostic import diagnostic
+from review_agent.report.escaping import one_line, terminal_text
+from review_agent.report.lines import SEVERITY_STYLES, STATUS_STYLES, Line, Span, cells, paragraph
+
+_VERDICT_STYLES = {"block": "bold red", "incomplete": "bold magenta", "warn": "bold yellow", "pass": "bold green"}
+_MOST_NAMED = 5
+_INDENT = Span("  ")
 
 
 def render(review: Review) -> str:
-    lines = [f"{f.path}:{f.line}: {f.severity}[{f.rule}] {f.message}" for f in review.findings]
-    return terminal_text("\n".join([*lines, f"{review.verdict}: {review.verdict_reason}\n"]))
+    rows = ("".join(span.text for span in line).rstrip() for line in report_lines(review, None))
+    return terminal_text("\n".join(rows)) + "\n"
+
+
+def report_lines(review: Review, width: int | None) -> Iterator[Line]:
+    blocks = [
+        list(_heading(review, width)),
+        *_findings(review, width),
+        _section("Themes", _themes(review, width)),
+        _section("Fixed by this change", (line for found in review.fixed for line in _brief(found, width))),
+        _section("Suppressed", _suppressed(review, width)),
+        _section("Maintainability index (0 to 100, higher is better)", _maintainability(review)),
+        _section("Skipped", _skipped(review, width)),
+        _section("Steps", _steps(review.plan, width)),
+        _section("Not checked", _gaps(review, width), "bold magenta"),
+        list(_verdict(review, width)),
+    ]
+    for number, block in enumerate(block for block in blocks if block):
+        if number:
+            yield []
+        yield from block
+
+
+def _section(title: str, lines: Iterator[Line], style: str = "bold") -> list[Line]:
+    body = list(lines)
+    return [[Span(title, style)], *body] if body else []
+
+
+def _heading(review: Review, width: int | None) -> Iterator[Line]:
+    if review.head_label:
+        against = f" against {wording.short(review.base_label)}" if review.base_label else ""
+        yield [Span(one_line(f"Review of {wording.short(review.head_label)}{against}"), "bold")]
+    if review.plan.pr_summary:
+        lead = [Span("The model's summary: ", "dim")] if review.plan.summary_by_model else []
+        yield from paragraph(lead, review.plan.pr_summary, width, "dim")
+
+
+def _findings(review: Review, width: int | None) -> Iterator[list[Line]]:
+    explained = set()
+    for finding in review.findings:
+        yield list(diagnostic(finding, width, with_reason=finding.rule not in explained))
+        explained.add(finding.rule)
+
+
+def _themes(review: Review, width: int | None) -> Iterator[Line]:
+    for theme in review.themes:
+        spread = f"{wording.counted(theme.count, 'finding')} in {_some(theme.paths)}"
+        lead = [_INDENT, Span(f"{one_line(theme.rule)}: ", "bold")]
+        yield from paragraph(lead, f"{theme.summary.rstrip('.')}. {spread}.", width)
+    for category, text in review.common_causes:
+        yield from paragraph([_INDENT, Span(f"the model, on {category}: ", "bold")], text, width, "italic")
+
+
+def _brief(finding: Finding, width: int | None) -> Iterator[Line]:
+    label = Span(f"{finding.severity}[{one_line(finding.rule)}] ", SEVERITY_STYLES[finding.severity])
+    yield [_INDENT, label, Span(f"{one_line(finding.path)}:{finding.line}", "cyan")]
+    yield from paragraph([_INDENT, _INDENT], finding.message, width)
+
+
+def _suppressed(review: Review, width: int | None) -> Iterator[Line]:
+    fresh = [entry for entry in review.suppressed if wording.needs_attention(entry)]
+    for entry in fresh:
+        yield from _brief(entry.finding, width)
+        how = f"accepted by {entry.accepted_by}" if entry.accepted_by else f"this change adds `{entry.marker}`"
+        why = f": {entry.reason}" if entry.reason else "" if entry.accepted_by else ", with no reason"
+        yield from paragraph([_INDENT, _INDENT], how + why, width, "yellow")
+    if older := len(review.suppressed) - len(fresh):
+        yield [_INDENT, Span(f"{wording.counted(older, 'finding')} under comments that were there before", "dim")]
+
+
+def _maintainability(review: Review) -> Iterator[Line]:
+    moved = [index for index in review.maintainability if index.before is None or abs(index.after - index.before) >= 1]
+    shown = wording.by_drop(moved)[:_MOST_NAMED]
+    for index in shown:
+        yield [_INDENT, Span(f"{wording.index_change(index):<11} "), Span(one_line(index.path), "dim")]
+    if rest := len(review.maintainability) - len(shown):
+        files = wording.counted(rest, "more file") if len(moved) > len(shown) else f"steady in {_files(rest)}"
+        yield [_INDENT, Span(files, "dim")]
+
+
+def _skipped(review: Review, width: int | None) -> Iterator[Line]:
+    paths_by_reason = defaultdict(list)
+    for note in review.skipped:
+        paths_by_reason[note.reason].append(note.path)
+    for reason, paths in paths_by_reason.items():
+        yield from paragraph([_INDENT], f"{_some(paths)}: {reason}", width, "dim")
+
+
+def _gaps(review: Review, width: int | None) -> Iterator[Line]:
+    for gap in review.gaps:
+        yield from paragraph([_INDENT, Span(f"{one_line(gap.path)}: ", "cyan")], gap.reason, width)
+
+
+def _steps(plan: Plan, width: int | None) -> Iterator[Line]:
+    widest = max((cells(one_line(step.name)) for step in plan.steps), default=0)
+    for step in plan.steps:
+        name = one_line(step.name)
+        lead = [
+            Span(f"  {step.step_id}  {name}{' ' * (widest - cells(name))}  "),
+            Span(f"{step.status:<7}", STATUS_STYLES[step.status]),
+            Span(f"{wording.duration(step.duration_sec):>7}  ", "dim"),
+            Span(f"{_files(len(step.target_files)) if step.target_files else '':<9}  ", "dim"),
+        ]
+        yield from paragraph(lead, step.result, width)
+        if step.focus:
+            yield from paragraph([Span("     the model's focus: ", "dim")], step.focus, width, "italic")
+        for replan in step.replans:
+            outcome = f"{one_line(replan.path)}: {wording.replan_outcome(replan)}"
+            yield from paragraph([Span("     ")], outcome, width, "yellow")
+
+
+def _verdict(review: Review, width: int | None) -> Iterator[Line]:
+    for notice in review.notices:
+        yield from paragraph([Span("note: ", "bold cyan")], notice, width)
+    if usage := wording.usage_line(review):
+        yield [Span(usage, "dim")]
+    if tally := wording.tally(review):
+        yield [Span(", ".join(tally))]
+    lead = [Span(review.verdict.upper(), _VERDICT_STYLES[review.verdict]), Span(": ", "bold")]
+    yield from paragraph(lead, review.verdict_reason, width, "bold")
+
+
+def _files(number: int) -> str:
+    return wording.counted(number, "file")
+
+
+def _some(paths: Sequence[str]) -> str:
+    named = ", ".join(one_line(path) for path in paths[:_MOST_NAMED])
+    return named if len(paths) <= _MOST_NAMED else f"{named} and {len(paths) - _MOST_NAMED:,} more"

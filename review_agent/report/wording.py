@@ -2,14 +2,81 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
 from review_agent.model.detection import Severity
-from review_agent.model.review import Finding
+from review_agent.model.plan import Replan
+from review_agent.model.review import Finding, Fix, Maintainability, Review, Suppressed
+
+_COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def severity_counts(findings: Iterable[Finding]) -> dict[Severity, int]:
     """Every severity, worst first."""
     counts = Counter(finding.severity for finding in findings)
     return {severity: counts[severity] for severity in reversed(Severity)}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tally(review: Review) -> list[str]:
+    """The counts that are not zero, as in `["1 critical", "2 fixed"]`."""
+    parts = [f"{count:,} {severity}" for severity, count in severity_counts(review.findings).items() if count]
+    if review.fixed:
+        parts.append(f"{len(review.fixed):,} fixed")
+    if review.suppressed:
+        parts.append(f"{len(review.suppressed):,} suppressed")
+    if review.gaps:
+        parts.append(counted(len(review.gaps), "gap"))
+    return parts
+
+
+def is_commit_id(label: str) -> bool:
+    return _COMMIT_ID.fullmatch(label) is not None
+
+
+def short(label: str) -> str:
+    return label[:10] if is_commit_id(label) else label
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+def clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."
+
+
+def fix_label(fix: Fix) -> str:
+    return "checked, written by the model" if fix.author == "model" else "checked"
+
+
+def replan_outcome(replan: Replan) -> str:
+    return f"{replan.error.rstrip('.')}. Re-planned with {replan.analysis}, which " + (
+        "worked." if replan.succeeded else "failed too."
+    )
+
+
+def index_change(index: Maintainability) -> str:
+    return f"{index.after:.0f} (new)" if index.before is None else f"{index.before:.0f} -> {index.after:.0f}"
+
+
+def by_drop(indexes: Iterable[Maintainability]) -> list[Maintainability]:
+    """The file that lost most comes first; a new file starts from the best score."""
+    return sorted(indexes, key=lambda index: index.after - (100 if index.before is None else index.before))
+
+
+def needs_attention(entry: Suppressed) -> bool:
+    """Whether a reader has yet to see this suppression. One that the base side had was reviewed before."""
+    return entry.added_by_change or bool(entry.accepted_by)
+
+
+def usage_line(review: Review) -> str:
+    usage = review.usage
+    if not usage.llm_calls:
+        return ""
+    return f"{counted(usage.llm_calls, 'model call')}, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
