@@ -9,6 +9,8 @@ from review_agent.errors import InputError, Unreadable
 
 MAX_FILE_BYTES = 20_000_000
 MAX_PATCH_BYTES = 100_000_000
+MAX_PATCH_LINES = 10_000_000
+"""Lines up to the last hunk, summed over the files that a patch comes without."""
 MAX_FILES = 100_000
 MAX_PYTHON_CHARACTERS = 4_000_000
 MAX_PYTHON_LINE = 200_000

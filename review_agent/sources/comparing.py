@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from review_agent.errors import Unreadable
 from review_agent.model.change import ChangedFile, Snapshot
-from review_agent.sources.decoding import decode, is_binary
+from review_agent.sources.decoding import decode_leniently, is_binary
 from review_agent.sources.line_diff import diff_lines, split_lines
 
 _MIN_SIMILARITY = 0.5
@@ -20,21 +20,26 @@ _CANDIDATES = 5
 def compare(base: Snapshot, head: Snapshot, candidates: Iterable[str]) -> tuple[ChangedFile, ...]:
     """The files among `candidates` that differ by more than their line endings, in order of path."""
     base_paths, head_paths = base.paths(), head.paths()
-    files, added, deleted = [], [], []
+    files = []
     for path in sorted(candidates):
         if path not in base_paths:
             if path in head_paths:
-                added.append(path)
+                files.append(ChangedFile(path, None, "added"))
         elif path not in head_paths:
-            deleted.append(path)
+            files.append(ChangedFile(path, path, "deleted"))
         elif not _same(base, head, path):
             files.append(with_hunks(ChangedFile(path, path, "modified"), base, head))
-    renames = find_renames(base, head, deleted, added)
-    moved = set(renames.values())
-    files += [with_hunks(ChangedFile(new, old, "renamed"), base, head) for new, old in renames.items()]
-    files += [ChangedFile(path, None, "added") for path in added if path not in renames]
-    files += [ChangedFile(path, path, "deleted") for path in deleted if path not in moved]
-    return in_order(files)
+    return in_order(with_renames(files, base, head))
+
+
+def with_renames(files: list[ChangedFile], base: Snapshot, head: Snapshot) -> list[ChangedFile]:
+    """The same files, but a deleted and an added one that are much alike become one rename."""
+    whole = [file for file in files if file.kind == "file" and not file.problem]
+    deleted, added = ([file.path for file in whole if file.status == status] for status in ("deleted", "added"))
+    renames = _find_renames(base, head, deleted, added)
+    paired = {("added", new) for new in renames} | {("deleted", old) for old in renames.values()}
+    renamed = [with_hunks(ChangedFile(new, old, "renamed"), base, head) for new, old in renames.items()]
+    return renamed + [file for file in files if (file.status, file.path) not in paired]
 
 
 def in_order(files: Iterable[ChangedFile]) -> tuple[ChangedFile, ...]:
@@ -54,7 +59,7 @@ def with_hunks(file: ChangedFile, base: Snapshot, head: Snapshot) -> ChangedFile
     return replace(file, hunks=diff_lines(old, new))
 
 
-def find_renames(base: Snapshot, head: Snapshot, deleted: list[str], added: list[str]) -> dict[str, str]:
+def _find_renames(base: Snapshot, head: Snapshot, deleted: list[str], added: list[str]) -> dict[str, str]:
     """Old path by new path, where at least half of the text is the same. The most alike are paired first."""
     if not deleted or not added:
         return {}
@@ -70,9 +75,12 @@ def find_renames(base: Snapshot, head: Snapshot, deleted: list[str], added: list
     pairs = []
     for path in added:
         weights = _weights(head, path)
-        votes = Counter(old for line in weights if len(holders.get(line, ())) <= _COMMON_LINE for old in holders[line])
+        votes = Counter(old for line in weights if len(holders[line]) <= _COMMON_LINE for old in holders[line])
+        # Files that are all alike are handed out one each, which keeps a thousand of them from making a million pairs.
+        alike = twins[frozenset(weights.items())]
+        twin = [alike.pop(0)] if alike else []
         likely = {old for old, _ in votes.most_common(_CANDIDATES)}
-        likely.update(namesakes[_name(path)][:_CANDIDATES], twins[frozenset(weights.items())] if weights else ())
+        likely.update(namesakes[_name(path)][:_CANDIDATES], twin)
         for old in likely:
             similarity = (weights & old_weights[old]).total() / max(weights.total(), old_weights[old].total(), 1)
             if similarity >= _MIN_SIMILARITY:
@@ -108,6 +116,9 @@ def _same(base: Snapshot, head: Snapshot, path: str) -> bool:
 
 
 def _lines(snapshot: Snapshot, path: str) -> list[str]:
-    data = snapshot.read(path) or b""
-    # Decoded as plain text: Python source with a bad coding line still has lines.
-    return [] if is_binary(path, data) else split_lines(decode(".txt", data))
+    return text_lines(path, snapshot.read(path) or b"")
+
+
+def text_lines(path: str, data: bytes) -> list[str]:
+    """Empty for a binary file. Python source that Python would refuse still has lines."""
+    return [] if is_binary(path, data) else split_lines(decode_leniently(data))

@@ -56,13 +56,12 @@ def decode(path: str, data: bytes) -> str:
 
     A lone CR stays: it ends a line for Python but not for git, and `parse` reconciles the two. Raises `Unreadable`.
     """
-    if is_python(path, data):
-        text = _decode_python(data)
-    elif encoding := wide_encoding(data):
-        text = data.decode(encoding, "replace")
-    else:
-        text = data.decode("utf-8-sig", "replace")
-    return text.replace("\r\n", "\n")
+    return _decode_python(data).replace("\r\n", "\n") if is_python(path, data) else decode_leniently(data)
+
+
+def decode_leniently(data: bytes) -> str:
+    """By the byte order mark, or else as UTF-8 with U+FFFD for what is not. Never fails."""
+    return data.decode(wide_encoding(data) or "utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def python_encoding(data: bytes) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from review_agent import limits
@@ -46,6 +46,10 @@ class Entry:
     @property
     def is_file(self) -> bool:
         return self.new_mode.startswith("100")
+
+    @property
+    def changes_mode(self) -> bool:
+        return self.was_file and self.is_file and self.old_mode != self.new_mode
 
     def changed_file(self) -> ChangedFile:
         if self.letter == "D":
@@ -107,16 +111,15 @@ class GitDiff:
         return with_hunks(file, base, head)
 
 
-def compare_entries(entries: Iterable[Entry], base: Snapshot, head: Snapshot) -> tuple[ChangedFile, ...]:
+def compare_entries(
+    entries: Sequence[Entry], base: Snapshot, head: Snapshot, untracked: Iterable[str] = ()
+) -> tuple[ChangedFile, ...]:
     """The changed files, with lines and renames found without git."""
-    regular, others = [], []
-    for entry in entries:
-        file = entry.changed_file()
-        if file.kind == "file":
-            regular.append(file.path)
-        else:
-            others.append(file)
-    return in_order([*others, *compare(base, head, regular)])
+    named = [(entry, entry.changed_file()) for entry in entries]
+    # Comparing content would miss a change of mode, and anything that is not a regular file.
+    files = {file.path: file for entry, file in named if file.kind != "file" or entry.changes_mode}
+    regular = {file.path for _, file in named if file.kind == "file"}.union(untracked)
+    return in_order((files | {file.path: file for file in compare(base, head, regular)}).values())
 
 
 def _hunks_by_blobs(output: bytes, start: int) -> dict[tuple[str, str], list[Hunk]]:

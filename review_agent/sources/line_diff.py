@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from difflib import SequenceMatcher
 
 from review_agent.model.change import Hunk
@@ -20,7 +20,7 @@ def split_lines(text: str) -> list[str]:
     return lines if lines[-1] else lines[:-1]
 
 
-def diff_lines(old: Sequence[str], new: Sequence[str]) -> tuple[Hunk, ...]:
+def diff_lines(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[Hunk, ...]:
     """Patience diff: lines that occur once on each side are anchors, and the regions between are diffed alike."""
     hunks = []
     regions = [(0, len(old), 0, len(new), 0)]
@@ -44,7 +44,7 @@ def diff_lines(old: Sequence[str], new: Sequence[str]) -> tuple[Hunk, ...]:
     return tuple(sorted(hunks, key=lambda hunk: (hunk.old_start, hunk.new_start)))
 
 
-def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
     """Pairs of equal lines, rising on both sides."""
     if not old or not new:
         return []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from review_agent.errors import Unreadable
 from review_agent.model.change import Snapshot
@@ -52,7 +52,7 @@ class LayeredSnapshot:
         self._covered = frozenset(hidden).union(top.paths())
 
     def paths(self) -> Collection[str]:
-        return _LayeredPaths(self._under.paths(), self._top.paths(), self._covered)
+        return LazyPaths(self._holds, self._listing)
 
     def read(self, path: str) -> bytes | None:
         return (self._top if path in self._covered else self._under).read(path)
@@ -61,19 +61,25 @@ class LayeredSnapshot:
         showing = [path for path in self._under.search(words) if path not in self._covered]
         return sorted([*showing, *self._top.search(words)])
 
+    def _holds(self, path: str) -> bool:
+        return path in (self._top if path in self._covered else self._under).paths()
 
-class _LayeredPaths(Collection[str]):
-    def __init__(self, under: Collection[str], top: Collection[str], covered: frozenset[str]) -> None:
-        self._under = under
-        self._top = top
-        self._covered = covered
+    def _listing(self) -> list[str]:
+        return [*(path for path in self._under.paths() if path not in self._covered), *self._top.paths()]
+
+
+class LazyPaths(Collection[str]):
+    """Paths that are listed only if someone goes through them. Asking for one path costs little."""
+
+    def __init__(self, holds: Callable[[str], bool], listing: Callable[[], Collection[str]]) -> None:
+        self._holds = holds
+        self._listing = listing
 
     def __contains__(self, path: object) -> bool:
-        return path in (self._top if path in self._covered else self._under)
+        return isinstance(path, str) and self._holds(path)
 
     def __iter__(self) -> Iterator[str]:
-        yield from (path for path in self._under if path not in self._covered)
-        yield from self._top
+        return iter(self._listing())
 
     def __len__(self) -> int:
-        return sum(1 for _ in self)
+        return len(self._listing())

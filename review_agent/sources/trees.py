@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 from review_agent.errors import Unreadable
 from review_agent.model.change import FileKind
 from review_agent.sources.decoding import is_python, may_be_python
 from review_agent.sources.git import path_text
 from review_agent.sources.objects import ObjectStore
-from review_agent.sources.snapshots import search_by_reading
+from review_agent.sources.snapshots import LazyPaths, search_by_reading
 
 _GREP = ("grep", "-l", "-z", "-w", "-F", "--text", "--no-color", "--no-textconv", "--full-name", "-f", "-")
 # A pattern cannot say "has no extension", but it can leave out every extension that does not end as .py and .pyw do.
@@ -50,7 +50,7 @@ class TreeSnapshot:
         self._searches: dict[frozenset[str], tuple[str, ...]] = {}
 
     def paths(self) -> Collection[str]:
-        return _TreePaths(self)
+        return LazyPaths(self._holds, self._blobs)
 
     def read(self, path: str) -> bytes | None:
         blob = self.blob(path)
@@ -111,19 +111,11 @@ class TreeSnapshot:
         except Unreadable:
             return False
 
-
-class _TreePaths(Collection[str]):
-    def __init__(self, tree: TreeSnapshot) -> None:
-        self._tree = tree
-
-    def __contains__(self, path: object) -> bool:
+    def _holds(self, path: str) -> bool:
         try:
-            return isinstance(path, str) and self._tree.blob(path) is not None
+            return self.blob(path) is not None
         except Unreadable:
             return True  # Its folder is missing from the clone, which reading the file will say.
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._tree.listing()[0])
-
-    def __len__(self) -> int:
-        return len(self._tree.listing()[0])
+    def _blobs(self) -> Collection[str]:
+        return self.listing()[0]
