@@ -87,8 +87,9 @@ def _sides(
     touched = {step.new for step in steps} | {step.old for step in steps if not step.copied}
     before: dict[str, bytes | None] = dict.fromkeys(touched)
     after = dict(before)
+    modes = {step.old: step.mode for step in reversed(steps)}
     for file, found in changed:
-        if file.kind == "file" and file.old_path:
+        if file.old_path and kind_of(modes.get(file.old_path, "")) == "file":
             before[file.old_path] = found.versions[0]
         if file.kind == "file" and file.status != "deleted":
             after[file.path] = found.versions[-1]
