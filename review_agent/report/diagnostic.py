@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from review_agent.model.detection import TraceStep
 from review_agent.model.review import Excerpt, Finding
+from review_agent.model.words import counted
 from review_agent.report.escaping import one_line, terminal_text
 from review_agent.report.lines import GUTTER, SEVERITY_STYLES, Line, Span, cells, paragraph
-from review_agent.report.wording import clipped, counted, fix_label, short
+from review_agent.report.wording import clipped, fix_label, short
 
 _LONGEST_CODE = 160
 _MOST_ROUTES = 5

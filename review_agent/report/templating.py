@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from review_agent.model.words import counted
 from review_agent.report import wording
 from review_agent.version import VERSION
 
@@ -25,6 +26,6 @@ def environment(folder: str, *, autoescape: bool) -> Environment:
         keep_trailing_newline=True,
     )
     templates.globals.update(wording=wording, headlines=HEADLINES, version=VERSION)
-    templates.filters.update(counted=wording.counted, duration=wording.duration, short=wording.short)
+    templates.filters.update(counted=counted, duration=wording.duration, short=wording.short)
     templates.tests.update(needing_attention=wording.needs_attention)
     return templates

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from review_agent.model.plan import Plan
 from review_agent.model.review import Finding, Review
+from review_agent.model.words import counted
 from review_agent.report import wording
 from review_agent.report.diagnostic import diagnostic
 from review_agent.report.escaping import one_line, terminal_text
@@ -64,7 +65,7 @@ def _findings(review: Review, width: int | None) -> Iterator[list[Line]]:
 
 def _themes(review: Review, width: int | None) -> Iterator[Line]:
     for theme in review.themes:
-        spread = f"{wording.counted(theme.count, 'finding')} in {_some(theme.paths)}"
+        spread = f"{counted(theme.count, 'finding')} in {_some(theme.paths)}"
         lead = [_INDENT, Span(f"{one_line(theme.rule)}: ", "bold")]
         yield from paragraph(lead, f"{theme.summary.rstrip('.')}. {spread}.", width)
     for category, text in review.common_causes:
@@ -85,7 +86,7 @@ def _suppressed(review: Review, width: int | None) -> Iterator[Line]:
         why = f": {entry.reason}" if entry.reason else "" if entry.accepted_by else ", with no reason"
         yield from paragraph([_INDENT, _INDENT], how + why, width, "yellow")
     if older := len(review.suppressed) - len(fresh):
-        yield [_INDENT, Span(f"{wording.counted(older, 'finding')} under comments that were there before", "dim")]
+        yield [_INDENT, Span(f"{counted(older, 'finding')} under comments that were there before", "dim")]
 
 
 def _maintainability(review: Review) -> Iterator[Line]:
@@ -94,7 +95,7 @@ def _maintainability(review: Review) -> Iterator[Line]:
     for index in shown:
         yield [_INDENT, Span(f"{wording.index_change(index):<11} "), Span(one_line(index.path), "dim")]
     if rest := len(review.maintainability) - len(shown):
-        files = wording.counted(rest, "more file") if len(moved) > len(shown) else f"steady in {_files(rest)}"
+        files = counted(rest, "more file") if len(moved) > len(shown) else f"steady in {_files(rest)}"
         yield [_INDENT, Span(files, "dim")]
 
 
@@ -141,7 +142,7 @@ def _verdict(review: Review, width: int | None) -> Iterator[Line]:
 
 
 def _files(number: int) -> str:
-    return wording.counted(number, "file")
+    return counted(number, "file")
 
 
 def _some(paths: Sequence[str]) -> str:

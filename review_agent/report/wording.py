@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from review_agent.model.detection import Severity
 from review_agent.model.plan import Replan
 from review_agent.model.review import Finding, Fix, Maintainability, Review, Suppressed
+from review_agent.model.words import counted
 
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
@@ -17,10 +18,6 @@ def severity_counts(findings: Iterable[Finding]) -> dict[Severity, int]:
     """Every severity, worst first."""
     counts = Counter(finding.severity for finding in findings)
     return {severity: counts[severity] for severity in reversed(Severity)}
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def tally(review: Review) -> list[str]:
