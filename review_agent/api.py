@@ -19,7 +19,7 @@ from review_agent.pipeline import execute, plan_for
 from review_agent.planner.document import read_plan
 from review_agent.settings import Settings, load_settings
 from review_agent.settings.table import suggestion
-from review_agent.sources.local import open_change
+from review_agent.sources.local import open_change, repository_root
 
 StrPath = str | PathLike[str]
 
@@ -111,8 +111,7 @@ def open_workspace(request: Request) -> Iterator[Workspace]:
 def _without_own_files(change: Change, request: Request) -> Change:
     if not request.own_files or request.head or request.staged or request.diff is not None:
         return change
-    start = Path(request.repo).resolve()
-    root = next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), start)
+    root = repository_root(Path(request.repo))
     own = {path.resolve() for path in request.own_files}
     return replace(
         change, files=tuple(file for file in change.files if file.status != "added" or root / file.path not in own)

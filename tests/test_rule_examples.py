@@ -1,0 +1,53 @@
+"""Every rule is documented, and its examples behave exactly as they say."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from review_agent.cli.rules import reference
+from review_agent.rule.discovery import discover
+from review_agent.rule.examples import sample_of
+from support.reviewing import places, reviewed
+
+RULES = discover()
+EXAMPLES = [
+    pytest.param(rule, kind, example, id=f"{rule.id}-{kind}-{number}")
+    for rule in RULES
+    for kind in ("fires", "silent")
+    for number, example in enumerate(getattr(rule, kind, ()), 1)
+]
+
+
+def test_rules_are_discovered_with_distinct_ids():
+    ids = Counter(rule.id for rule in RULES)
+    assert ids["hardcoded-secret"] == ids["complex-function"] == max(ids.values()) == 1
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
+def test_rule_is_documented(rule):
+    assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", rule.id)
+    assert type(rule).__module__.split(".")[1] == rule.category
+    assert len((type(rule).__doc__ or "").split()) >= 8, "the docstring says why the defect matters"
+    assert rule.summary and rule.advice
+    assert rule.cwe or rule.category != "security"
+    assert rule.fires and rule.silent
+
+
+@pytest.mark.parametrize(("rule", "kind", "example"), EXAMPLES)
+def test_example(rule, kind, example):
+    sample = sample_of(example)
+    assert bool(sample.marked) == (kind == "fires"), "`# fires` belongs in every firing example and no other"
+    base, head = ({path: text.encode() for path, text in side.items()} for side in (sample.base, sample.head))
+    review = reviewed(base, head)
+    own = [finding for finding in review.findings if finding.rule == rule.id]
+    assert review.gaps == ()
+    assert [replan for step in review.plan.steps for replan in step.replans] == []
+    assert sorted(places(own)) == sorted(sample.marked)
+    assert all(finding.severity.rank <= rule.severity.rank for finding in own)
+
+
+def test_the_rule_reference_is_current():
+    page = Path(__file__).parents[1] / "docs" / "rules.md"
+    assert page.read_text(encoding="utf-8") == reference(), "run: review-agent rules --format markdown > docs/rules.md"
