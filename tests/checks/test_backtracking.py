@@ -24,6 +24,8 @@ def verdict(pattern, mode="match", flags=0):
         r"(\w{1,63})+@",
         r"(a|aa){1,100}$",
         r"(?=(a+)+b)",
+        r"(?=.*\d)(?=.*[A-Z])(\w+)*$",
+        r"(?=.{1,255}$)(\w+\s?)*$",
         r"(?>(a+)+b)",
         r"(?i)(ab|AB)+$",
         r"(?s)(.|\n)*x",
@@ -60,6 +62,7 @@ def test_exponential(pattern):
         r"(a?)*$",
         r"()*",
         r"plain",
+        r"<([^>]+)>.*?</\1>",
     ],
 )
 def test_linear(pattern):
@@ -97,6 +100,7 @@ def test_linear_search(pattern):
 
 
 def test_mode_and_flags_count():
+    assert verdict(r"(?<=id=)(\d+)+;", "search") == "exponential"
     assert verdict(r"(a+)+", "fullmatch") == "exponential"
     assert verdict(r"(ab|AB)+$", flags=re.IGNORECASE) == "exponential"
     assert verdict(r"(a+ )+$") is None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Collection, Iterator
 
 from .ambiguity import Automaton, Suspicion, Word
@@ -28,12 +29,32 @@ def inputs(program: Program, automaton: Automaton, suspicion: Suspicion) -> Iter
     if "AT_BOUNDARY" in anchors or any(step.op is Op.LOOK for step in program.instructions):
         starts.append((plain(prefix), plain(pump) + plain(pump, alphabet.category("NOT_WORD", 0))))
 
+    demands = [step for step in program.instructions if step.op is Op.LOOK and not step.negated]
+    behind = "".join(plain(_shortest_match(program, step.other)) for step in demands if step.behind)
+    ahead = "".join(plain(_shortest_match(program, step.other)) for step in demands if not step.behind)
+    starts.append((behind + plain(prefix), plain(pump)))
+
     for opening, repeated in dict.fromkeys(starts):
         expected = automaton.expected_after(opening + repeated * 3)
         stopper = alphabet.first(_least_wanted(alphabet.everything, sorted(expected) + classes))
         # `$` forgives a final newline, so something has to follow one.
-        for suffix in dict.fromkeys((stopper + "!" * (stopper == "\n"), "", "\n!")):
+        for suffix in dict.fromkeys((stopper + "!" * (stopper == "\n"), "", "\n!", ahead and ahead + stopper + "!")):
             yield Input(opening, repeated, suffix)
+
+
+def _shortest_match(program: Program, start: int) -> Word:
+    words: dict[int, Word] = {start: ()}
+    pending = deque([start])
+    while pending:
+        index = pending.popleft()
+        step = program.instructions[index]
+        if step.next < 0:
+            return words[index]
+        for target in (step.next, step.other) if step.op in (Op.CHOICE, Op.ROUND_END) else (step.next,):
+            if target not in words:
+                words[target] = words[index] + (step.mask,) * (step.op is Op.CHARACTER and step.mask != 0)
+                pending.append(target)
+    return ()
 
 
 def _least_wanted(choices: int, classes: Collection[int]) -> int:

@@ -52,7 +52,7 @@ class Instruction:
 
 class Program:
     def __init__(self, tree: Any, alphabet: Alphabet, *, whole: bool, loosen: bool) -> None:
-        """`whole` demands a match to the end. `loosen` reads a group with a large bound as unbounded."""
+        """`whole` demands a match to the end. `loosen` reads a large bound as none."""
         self.alphabet = alphabet
         self.instructions: list[Instruction] = []
         self.loosened = False
@@ -125,8 +125,9 @@ class Program:
         least, most, body = item[1]
         lazy = item[0].name == "MIN_REPEAT"
         group = len(body) != 1 or body[0][0].name not in CHARACTERS
-        if self._loosen and group and _ENOUGH_TO_EXPLODE <= most < _AS_GOOD_AS_UNBOUNDED:
-            self.loosened, least, most = True, min(least, 2), UNBOUNDED
+        large = most >= _ENOUGH_TO_EXPLODE if group else most - least > _MOST_OPTIONAL_COPIES
+        if self._loosen and large and most < _AS_GOOD_AS_UNBOUNDED:
+            self.loosened, least, most = True, min(least, 2) if group else least, UNBOUNDED
         if most >= _AS_GOOD_AS_UNBOUNDED:
             entry = self._loop(item, flags, then, lazy)
         else:

@@ -62,7 +62,10 @@ _IN_CONFIGURATION = (
 def bound_values(text: str, lowered: str, is_code: bool) -> Iterator[Candidate]:
     """In code a value without quotes is an expression, so there it counts only inside a string."""
     forms = _EVERYWHERE if is_code else _EVERYWHERE + _IN_CONFIGURATION
-    for start, end in _names(text, lowered):
+    inside_until = 0
+    for start, end in sorted(_names(text, lowered)):
+        if end <= inside_until:
+            continue
         name = text[start:end]
         kind = kind_of(name)
         if kind is None or re.fullmatch(r"\w/", text[max(0, start - 2) : start]):
@@ -70,6 +73,8 @@ def bound_values(text: str, lowered: str, is_code: bool) -> Iterator[Candidate]:
         for after, before in forms:
             match = re.compile(after).match(text, end)
             if match and _is_literal(match) and (not before or _follows(before, text, start, end)):
+                # A quoted value may be a connection string with names of its own. A bare one is read only once.
+                inside_until = 0 if "quote" in match.groupdict() else match.end("value")
                 if not _spells(match["value"], name):
                     vague = words(name) in (["pass"], ["pw"], ["pwd"])
                     yield Candidate(*match.span("value"), match["value"], kind, f"the value of `{name}`", vague)

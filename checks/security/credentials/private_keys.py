@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from .candidate import Candidate, Kind, occurrences
 
 _HEADER = r"BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
-_RUN = r"\\+[nr]|((?:[A-Za-z0-9+/=]|\\/)++)"
+_RUN = r"\\{1,4}[nr]|((?:[A-Za-z0-9+/=]|\\/)++)"
 _LONGEST_KEY = 20_000
 _FULL_LINE = 40
 _SHORTEST_KEY = 60
