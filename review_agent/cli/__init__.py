@@ -80,6 +80,7 @@ def _overview() -> argparse.ArgumentParser:
         prog="review-agent",
         description="Report what a change to a Python project introduces: security, performance and complexity.",
         epilog="Without a command, it reviews the working tree against the default branch. "
+        "`review-agent review --help` lists the flags. "
         "Exit status: 0 pass or warn, 1 block, 2 bad input, 3 incomplete.",
     )
     parser.add_argument("--version", action="version", version=f"review-agent {VERSION}")

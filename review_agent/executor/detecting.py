@@ -13,7 +13,7 @@ from review_agent.model.detection import Detection
 from review_agent.model.plan import Replan
 from review_agent.planner.scope import Entry
 from review_agent.rule.base import ChangeRule, ModulePair, ParsedFile, Rule, SyntaxRule, TextFile, TextRule
-from review_agent.semantic.module import Module
+from review_agent.sources.decoding import is_python
 
 _LINES_IN_A_PART = 100
 Job = tuple[list[Detection], Callable[[], Iterable[Detection]]]
@@ -83,10 +83,12 @@ def parsed_pair(workspace: Workspace, entry: Entry, found: Detected) -> ModulePa
         found.gaps.setdefault(file.path, str(error))
         return None
     try:
-        counts = file.old_path and workspace.scope.reviewable(file.old_path)
-        return ModulePair(file, workspace.base_files.module(file.old_path) if file.old_path and counts else None, head)
+        old = file.old_path
+        if old and workspace.scope.reviewable(old) and is_python(old, workspace.change.base.read(old) or b""):
+            return ModulePair(file, workspace.base_files.module(old), head)
     except Unreadable:
-        return ModulePair(file, None, head)
+        pass  # With nothing to vouch for it, whatever is at head counts as new.
+    return ModulePair(file, None, head)
 
 
 def detect_syntax(workspace: Workspace, rules: Sequence[SyntaxRule], pair: ModulePair, found: Detected) -> None:
@@ -103,8 +105,7 @@ def detect_syntax(workspace: Workspace, rules: Sequence[SyntaxRule], pair: Modul
 
 
 def _syntax_parts(file: ParsedFile) -> Iterator[ParsedFile]:
-    module: Module = file.module
-    for node in module.tree.body:
+    for node in file.module.tree.body:
         span = (node.lineno, node.end_lineno or node.lineno)
         if file.touches(*span):
             yield replace(file, touched=[span])

@@ -120,7 +120,7 @@ class Findings:
             message=masked.words(route.message, quoted),
             fingerprint=outcome.defect.fingerprint(is_secret),
             trace=trace,
-            reason=rule_info(rule).reason,
+            reason=rule_info(rule).reason.partition("\n\n")[0],
             advice=masked.words(route.advice, quoted) or rule.advice,
             function=self._function_at(at) if at else site.function,
             other_routes=tuple(filter(None, others)),

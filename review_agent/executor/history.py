@@ -25,6 +25,8 @@ def check_history(
         for passing in workspace.change.history() if rules else ():
             if workspace.scope.excluded(passing.path) or passing.path in unchecked:
                 continue
+            if passing.problem:
+                found.gaps.setdefault(passing.path, f"in commit {passing.commit[:10]}, {passing.problem}")
             for detection in _detect(workspace, rules, passing, found):
                 if (detection.rule, detection.site.code) not in known:
                     known.add((detection.rule, detection.site.code))

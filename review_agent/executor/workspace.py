@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from review_agent.baseline.pairing import LineMap
 from review_agent.errors import Unreadable
-from review_agent.executor.masking import MaskedFiles, redact
+from review_agent.executor.masking import MaskedFiles
 from review_agent.executor.suppression import Markers
 from review_agent.model.change import Change
 from review_agent.model.detection import Category
@@ -21,8 +22,6 @@ from review_agent.sources.decoding import is_python
 
 if TYPE_CHECKING:
     from review_agent.reach import FlowAnalysis
-
-Kind = TypeVar("Kind", bound=Rule)
 
 
 class Side:
@@ -62,7 +61,19 @@ class Workspace:
 
     def redact(self, text: str) -> str:
         """Text from outside the files, such as a title. For a file's text, use `head.masked.text`."""
-        return redact(self.redactors, text)
+        # Prose gives a password no telling context, so it is known by standing masked in a changed file.
+        suspects = [
+            word.encode() for word in re.findall(r"[A-Za-z0-9]{4,}", text) if not word.isalpha() and not word.isdigit()
+        ]
+        read = [path for path, entry in self.scope.entries.items() if suspects and not entry.skipped]
+        return self.head.masked.words(text, [path for path in read if self._holds(path, suspects)])
+
+    def _holds(self, path: str, words: list[bytes]) -> bool:
+        try:
+            data = self.change.head.read(path) or b""
+        except Unreadable:
+            return False
+        return any(word in data for word in words)
 
     @cached_property
     def flow(self) -> FlowAnalysis:

@@ -27,7 +27,8 @@ class Roles:
     def __init__(self, trusted: Snapshot) -> None:
         self._trusted = trusted
 
-    def of(self, path: str) -> Role:
+    def of(self, path: str, changed: tuple[str | None, bytes] | None = None) -> Role:
+        """For a changed file, `changed` is its path at base and its content at head. A header must be in both."""
         stated = {role: holds for globs, role, holds in self._attributes if globs.match(path)}
         for role, holds in stated.items():
             if holds:
@@ -39,7 +40,7 @@ class Roles:
             return "test"
         if _is_migration(folders, name):
             return "migration"
-        if "generated" not in stated and (name.endswith(_GENERATED_ENDINGS) or self._has_generated_header(path)):
+        if "generated" not in stated and (name.endswith(_GENERATED_ENDINGS) or self._is_stamped(path, changed)):
             return "generated"
         return "source"
 
@@ -49,10 +50,9 @@ class Roles:
         except Unreadable:
             return b""
 
-    def _has_generated_header(self, path: str) -> bool:
-        lines = self._read(path)[:2000].split(b"\n")[:_HEADER_LINES]
-        # Django stamps new settings and migrations this way, and people edit them from then on.
-        return any(re.match(_GENERATED_HEADER, line) and b"django" not in line.lower() for line in lines)
+    def _is_stamped(self, path: str, changed: tuple[str | None, bytes] | None) -> bool:
+        old_path, now = changed or (path, self._read(path))
+        return _has_generated_header(now) and old_path is not None and _has_generated_header(self._read(old_path))
 
     @cached_property
     def _attributes(self) -> list[tuple[Globs, Role, bool]]:
@@ -67,6 +67,12 @@ class Roles:
                     except (ValueError, re.error):
                         continue  # git passes over such a line too.
         return found
+
+
+def _has_generated_header(data: bytes) -> bool:
+    lines = data[:2000].split(b"\n")[:_HEADER_LINES]
+    # Django stamps new settings this way, and people edit them from then on.
+    return any(re.match(_GENERATED_HEADER, line) and b"django" not in line.lower() for line in lines)
 
 
 def _is_test(folders: list[str], name: str) -> bool:

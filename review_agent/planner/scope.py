@@ -36,7 +36,8 @@ class Scope:
     def __init__(self, change: Change, settings: Settings) -> None:
         self.change = change
         self._exclude = settings.exclude
-        self._role = cache(Roles(change.settings_side or change.base).of)
+        self._roles = Roles(change.settings_side or change.base)
+        self._role = cache(self._roles.of)
         self.entries: dict[str, Entry] = {}
         for file in sorted(change.files, key=lambda file: file.path):
             self.entries[file.path] = self._entry(file)
@@ -54,7 +55,7 @@ class Scope:
             return Entry(file, skipped=_EMPTY)
         if is_binary(file.path, data):
             return Entry(file, skipped="a binary file")
-        role = self._role(file.path)
+        role = self._roles.of(file.path, (file.path if self.change.whole_tree else file.old_path, data))
         if role in ("generated", "vendored") and file.old_path and self._role(file.old_path) == "source":
             role = "source"  # A new name is a marker that the change itself adds.
         return Entry(file, role, is_python(file.path, data))

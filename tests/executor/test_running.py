@@ -160,3 +160,15 @@ def test_a_file_that_the_source_could_not_complete_is_a_gap():
     change = replace(change, files=(replace(change.files[0], problem="only its hunks are known"),))
     workspace = Workspace(change, Settings())
     assert [gap.reason for gap in execute(workspace, plan_for(workspace)).gaps] == ["only its hunks are known"]
+
+
+def test_a_version_in_the_history_that_cannot_be_read_is_a_gap():
+    passing = [PassingText("a" * 40, "dump.sql", "", frozenset(), problem="the file is too large")]
+    review = review_change(replace(change_of("", ""), history=lambda: passing), Settings())
+    assert [(gap.path, gap.reason) for gap in review.gaps] == [
+        ("dump.sql", "in commit aaaaaaaaaa, the file is too large")
+    ]
+
+
+def test_a_title_that_quotes_a_secret_of_the_change_is_masked():
+    assert reviewed("", SECRET_LINE, title=f"Switch to {PASSWORD}.").plan.pr_summary.startswith("Switch to ********.")
