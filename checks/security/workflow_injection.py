@@ -38,15 +38,16 @@ class WorkflowInjection(TextRule):
             return
         from .workflows.scripts import injections
 
+        # The uses of one variable are routes into one finding, at the first of them.
+        first_uses: dict[tuple[str, int], Site] = {}
         for found in injections(file.text):
-            *_, last = found.route
-            site = Site(
-                file.path, last.line, last.line, last.column, last.end_column, code=f"{found.context} {found.target}"
-            )
+            first, last = found.route[0], found.route[-1]
+            use = Site(file.path, last.line, last.line, last.column, last.end_column, code=found.context)
+            site = first_uses.setdefault((found.context, first.line), use)
             trace = tuple(TraceStep(file.path, step.line, step.note) for step in found.route)
             severity = Severity.CRITICAL if found.privileged else Severity.HIGH
             message = f"`{found.context}`, which a stranger can write, is pasted into {found.target}"
-            yield Detection(self.id, severity, site, message, trace=trace)
+            yield Detection(self.id, severity, site, message, trace=trace, source=use)
 
 
 def _may_paste_untrusted_text(text: str) -> bool:

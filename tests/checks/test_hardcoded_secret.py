@@ -179,6 +179,7 @@ def test_severity_follows_certainty():
     assert severities(f'key = "AIza{noise(35)}"') == ["high"]
     assert severities('DB_PASSWORD = "Winter2024!"') == ["medium"]
     assert severities('app.secret_key = "supersecretkey"') == ["medium"]
+    assert severities("secret_key: supersecretkey", "settings.yml") == []
     assert severities("password: Winter2024!", "compose.yaml") == []
 
 

@@ -78,6 +78,11 @@ def test_follows_env_and_respects_shadowing():
     assert found(workflow("- env:\n    T: TITLE!\n  run: a\n- run: echo ${{ env.T }}")) == []
 
 
+def test_the_uses_of_one_variable_share_a_site():
+    uses = found(f"env:\n  T: {TITLE}\n" + workflow("- run: a ${{ env.T }}\n- run: b ${{ env.T }}"))
+    assert [(item.site.line, item.source.line) for item in uses] == [(7, 7), (7, 8)]
+
+
 def test_composite_action():
     text = f"runs:\n  using: composite\n  steps:\n    - run: echo {TITLE}\n"
     assert [item.severity for item in found(text, "tools/greet/action.yaml")] == ["high"]

@@ -73,8 +73,9 @@ def bound_values(text: str, lowered: str, is_code: bool) -> Iterator[Candidate]:
         for after, before in forms:
             match = re.compile(after).match(text, end)
             if match and _is_literal(match) and (not before or _follows(before, text, start, end)):
-                # A quoted value may be a connection string with names of its own. A bare one is read only once.
-                inside_until = 0 if "quote" in match.groupdict() else match.end("value")
+                # A connection string or a `${NAME:-default}` has names of its own. Any other value is read only once.
+                nests = "quote" in match.groupdict() or re.match(r"\$\{\w{1,80}:[-=][^}]{0,200}\}", match["value"])
+                inside_until = 0 if nests else match.end("value")
                 if not _spells(match["value"], name):
                     vague = words(name) in (["pass"], ["pw"], ["pwd"])
                     yield Candidate(*match.span("value"), match["value"], kind, f"the value of `{name}`", vague)

@@ -29,15 +29,15 @@ _KEY_LINE = r"""(?m)^[ \t"'+-]{0,40}+([A-Za-z0-9+/]{64,76}+)(?:\\n)?["', \r]{0,4
 
 def credentials(file: TextFile) -> Iterator[tuple[Candidate, Severity]]:
     """Those worth reporting, in order, one for each stretch of text."""
-    place = place_of(file)
-    candidates = _candidates(file.text, is_code(file.path)) if place in _SHIPPED else _by_format(file.text)
+    place, code = place_of(file), is_code(file.path)
+    candidates = _candidates(file.text, code) if place in _SHIPPED else _by_format(file.text)
     docstrings = docstring_bounds(file) if candidates else []
     covered = 0
     for candidate in candidates:
         if candidate.end <= covered:
             continue
         in_docstring = place is not Place.TEST and bisect_right(docstrings, candidate.start) % 2
-        severity = _severity(candidate, Place.ILLUSTRATION if in_docstring else place)
+        severity = _severity(candidate, Place.ILLUSTRATION if in_docstring else place, code)
         if severity is Severity.MEDIUM and _in_comment(file.text, candidate.start):
             continue
         if severity or candidate.kind in _KNOWN_BY_FORMAT:
@@ -87,7 +87,7 @@ def _candidates(text: str, code: bool) -> list[Candidate]:
     return sorted(found, key=lambda item: item.start)
 
 
-def _severity(candidate: Candidate, place: Place) -> Severity | None:
+def _severity(candidate: Candidate, place: Place, code: bool) -> Severity | None:
     value, kind = candidate.value, candidate.kind
     if not value:
         return None
@@ -111,8 +111,9 @@ def _severity(candidate: Candidate, place: Place) -> Severity | None:
         sure = kind is not Kind.TOKEN and not candidate.limited and len(value) >= _BEYOND_GUESSING
         return Severity.CRITICAL if sure and place is Place.PRODUCT else Severity.HIGH
     # Plain words may be anything as a password, but as a signing key they let anyone forge a session.
+    # In a configuration file they are there to be replaced.
     words_sign = kind is Kind.SIGNING_KEY and looks is Look.WORDS and re.fullmatch(r"[a-z][a-zA-Z_-]{7,}", value)
-    guessable = words_sign or (looks >= Look.CHOSEN and kind is not Kind.TOKEN)
+    guessable = (code and words_sign) or (looks >= Look.CHOSEN and kind is not Kind.TOKEN)
     if guessable and place is Place.PRODUCT and not candidate.limited:
         return Severity.MEDIUM
     return None
