@@ -61,18 +61,8 @@ class CopiedFunction(ChangeRule):
         earlier = {body.place: body for bodies in base.values() for body in bodies}
         copies: dict[Function, tuple[_Body, _Body]] = {}
         for outline, bodies in head.items():
-            if len(bodies) < 2 or not any(body.is_written(thresholds) for body in bodies):
-                continue
-            twins = defaultdict(list)
-            for body in bodies:
-                twins[body.code].append(body)
-            counts_before = Counter(body.code for body in base.get(outline, ()))
-            for code, group in twins.items():
-                if (surplus := len(group) - max(counts_before[code], 1)) > 0:
-                    new = _newcomers(group, earlier, thresholds)[-surplus:]
-                    copied = set(new)
-                    original = next(body for body in group if body not in copied)
-                    copies |= {body.function: (body, original) for body in new}
+            if len(bodies) > 1 and any(body.is_written(thresholds) for body in bodies):
+                copies.update(_copies(bodies, base.get(outline, []), earlier, thresholds))
         for function, (copy, original) in copies.items():
             if function.parent not in copies:
                 yield self._detection(copy, original.function)
@@ -125,6 +115,21 @@ def _by_outline(bodies: list[_Body]) -> dict[tuple[type, ...], list[_Body]]:
         if outline := tuple(type(node) for node in statements(body.function.node) if not is_prose(node)):
             groups[outline].append(body)
     return groups
+
+
+def _copies(
+    after: list[_Body], before: list[_Body], earlier: dict[tuple[str, str], _Body], thresholds: Thresholds
+) -> Iterator[tuple[Function, tuple[_Body, _Body]]]:
+    """Each copy with its original. There are as many as the change added to the number of equal bodies."""
+    twins = defaultdict(list)
+    for body in after:
+        twins[body.code].append(body)
+    counts_before = Counter(body.code for body in before)
+    for code, group in twins.items():
+        if (surplus := len(group) - max(counts_before[code], 1)) > 0:
+            new = dict.fromkeys(_newcomers(group, earlier, thresholds)[-surplus:])
+            original = next(body for body in group if body not in new)
+            yield from ((body.function, (body, original)) for body in new)
 
 
 def _newcomers(group: list[_Body], earlier: dict[tuple[str, str], _Body], thresholds: Thresholds) -> list[_Body]:

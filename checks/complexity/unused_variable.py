@@ -97,14 +97,17 @@ class _Scope:
                 self.strings += inner.strings
                 return [node.args, *node.decorator_list, *filter(None, [node.returns])]
             case ast.Assign() | ast.AnnAssign() | ast.NamedExpr() if own and node.value:
-                targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-                self.assignments += [(target, node) for target in targets if isinstance(target, ast.Name)]
-        if isinstance(node, ast.arg | ast.AnnAssign) and node.annotation:
+                self._assign(node)
+        if isinstance(node, ast.arg | ast.AnnAssign):
             self._read_quoted(node.annotation)
         return list(ast.iter_child_nodes(node))
 
-    def _read_quoted(self, annotation: ast.expr) -> None:
-        for node in ast.walk(annotation):
+    def _assign(self, node: _Assignment) -> None:
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        self.assignments += [(target, node) for target in targets if isinstance(target, ast.Name)]
+
+    def _read_quoted(self, annotation: ast.expr | None) -> None:
+        for node in ast.walk(annotation) if annotation else ():
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 self.read.update(re.findall(r"\w+", node.value))
 

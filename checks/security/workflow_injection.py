@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from review_agent.rule import Detection, Severity, Site, TextFile, TextRule, TraceStep
 
+from .workflows.expressions import contexts, expressions
+
 _WORKFLOW_PATH = r"(?:^|/)(?:\.github/workflows/[^/]+|action)\.ya?ml$"
 _EXAMPLE = """
     on: issues
@@ -52,4 +54,4 @@ class WorkflowInjection(TextRule):
 
 def _may_paste_untrusted_text(text: str) -> bool:
     """Cheap, and spares most workflows the import of the YAML parser."""
-    return "${{" in text and bool(re.search(r"(?i)head_ref|\bevent\b|tojson", text))
+    return any(context.is_untrusted for match in expressions(text) for context in contexts(match[1]))

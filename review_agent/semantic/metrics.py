@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from review_agent.semantic.module import FunctionNode, Module
@@ -16,6 +17,9 @@ _OPERATIONS = frozenset({ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.AugAssign, ast.
 _DECISIONS = frozenset(
     {ast.If, ast.IfExp, ast.For, ast.AsyncFor, ast.While, ast.Try, ast.Match, ast.BoolOp, ast.comprehension, ast.Assert}
 )
+_Block = tuple[list[ast.AST], str | None, type | None]
+"""Nodes, the name of their function, and the kind of their owner if radon counts the decisions in it."""
+_BLOCKS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Assert})
 _LEAVES = frozenset({ast.Name, ast.Constant, ast.Load, ast.Store, str, int, type(None)})
 _COMMENT_OR_STRING = r"(?s)#[^\n]*+|" + "|".join(
     rf"{quote * 3}(?:[^\\{quote}]++|\\.|{quote}(?!{quote * 2}))*+(?:{quote * 3})?"
@@ -40,34 +44,42 @@ def _volume_and_complexity(tree: ast.Module) -> tuple[float, int]:
 
     halstead, decisions = HalsteadVisitor(), ComplexityVisitor()
     halstead.visit = decisions.visit = lambda child: None
-    # Each block comes with its function's name, and with its owner if radon counts the decisions in it.
-    blocks: list[tuple[list[ast.AST], str | None, type | None]] = [(list(tree.body), None, ast.Module)]
+    blocks: list[_Block] = [(list(tree.body), None, ast.Module)]
     while blocks:
-        pending, halstead.context, owner = blocks.pop()
-        while pending:
-            node = pending.pop()
+        nodes, halstead.context, owner = blocks.pop()
+        for node in _walk(nodes):
             kind = type(node)
-            if kind in _LEAVES:
-                continue
             if owner and kind in _DECISIONS:
                 ComplexityVisitor.visit(decisions, node)
             if kind in _OPERATIONS:
                 HalsteadVisitor.visit(halstead, node)
-            elif isinstance(node, FunctionNode):
-                decisions.complexity += owner is ast.ClassDef
-                blocks.append((list(node.body), node.name, kind if owner in (ast.Module, ast.ClassDef) else None))
-                continue
-            elif kind is ast.ClassDef or kind is ast.Assert:
-                counted = kind if kind is ast.ClassDef and owner is ast.Module else None
-                blocks.append((list(ast.iter_child_nodes(node)), halstead.context, counted))
-                continue
-            for name in node._fields:
-                value = getattr(node, name, None)
-                if type(value) is list:
-                    pending += value
-                elif isinstance(value, ast.AST):
-                    pending.append(value)
+            elif kind in _BLOCKS:
+                decisions.complexity += owner is ast.ClassDef and isinstance(node, FunctionNode)
+                blocks.append(_inside(node, halstead.context, owner))
     return halstead_visitor_report(halstead).volume, decisions.complexity
+
+
+def _inside(node: ast.AST, function: str | None, owner: type | None) -> _Block:
+    """radon leaves out the decisions in closures, nested classes and assertions."""
+    if isinstance(node, FunctionNode):
+        return list(node.body), node.name, type(node) if owner in (ast.Module, ast.ClassDef) else None
+    counted = isinstance(node, ast.ClassDef) and owner is ast.Module
+    return list(ast.iter_child_nodes(node)), function, ast.ClassDef if counted else None
+
+
+def _walk(pending: list[ast.AST]) -> Iterator[ast.AST]:
+    """The nodes of one block. It passes over the leaves, which are most of a tree."""
+    while pending:
+        node = pending.pop()
+        if type(node) in _LEAVES:
+            continue
+        yield node
+        for name in () if type(node) in _BLOCKS else node._fields:
+            value = getattr(node, name, None)
+            if type(value) is list:
+                pending += value
+            elif isinstance(value, ast.AST):
+                pending.append(value)
 
 
 @dataclass

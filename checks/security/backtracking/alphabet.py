@@ -34,6 +34,9 @@ class Alphabet:
     def first(self, mask: int) -> str:
         return self.characters[(mask & -mask).bit_length() - 1]
 
+    def text(self, masks: Iterable[int], preferred: int = 0) -> str:
+        return "".join(self.first(mask & preferred or mask) for mask in masks)
+
     def category(self, name: str, flags: int) -> int:
         narrow = self._binary or bool(flags & re.ASCII)
         if (name, narrow) not in self._categories:

@@ -53,15 +53,17 @@ class Automaton:
                     pending.append(target)
         cyclic = [state for state in self.follow if state == program.skip or self._in_loop(state)]
         self._reach = {state: self._reachable(state) for state in cyclic}
-        self._loops: list[list[int]] = []
+        self._loops = list(self._components(cyclic))
+        self._ambiguous: list[list[int]] = []
+
+    def _components(self, states: list[int]) -> Iterator[list[int]]:
         """The strongly connected components that hold a cycle."""
         placed: set[int] = set()
-        for state in cyclic:
+        for state in states:
             if state not in placed and state in self._reach[state]:
-                loop = [other for other in cyclic if other in self._reach[state] and state in self._reach[other]]
-                self._loops.append(loop)
+                loop = [other for other in states if other in self._reach[state] and state in self._reach[other]]
                 placed.update(loop)
-        self._ambiguous: list[list[int]] = []
+                yield loop
 
     def exponential(self) -> Iterator[Suspicion]:
         for loop in self._loops:
@@ -78,11 +80,11 @@ class Automaton:
             if late[0] not in self._reach[early[0]] or (early is late and early not in self._ambiguous):
                 continue
             for first, second in product(early[:_STATES_TRIED_PER_LOOP], late[:_STATES_TRIED_PER_LOOP]):
-                if first != second and self.masks[first] & self.masks[second]:
-                    pump = self._linked_cycles(first, second, frozenset(early), frozenset(late))
-                    if pump:
-                        prefix = () if first == self._program.skip else self._prefixes[first]
-                        yield Suspicion(prefix, pump, (first, second))
+                if first == second or not self.masks[first] & self.masks[second]:
+                    continue
+                if pump := self._linked_cycles(first, second, frozenset(early), frozenset(late)):
+                    prefix = () if first == self._program.skip else self._prefixes[first]
+                    yield Suspicion(prefix, pump, (first, second))
 
     def expected_after(self, text: str) -> list[int]:
         """The masks of all the characters that the pattern could read next."""
@@ -124,10 +126,8 @@ class Automaton:
                 return [(step.next, rounds)] + ([] if step.behind else [(step.other, 0)])
             case Op.ATOMIC:
                 return [(step.other, rounds)]
-            case Op.ROUND:
-                return [(step.next, rounds + 1)]
-            case Op.ROUND_END:
-                return [(step.other, rounds - 1) if rounds else (step.next, 0)]
+            case Op.ROUND | Op.ROUND_END:
+                return [step.after_round(rounds)]
             case Op.ANCHOR if step.anchor in _ONLY_AT_END or (step.anchor in _ONLY_AT_START and not at_start):
                 return []
             case Op.ANCHOR | Op.ACCEPT if step.next >= 0:
@@ -175,9 +175,9 @@ class Automaton:
             node = pending.popleft()
             for mask, target in steps(node):
                 self._budget.spend()
+                if mask and target == goal:
+                    return (*words[node], mask)
                 if mask and target not in words:
                     words[target] = (*words[node], mask)
-                    if target == goal:
-                        return words[target]
                     pending.append(target)
         return None

@@ -94,11 +94,12 @@ def _proofs(program: Program, start: int) -> Iterator[_Proof]:
     confirmed: set[tuple[str, str]] = set()
     for suspicion in chain(automaton.exponential(), automaton.polynomial()):
         for sample in inputs(program, automaton, suspicion):
-            if sample not in tried and (sample.prefix, sample.pump) not in confirmed:
-                tried.add(sample)
-                if (power := degree(program, start, sample, budget)) > 1:
-                    confirmed.add((sample.prefix, sample.pump))
-                    yield _Proof(power, suspicion, sample)
+            if sample in tried or (sample.prefix, sample.pump) in confirmed:
+                continue
+            tried.add(sample)
+            if (power := degree(program, start, sample, budget)) > 1:
+                confirmed.add((sample.prefix, sample.pump))
+                yield _Proof(power, suspicion, sample)
 
 
 def _part(program: Program, suspicion: Suspicion) -> str:

@@ -95,9 +95,7 @@ class _Count:
             step = self._instructions[index]
             spent, index = spent + 1, step.next
             if step.op is Op.CHARACTER:
-                if not step.mask & self._bits[position]:
-                    return spent, _FAILED
-                position, rounds = position + 1, 0
+                position, rounds = position + 1 if step.mask & self._bits[position] else _FAILED, 0
             elif step.op is Op.CHOICE:
                 cost, end = yield step.next, position, rounds
                 spent, index = spent + cost, step.other
@@ -105,16 +103,13 @@ class _Count:
                     return spent, end
             elif step.op is Op.ACCEPT:
                 return spent, position
-            elif step.op is Op.ROUND:
-                rounds += 1
-            elif step.op is Op.ROUND_END:
-                index, rounds = (step.other, rounds - 1) if rounds else (step.next, 0)
+            elif step.op in (Op.ROUND, Op.ROUND_END):
+                index, rounds = step.after_round(rounds)
             else:
                 cost, end = yield from self._test(step, position)
-                spent += cost
-                if end == _FAILED:
-                    return spent, _FAILED
-                position, rounds = end, rounds if end == position else 0
+                spent, position, rounds = spent + cost, end, rounds * (end == position)
+            if position == _FAILED:
+                return spent, _FAILED
             if self._instructions[index].op is Op.CHOICE:
                 cost, end = yield index, position, rounds
                 return spent + cost, end

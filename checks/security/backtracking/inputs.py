@@ -11,35 +11,38 @@ from .program import Op, Program
 
 
 def inputs(program: Program, automaton: Automaton, suspicion: Suspicion) -> Iterator[Input]:
-    alphabet = program.alphabet
     classes = sorted({step.mask for step in program.instructions if step.op is Op.CHARACTER})
+    ahead = _demanded(program, behind=False)
+    for opening, repeated in dict.fromkeys(_openings(program, suspicion, classes)):
+        expected = automaton.expected_after(opening + repeated * 3)
+        stopper = program.alphabet.first(_least_wanted(program.alphabet.everything, sorted(expected) + classes))
+        # `$` forgives a final newline, so something has to follow one.
+        for suffix in dict.fromkeys((stopper + "!" * (stopper == "\n"), "", "\n!", ahead and ahead + stopper + "!")):
+            yield Input(opening, repeated, suffix)
 
-    def plain(word: Word, preferred: int = 0) -> str:
-        return "".join(alphabet.first(mask & preferred or mask) for mask in word)
+
+def _openings(program: Program, suspicion: Suspicion, classes: list[int]) -> Iterator[tuple[str, str]]:
+    """Prefixes and pumps. There are several, since the automaton does not know what an anchor or a lookaround wants."""
+    alphabet, prefix, pump = program.alphabet, suspicion.prefix, suspicion.pump
 
     def unusual(word: Word) -> str:
         return "".join(alphabet.first(_least_wanted(mask, classes)) for mask in word)
 
-    prefix, pump = suspicion.prefix, suspicion.pump
-    starts = [(plain(prefix), plain(pump)), (unusual(prefix), unusual(pump))]
-    # The automaton does not know which characters an anchor or a lookaround wants.
+    yield alphabet.text(prefix), alphabet.text(pump)
+    yield unusual(prefix), unusual(pump)
     anchors = {step.anchor for step in program.instructions}
     if anchors & {"AT_BEGINNING_LINE", "AT_END_LINE"}:
-        starts.append((plain(prefix, alphabet.newline), plain(pump, alphabet.newline)))
+        yield alphabet.text(prefix, alphabet.newline), alphabet.text(pump, alphabet.newline)
     if "AT_BOUNDARY" in anchors or any(step.op is Op.LOOK for step in program.instructions):
-        starts.append((plain(prefix), plain(pump) + plain(pump, alphabet.category("NOT_WORD", 0))))
+        yield alphabet.text(prefix), alphabet.text(pump) + alphabet.text(pump, alphabet.category("NOT_WORD", 0))
+        yield _demanded(program, behind=True) + alphabet.text(prefix), alphabet.text(pump)
 
-    demands = [step for step in program.instructions if step.op is Op.LOOK and not step.negated]
-    behind = "".join(plain(_shortest_match(program, step.other)) for step in demands if step.behind)
-    ahead = "".join(plain(_shortest_match(program, step.other)) for step in demands if not step.behind)
-    starts.append((behind + plain(prefix), plain(pump)))
 
-    for opening, repeated in dict.fromkeys(starts):
-        expected = automaton.expected_after(opening + repeated * 3)
-        stopper = alphabet.first(_least_wanted(alphabet.everything, sorted(expected) + classes))
-        # `$` forgives a final newline, so something has to follow one.
-        for suffix in dict.fromkeys((stopper + "!" * (stopper == "\n"), "", "\n!", ahead and ahead + stopper + "!")):
-            yield Input(opening, repeated, suffix)
+def _demanded(program: Program, behind: bool) -> str:
+    """Text that meets each positive lookbehind, or each positive lookahead."""
+    looks = [step for step in program.instructions if step.op is Op.LOOK and not step.negated]
+    words = [_shortest_match(program, step.other) for step in looks if bool(step.behind) == behind]
+    return "".join(map(program.alphabet.text, words))
 
 
 def _shortest_match(program: Program, start: int) -> Word:

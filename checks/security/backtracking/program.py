@@ -49,6 +49,12 @@ class Instruction:
     loops: tuple[Item, ...] = ()
     """The unbounded repeats around a character, outermost first."""
 
+    def after_round(self, empty_rounds: int) -> tuple[int, int]:
+        """Where `ROUND` or `ROUND_END` leads, and how many open rounds have then matched nothing."""
+        if self.op is Op.ROUND:
+            return self.next, empty_rounds + 1
+        return (self.other, empty_rounds - 1) if empty_rounds else (self.next, 0)
+
 
 class Program:
     def __init__(self, tree: Any, alphabet: Alphabet, *, whole: bool, loosen: bool) -> None:

@@ -78,13 +78,11 @@ def _spell_item(name: str, argument: Any) -> str:
         case "AT" | "CATEGORY":
             return _SPELLINGS.get(argument.name, "")
         case "IN":
-            members = "".join(_spell_member(operator.name, value) for operator, value in argument)
-            return members if len(argument) == 1 and argument[0][0].name == "CATEGORY" else f"[{members}]"
+            return _spell_class(argument)
         case "BRANCH":
             return f"(?:{'|'.join(map(spell, argument[1]))})"
         case "SUBPATTERN":
-            body = argument[-1]
-            return f"({spell(body)[3:-1] if len(body) == 1 and body[0][0].name == 'BRANCH' else spell(body)})"
+            return _spell_group(argument[-1])
         case "ATOMIC_GROUP":
             return f"(?>{spell(argument)})"
         case "ASSERT" | "ASSERT_NOT":
@@ -94,6 +92,15 @@ def _spell_item(name: str, argument: Any) -> str:
         case "GROUPREF_EXISTS":
             return f"(?({argument[0]}){spell(argument[1])}|{spell(argument[2] or ())})"
     return "(?!)"
+
+
+def _spell_class(items: Any) -> str:
+    members = "".join(_spell_member(operator.name, value) for operator, value in items)
+    return members if len(items) == 1 and items[0][0].name == "CATEGORY" else f"[{members}]"
+
+
+def _spell_group(body: Any) -> str:
+    return f"({spell(body)[3:-1] if len(body) == 1 and body[0][0].name == 'BRANCH' else spell(body)})"
 
 
 def _spell_repeat(least: int, most: int, body: Any) -> str:

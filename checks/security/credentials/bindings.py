@@ -64,22 +64,25 @@ def bound_values(text: str, lowered: str, is_code: bool) -> Iterator[Candidate]:
     forms = _EVERYWHERE if is_code else _EVERYWHERE + _IN_CONFIGURATION
     inside_until = 0
     for start, end in sorted(_names(text, lowered)):
-        if end <= inside_until:
-            continue
         name = text[start:end]
         kind = kind_of(name)
-        if kind is None or re.fullmatch(r"\w/", text[max(0, start - 2) : start]):
+        ends_a_path = re.fullmatch(r"\w/", text[max(0, start - 2) : start])
+        if kind is None or end <= inside_until or ends_a_path or not (match := _binding(text, start, end, forms)):
             continue
-        for after, before in forms:
-            match = re.compile(after).match(text, end)
-            if match and _is_literal(match) and (not before or _follows(before, text, start, end)):
-                # A connection string or a `${NAME:-default}` has names of its own. Any other value is read only once.
-                nests = "quote" in match.groupdict() or re.match(r"\$\{\w{1,80}:[-=][^}]{0,200}\}", match["value"])
-                inside_until = 0 if nests else match.end("value")
-                if not _spells(match["value"], name):
-                    vague = words(name) in (["pass"], ["pw"], ["pwd"])
-                    yield Candidate(*match.span("value"), match["value"], kind, f"the value of `{name}`", vague)
-                break
+        # A connection string or a `${NAME:-default}` has names of its own. Any other value is read only once.
+        nests = "quote" in match.groupdict() or re.match(r"\$\{\w{1,80}:[-=][^}]{0,200}\}", match["value"])
+        inside_until = 0 if nests else match.end("value")
+        if not _spells(match["value"], name):
+            vague = words(name) in (["pass"], ["pw"], ["pwd"])
+            yield Candidate(*match.span("value"), match["value"], kind, f"the value of `{name}`", vague)
+
+
+def _binding(text: str, start: int, end: int, forms: tuple[tuple[str, str], ...]) -> re.Match[str] | None:
+    for after, before in forms:
+        match = re.compile(after).match(text, end)
+        if match and _is_literal(match) and (not before or _follows(before, text, start, end)):
+            return match
+    return None
 
 
 def _spells(value: str, name: str) -> bool:

@@ -23,13 +23,7 @@ _PASSWORD_AFTER = (
 
 
 def connection_secrets(text: str, lowered: str) -> Iterator[Candidate]:
-    if "@" in text and "://" in text:
-        for match in re.finditer(_USER_INFO, text):
-            # The password that equals the user's name is an image's default, as in `guest:guest`.
-            sample = match["value"] == match["user"] or re.search(_SAMPLE_HOST, match["host"])
-            value = "" if sample and len(match["value"]) < 12 else unquote(match["value"])
-            local = bool(sample or re.match(_LOCAL_HOST, match["host"]))
-            yield Candidate(*match.span("value"), value, Kind.PASSWORD, "the password in a URL", local)
+    yield from _in_urls(text)
     for anchor, pattern in _PASSWORD_AFTER:
         for found in _after(text, lowered, anchor, pattern):
             yield Candidate(*found.span("value"), found["value"], Kind.PASSWORD, "a login password")
@@ -37,10 +31,18 @@ def connection_secrets(text: str, lowered: str) -> Iterator[Candidate]:
         for found in _after(text, lowered, anchor, r"[\w.~+/=-]{16,2000}+"):
             if anchor == "bearer " or "authorization" in lowered[max(0, found.start() - 40) : found.start()]:
                 yield Candidate(*found.span(), found[0], Kind.TOKEN, "the token in an Authorization header")
-    for found in _after(text, lowered, "basic ", r"[A-Za-z0-9+/]{10,400}+={0,2}"):
-        yield from _basic(found)
-    for found in _after(text, lowered, '"auth": "', r"[A-Za-z0-9+/]{10,400}+={0,2}"):
-        yield from _basic(found)
+    for anchor in ("basic ", '"auth": "'):
+        for found in _after(text, lowered, anchor, r"[A-Za-z0-9+/]{10,400}+={0,2}"):
+            yield from _basic(found)
+
+
+def _in_urls(text: str) -> Iterator[Candidate]:
+    for match in re.finditer(_USER_INFO, text) if "@" in text and "://" in text else ():
+        # The password that equals the user's name is an image's default, as in `guest:guest`.
+        sample = match["value"] == match["user"] or re.search(_SAMPLE_HOST, match["host"])
+        value = "" if sample and len(match["value"]) < 12 else unquote(match["value"])
+        local = bool(sample or re.match(_LOCAL_HOST, match["host"]))
+        yield Candidate(*match.span("value"), value, Kind.PASSWORD, "the password in a URL", local)
 
 
 def _after(text: str, lowered: str, anchor: str, pattern: str) -> Iterator[re.Match[str]]:

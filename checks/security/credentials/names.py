@@ -18,11 +18,16 @@ _NOT_SECRET = frozenset(
     "not public pub publishable site fake dummy example sample test testing mock invalid placeholder hashed hash "  # noqa: SIM905
     "encrypted csrf xsrf page next continuation cancel sync synchronizer search verification".split()
 )
-_PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passcode", "requirepass", "dbpass")
-_SIGNING = frozenset({"jwt", "signing", "hmac", "encryption", "fernet", "aes", "flask", "django"})
-_KEY_OWNERS = frozenset(
-    "api access auth app application private client consumer master license licence account subscription service "  # noqa: SIM905
-    "admin deploy shared server storage webhook".split()
+_KEY_OWNERS = (
+    "api|access|auth|app|application|private|client|consumer|master|licen[cs]e|account|subscription|service|admin|"
+    "deploy|shared|server|storage|webhook"
+)
+_SIGNERS = "jwt|signing|hmac|encryption|fernet|aes|flask|django"
+_ENDINGS = (
+    (Kind.PASSWORD, r"pass(?:word|wd|phrase|code)|\b(?:(?:require|db)?pass|pwd?)"),
+    (Kind.SIGNING_KEY, rf"\b(?:secret ?keys?|(?:{_SIGNERS}) (?:secret|keys?)|(?:session|cookie) secret)"),
+    (Kind.SECRET, r"secret(?: [a-z]{1,20} key)?"),
+    (Kind.TOKEN, rf"token|\bcredentials?|\b(?:{_KEY_OWNERS}) ?keys?"),
 )
 
 
@@ -38,16 +43,5 @@ def kind_of(name: str) -> Kind | None:
         parts.pop()
     if not parts or _NOT_SECRET.intersection(parts):
         return None
-    last = parts[-1].removesuffix("s") if parts[-1].endswith(("keys", "credentials")) else parts[-1]
-    before = parts[-2] if len(parts) > 1 else ""
-    if last.endswith(_PASSWORD_ENDINGS) or last in ("pass", "pwd", "pw"):
-        return Kind.PASSWORD
-    if last == "secretkey" or (before, last) == ("secret", "key") or (before in _SIGNING and last in ("secret", "key")):
-        return Kind.SIGNING_KEY
-    if last == "secret" and before in ("session", "cookie"):
-        return Kind.SIGNING_KEY
-    if last.endswith("secret") or (last == "key" and "secret" in parts):
-        return Kind.SECRET
-    if last.endswith("token") or last == "credential":
-        return Kind.TOKEN
-    return Kind.TOKEN if last.endswith("key") and (last[:-3] or before) in _KEY_OWNERS else None
+    ending = " ".join(parts[-3:])
+    return next((kind for kind, pattern in _ENDINGS if re.search(f"(?:{pattern})$", ending)), None)

@@ -88,35 +88,40 @@ def _candidates(text: str, code: bool) -> list[Candidate]:
 
 
 def _severity(candidate: Candidate, place: Place, code: bool) -> Severity | None:
-    value, kind = candidate.value, candidate.kind
-    if not value:
+    if not candidate.value:
         return None
-    shipped = place in _SHIPPED
-    if kind is Kind.PRIVATE_KEY:
-        if not shipped or len(set(value)) < _SHORTEST_TOKEN:
-            return None
-        return Severity.HIGH if candidate.limited or place is Place.DEVELOPMENT else Severity.CRITICAL
-    if kind is Kind.PROVIDER_TOKEN:
-        if is_made_up(value) or _reads_as_a_name(value):
-            return None
-        # No generator writes hexadecimal digits in both cases. Manuals do, and tests copy from them.
-        typed = set(value) <= set(string.hexdigits) and value not in (value.lower(), value.upper())
-        if not shipped and (candidate.limited or typed):
-            return None
-        return Severity.CRITICAL if shipped and not candidate.limited else Severity.HIGH
-    if not shipped:
+    if candidate.kind is Kind.PROVIDER_TOKEN:
+        return _token_severity(candidate, place in _SHIPPED)
+    if place not in _SHIPPED:
         return None
+    in_use = place is Place.PRODUCT and not candidate.limited
+    if candidate.kind is Kind.PRIVATE_KEY:
+        is_filler = len(set(candidate.value)) < _SHORTEST_TOKEN
+        return None if is_filler else Severity.CRITICAL if in_use else Severity.HIGH
+    return _value_severity(candidate.value, candidate.kind, in_use, code)
+
+
+def _token_severity(token: Candidate, shipped: bool) -> Severity | None:
+    value = token.value
+    if is_made_up(value) or _reads_as_a_name(value):
+        return None
+    if shipped:
+        return Severity.HIGH if token.limited else Severity.CRITICAL
+    # No generator writes hexadecimal digits in both cases. Manuals do, and tests copy from them.
+    typed = set(value) <= set(string.hexdigits) and value not in (value.lower(), value.upper())
+    return None if token.limited or typed else Severity.HIGH
+
+
+def _value_severity(value: str, kind: Kind, in_use: bool, code: bool) -> Severity | None:
     looks = look(value)
-    if looks is Look.RANDOM and (kind is not Kind.TOKEN or len(value) >= _SHORTEST_TOKEN):
-        sure = kind is not Kind.TOKEN and not candidate.limited and len(value) >= _BEYOND_GUESSING
-        return Severity.CRITICAL if sure and place is Place.PRODUCT else Severity.HIGH
+    if kind is Kind.TOKEN:
+        return Severity.HIGH if looks is Look.RANDOM and len(value) >= _SHORTEST_TOKEN else None
+    if looks is Look.RANDOM:
+        return Severity.CRITICAL if in_use and len(value) >= _BEYOND_GUESSING else Severity.HIGH
     # Plain words may be anything as a password, but as a signing key they let anyone forge a session.
     # In a configuration file they are there to be replaced.
-    words_sign = kind is Kind.SIGNING_KEY and looks is Look.WORDS and re.fullmatch(r"[a-z][a-zA-Z_-]{7,}", value)
-    guessable = (code and words_sign) or (looks >= Look.CHOSEN and kind is not Kind.TOKEN)
-    if guessable and place is Place.PRODUCT and not candidate.limited:
-        return Severity.MEDIUM
-    return None
+    signs = code and kind is Kind.SIGNING_KEY and looks is Look.WORDS and re.fullmatch(r"[a-z][a-zA-Z_-]{7,}", value)
+    return Severity.MEDIUM if in_use and (signs or looks is Look.CHOSEN) else None
 
 
 def _in_comment(text: str, position: int) -> bool:
