@@ -94,7 +94,8 @@ class Rebuilder:
                 "Run this in a checkout that it applies to."
             )
         sparse = SparseFile(steps)
-        if sparse.is_whole(steps, self._context):
+        only_modes = not any(step.hunks or step.moved for step in steps)
+        if only_modes or sparse.is_whole(steps, self._context):
             return Rebuilt(sparse.versions())
         return Rebuilt(sparse.versions(), f"{trouble}, {_ONLY_HUNKS}", sparse.hunks())
 

@@ -30,8 +30,9 @@ def read_series(data: bytes) -> Series:
         cause = "holds no changes in unified format" if data.strip() else "is empty"
         raise InputError(f"The patch {cause}. Make it with `git diff`, `git format-patch` or `diff -u`.")
     limits.check_file_count(sum(len(files) for _, files in series))
-    is_log = lines[starts[-1]].startswith(b"commit ")
-    return series[::-1] if is_log and not _runs_forwards(series) else series
+    if lines[starts[-1]].startswith(b"commit "):  # `git log` prints the newest first, unless it was told otherwise.
+        return max(series[::-1], series, key=_links)
+    return series
 
 
 def _lines(data: bytes) -> list[bytes]:
@@ -43,6 +44,8 @@ def _lines(data: bytes) -> list[bytes]:
     if encoding := wide_encoding(data):
         data = data.decode(encoding, "replace").encode("utf-8")
     data = data.removeprefix(codecs.BOM_UTF8)
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
     if b"\x1b" in data and _COLOURED_HEADER.search(data):
         data = _COLOUR.sub(b"", data)
     return data.removesuffix(b"\n").split(b"\n")
@@ -81,12 +84,15 @@ def _message(lines: list[bytes]) -> list[str]:
     return [line.decode("utf-8", "replace").rstrip("\r") for line in told]
 
 
-def _runs_forwards(series: Series) -> bool:
-    """`git log` prints the newest commit first unless told otherwise, which the blob ids give away."""
-    latest: dict[str, str] = {}
+def _links(series: Series) -> int:
+    """How often a file goes on from the version that an earlier commit left. Prefixes are not yet known."""
+    left: set[tuple[str, str]] = set()
+    count = 0
     for _, files in series:
         for file in files:
-            if file.new in latest and file.old_blob:
-                return latest[file.new] == file.old_blob
-            latest[file.new] = file.new_blob
-    return False
+            name = file.old.rpartition("/")[2]
+            count += not file.created and ((name, file.old_blob) in left or (name, "arrived") in left)
+        for file in files:
+            if not file.deleted:
+                left.add((file.new.rpartition("/")[2], "arrived" if file.created or file.moved else file.new_blob))
+    return count

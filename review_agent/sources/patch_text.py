@@ -101,7 +101,7 @@ class PatchReader:
                 file.binary_lines.append(line)
                 self._at += 1
         elif self._at == start + 1 or _lacks_content(file):
-            raise self._error(f"should go on with the changes to {file.new!r}, but they are cut off. {_REMAKE}")
+            raise self._error(f"should go on with the changes to {file.new[:200]!r}, but they are cut off. {_REMAKE}")
         return file
 
     def _read_header(self, file: FilePatch, line: bytes) -> bool:
@@ -171,7 +171,8 @@ class PatchReader:
         return hunk
 
     def _peek(self, ahead: int = 0) -> bytes:
-        return self._lines[self._at + ahead].rstrip(b"\r") if self._at + ahead < self._end else b""
+        """A line as a header. Spaces that an editor left at its end must not become part of a name."""
+        return self._lines[self._at + ahead].rstrip(b"\r ") if self._at + ahead < self._end else b""
 
     def _error(self, what: str) -> InputError:
         return InputError(f"Line {min(self._at + 1, self._end)} of the patch {what}")

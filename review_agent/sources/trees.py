@@ -12,9 +12,11 @@ from review_agent.sources.git import path_text
 from review_agent.sources.objects import ObjectStore
 from review_agent.sources.snapshots import LazyPaths, search_by_reading
 
-_GREP = ("grep", "-l", "-z", "-w", "-F", "--text", "--no-color", "--no-textconv", "--full-name", "-f", "-")
+_GREP = ("grep", "-l", "-z", "-w", "-E", "--text", "--no-color", "--no-textconv", "--full-name", "-f", "-")
 # A pattern cannot say "has no extension", but it can leave out every extension that does not end as .py and .pyw do.
 _LIKELY_PYTHON = (".", ":(exclude,glob)**/*.*[!ywYW]")
+_WORDS_PER_PATTERN = 250
+_UNREAD = re.compile(r"^error: '\w+:(.*)': unable to read", re.MULTILINE)
 
 
 def kind_of(mode: str) -> FileKind:
@@ -98,11 +100,15 @@ class TreeSnapshot:
         return self._folders[tree]
 
     def _grep(self, words: frozenset[str]) -> list[str]:
-        patterns = "\n".join(words).encode("utf-8") + b"\n"
+        # Git makes one pass for each pattern, so the words go in as a few alternations.
+        escaped = sorted(map(re.escape, words))
+        batches = (escaped[at : at + _WORDS_PER_PATTERN] for at in range(0, len(escaped), _WORDS_PER_PATTERN))
+        patterns = "".join("|".join(batch) + "\n" for batch in batches).encode("utf-8")
         done = self._objects.git.attempt(*_GREP, self._commit, "--", *_LIKELY_PYTHON, stdin=patterns)
-        if done.returncode not in (0, 1) or b"unable to read" in done.stderr:
+        if done.returncode not in (0, 1):
             return search_by_reading(self, self.paths(), words)
-        paths = (entry.partition(":")[2] for entry in path_text(done.stdout).split("\0")[:-1])
+        paths = [entry.partition(":")[2] for entry in path_text(done.stdout).split("\0")[:-1]]
+        paths += _UNREAD.findall(path_text(done.stderr))  # A file that is missing from the clone may hold a word.
         return sorted(path for path in paths if may_be_python(path) and self._is_python(path))
 
     def _is_python(self, path: str) -> bool:

@@ -46,7 +46,7 @@ def assert_names_are_in_place(tree, text):
 @pytest.mark.parametrize(("newer", "older"), NEWER)
 def test_newer_syntax_takes_an_older_shape_in_the_same_place(newer, older):
     tree = parse_newer(newer)
-    assert ast.dump(tree) == ast.dump(Stars().visit(ast.parse(older)))
+    assert shape(tree) == shape(Stars().visit(ast.parse(older)))
     assert_names_are_in_place(tree, newer)
     assert_names_are_in_place(parse(newer), newer)
 

@@ -186,6 +186,8 @@ def test_a_missing_blob_is_named_and_never_fetched(repo, partial):
         with pytest.raises(Unreadable, match="not in this clone"):
             change.base.read("a.py")
         assert change.head.read("a.py") == b"new\n"
+    with open_change(folder, head="main~", whole_tree=True) as change:
+        assert list(change.head.search(["anything"])) == ["a.py"]
 
 
 def test_all_reads_a_plain_or_ignored_folder(repo, tmp_path):

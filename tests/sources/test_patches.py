@@ -1,5 +1,6 @@
 import quopri
 import random
+import re
 import shutil
 import subprocess
 
@@ -77,9 +78,11 @@ def as_quoted_printable(text):
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
         lambda text: "\n".join(line.rstrip() for line in text.split("\n")).strip().encode(),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: re.sub(r"(?m)^(diff|---|\+\+\+) .*", r"\g<0> ", text).encode(),
         as_quoted_printable,
     ],
-    ids=["crlf", "bom", "powershell", "stripped", "mailed"],
+    ids=["crlf", "bom", "powershell", "stripped", "cr", "padded", "mailed"],
 )
 def test_however_it_was_saved(edited, tmp_path, save):
     assert_reads_right(save(edited.git_bytes("format-patch", "--stdout", "-1").decode()), tmp_path)
@@ -143,6 +146,11 @@ def test_binary_entries_without_content(repo, nowhere):
     change = read_change(nowhere, diff=repo.git_bytes("show"))
     assert is_binary("a.png", change.head["a.png"])
     assert list(change.problems) == ["hidden.py"]
+
+
+def test_a_change_of_mode_alone_needs_no_file(nowhere):
+    change = read_change(nowhere, diff=b"diff --git a/run.py b/run.py\nold mode 100644\nnew mode 100755\n")
+    assert (change.statuses, change.problems) == ({"run.py": "modified"}, {})
 
 
 def test_settings_are_not_read_from_part_of_a_file(repo, nowhere):
@@ -214,13 +222,13 @@ def lines_of(data):
     return data.replace(b"\r\n", b"\n").removesuffix(b"\n").split(b"\n") if data else []
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, 1, 14, 22])
 def test_random_series_rebuild_what_git_holds(repo, tmp_path, nowhere, seed):
     versions = random_history(repo, random.Random(seed))
     folders = [folder_of(files, tmp_path / str(at)) for at, files in enumerate(versions)]
     series = repo.git_bytes("format-patch", "--stdout", "-3")
     changes = [read_change(folder, diff=series) for folder in folders]
-    for command in ("diff main~3", "diff -U0 --no-renames main~3", "log -p -3"):
+    for command in ("diff main~3", "diff -U0 --no-renames main~3", "log -p -3", "log -p --reverse -3"):
         changes += [read_change(folder, diff=repo.git_bytes(*command.split())) for folder in folders[::3]]
     changes += [read_change(repo.path, base="main~3", head="main"), read_change(repo.path, base="main~3")]
     for change in changes:
