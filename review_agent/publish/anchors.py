@@ -1,0 +1,72 @@
+"""Where GitHub takes an inline comment, by its own patch of the file. One bad anchor loses the whole review."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from review_agent.model.review import Finding
+from review_agent.report.escaping import visible
+
+_HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)")
+_LONGEST_SUGGESTION = 60
+
+IsPublic = Callable[[str, int], bool]
+"""Whether a line of a file at head holds no secret, and so may be quoted."""
+
+
+@dataclass(frozen=True, slots=True)
+class DiffLine:
+    text: str
+    stretch: int
+    """Lines of one stretch follow each other in one hunk, with no deleted line between them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Anchor:
+    first: int
+    last: int
+    suggestion: str | None = None
+    """What replaces the lines from `first` to `last`."""
+
+
+def head_lines(patch: str) -> dict[int, DiffLine]:
+    """The added and context lines of a patch, by their number at head."""
+    lines = {}
+    number = stretch = 0
+    for row in patch.split("\n"):
+        if hunk := _HUNK.match(row):
+            number, stretch = int(hunk[1]), stretch + 1
+        elif row.startswith("-"):
+            stretch += 1
+        elif row.startswith(("+", " ")):
+            lines[number] = DiffLine(row[1:], stretch)
+            number += 1
+    return lines
+
+
+def anchor(finding: Finding, lines: dict[int, DiffLine], is_public: IsPublic) -> Anchor | None:
+    """None for a finding outside the diff."""
+    if finding.commit or finding.line not in lines:
+        return None
+    return _with_suggestion(finding, lines, is_public) or Anchor(finding.line, finding.line)
+
+
+def _with_suggestion(finding: Finding, lines: dict[int, DiffLine], is_public: IsPublic) -> Anchor | None:
+    """Only a fix that fits whole: half of one, such as a call without its import, would break the code."""
+    edits = sorted(finding.fix.edits, key=lambda edit: (edit.start, edit.end)) if finding.fix else []
+    if not edits or any(edit.path != finding.path for edit in edits):
+        return None
+    first, last = min(finding.line, edits[0].start), max(finding.line, *(edit.end for edit in edits))
+    numbers = range(first, last + 1)
+    if len(numbers) > _LONGEST_SUGGESTION or any(number not in lines for number in numbers):
+        return None
+    if lines[first].stretch != lines[last].stretch or not all(is_public(finding.path, number) for number in numbers):
+        return None
+    rows = [lines[number].text + "\n" for number in numbers]
+    for edit in reversed(edits):
+        rows[edit.start - first : edit.end + 1 - first] = [edit.text]
+    text = "".join(rows)
+    # A suggestion must be exact, so one that cannot be shown as it is stays a diff.
+    return Anchor(first, last, text) if visible(text) == text.replace("\r\n", "\n") else None

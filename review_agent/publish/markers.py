@@ -1,0 +1,56 @@
+"""The hidden first line by which a later run knows its comments. It is stored on GitHub: add to it, never change it.
+
+Only the very start of a comment is read, since the rest quotes the pull request's code.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from urllib.parse import quote, unquote
+
+from review_agent.model.detection import Severity
+from review_agent.model.review import Finding
+
+SUMMARY = "<!-- review-agent:summary v1 -->"
+_FINDING = re.compile(
+    r"<!-- review-agent:finding v1 id=(\S+) rule=(\S+) severity=(low|medium|high|critical) routes=(\d{1,6})"
+    r" state=(open|closed)[^>\n]*-->"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Marker:
+    """What an inline comment told its readers."""
+
+    fingerprint: str
+    rule: str
+    severity: Severity
+    routes: int
+    is_open: bool = True
+    """False once the finding is no longer reported. If it comes back, it gets a new comment."""
+
+    @classmethod
+    def of(cls, finding: Finding) -> Marker:
+        return cls(finding.fingerprint, finding.rule, finding.severity, 1 + len(finding.other_routes))
+
+    @classmethod
+    def read(cls, body: str) -> Marker | None:
+        found = _FINDING.match(body)
+        if not found:
+            return None
+        return cls(unquote(found[1]), unquote(found[2]), Severity(found[3]), int(found[4]), found[5] == "open")
+
+    def covers(self, finding: Finding) -> bool:
+        """Whether the finding is no worse than the comment said."""
+        return finding.severity.rank <= self.severity.rank and len(finding.other_routes) < self.routes
+
+    def above(self, text: str) -> str:
+        return (
+            f"<!-- review-agent:finding v1 id={quote(self.fingerprint)} rule={quote(self.rule)} "
+            f"severity={self.severity} routes={self.routes} state={'open' if self.is_open else 'closed'} -->\n{text}"
+        )
+
+
+def without_marker(body: str) -> str:
+    return body.partition("-->")[2].lstrip("\r\n")
