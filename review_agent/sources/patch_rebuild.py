@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,7 +44,7 @@ class Rebuilt:
 class _Fit(NamedTuple):
     """One way in which the patch fits what is at hand. The greatest is the best."""
 
-    confirmed_by_id: bool
+    confirmed_ids: int
     closeness: int
     matched_lines: int
     versions: list[bytes]
@@ -73,7 +74,7 @@ class Rebuilder:
                 fits += _fit(steps, place, data)
         best = max(fits, default=None)
         # A fit that no id confirms may be to a later version of the file. Git may still hold the very one.
-        if not (best and best.confirmed_by_id) and (data := self._blob(steps[0].old_blob, steps[0].old)) is not None:
+        if not (best and best.confirmed_ids) and (data := self._blob(steps[0].old_blob, steps[0].old)) is not None:
             best = max(_fit(steps, 0, data), default=best)
         return Rebuilt(best.versions) if best else self._sparse(steps, trouble)
 
@@ -145,7 +146,8 @@ def _fit(steps: Sequence[FilePatch], place: int, data: bytes) -> Iterator[_Fit]:
             versions.append(b"" if ends else applied[0])
             drift += applied[1]
     versions = earlier[::-1] + later[1:]
-    confirmed = steps[0].created or is_blob(versions[0], steps[0].old_blob)
+    sides = zip(steps, pairwise(versions), strict=True)
+    confirmed = sum(is_blob(old, step.old_blob) + is_blob(new, step.new_blob) for step, (old, new) in sides)
     # Added lines fit a file that has them already. The reading that accounts for more of the file's lines is right.
     matched = sum(len(hunk.side(b"+" if at < place else b"-")) for at, step in enumerate(steps) for hunk in step.hunks)
     yield _Fit(confirmed, -drift, matched, versions)
