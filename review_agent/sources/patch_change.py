@@ -94,8 +94,8 @@ def _sides(
         if file.kind == "file" and file.status != "deleted":
             after[file.path] = found.versions[-1]
     # A plain folder that holds none of the patched files is just where the command happened to run.
-    expected = [name for step in steps if not step.created for name in (step.old, step.new)]
-    related = around.objects or not expected or any(name in around.files.paths() for name in expected)
+    expects_files = not all(step.created or step.deleted for step in steps)
+    related = around.objects or not expects_files or any(path in around.files.paths() for path in touched)
     under = around.files if related else MemorySnapshot({})
     return OverlaySnapshot(under, before), OverlaySnapshot(under, after)
 

@@ -222,7 +222,7 @@ def lines_of(data):
     return data.replace(b"\r\n", b"\n").removesuffix(b"\n").split(b"\n") if data else []
 
 
-@pytest.mark.parametrize("seed", [0, 14, 22, 50])
+@pytest.mark.parametrize("seed", [0, 14, 50, 77])
 def test_random_series_rebuild_what_git_holds(repo, tmp_path, nowhere, seed):
     versions = random_history(repo, random.Random(seed))
     folders = [folder_of(files, tmp_path / str(at)) for at, files in enumerate(versions)]
