@@ -22,7 +22,7 @@ class Earlier:
         reported = {finding.fingerprint for finding in review.findings}
         remarked = {remark.marker.fingerprint for remark in remarks}
         # Renaming the function around a finding changes its fingerprint, but GitHub still follows its line.
-        by_place = {
+        by_place: dict[object, str] = {
             (finding.rule, (head, finding.path, finding.line)): finding.fingerprint
             for finding in review.findings
             if finding.fingerprint not in remarked and not finding.commit

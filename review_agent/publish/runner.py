@@ -57,6 +57,10 @@ class Runner:
     def checkout(self) -> Path:
         return Path(self._environment.get("GITHUB_WORKSPACE") or ".")
 
+    @property
+    def actor(self) -> str:
+        return self._environment.get("GITHUB_ACTOR", "")
+
     def run_address(self, repository_address: str) -> str:
         run = self._environment.get("GITHUB_RUN_ID", "")
         return f"{repository_address}/actions/runs/{run}" if run.isdecimal() else ""

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from review_agent.errors import InputError
 from review_agent.model.change import Change
 from review_agent.sources.git import Git, complaint
+from review_agent.sources.github.client import Client, GitHubError
 from review_agent.sources.github.proposal import Proposal
 from review_agent.sources.github.server import Server
 from review_agent.sources.local import open_change
@@ -19,6 +20,20 @@ from review_agent.sources.revisions import find_commits, merge_base
 _EVERYTHING = 2**31 - 1
 _DEPTHS = (32, 512, _EVERYTHING)
 _HEAD, _TARGET = "refs/review/head", "refs/review/target"
+
+
+def find_proposal(server: Server, reference: str) -> Proposal:
+    """The pull request that `--pr` names."""
+    repository, number = server.locate(reference)
+    with closing(Client(server)) as client:
+        try:
+            return client.proposal(repository, number)
+        except GitHubError as error:
+            if error.forbidden:
+                mend = "Check the name and number. A private repository needs a valid GITHUB_TOKEN that can read it."
+            else:
+                mend = "Try again later." if server.token else "Try again later, or with a GITHUB_TOKEN."
+            raise InputError(f"{error} {mend}") from error
 
 
 @contextmanager
