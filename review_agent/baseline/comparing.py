@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 
 from review_agent.baseline.defects import Comparison, Defect, Outcome, group
 from review_agent.baseline.measures import compare_measures
@@ -15,9 +15,12 @@ Places = list[Place[Defect]]
 
 
 def compare(
-    base: Iterable[Detection], head: Iterable[Detection], lines: LineMap, literal: Collection[str] = ()
+    base: Sequence[Detection], head: Sequence[Detection], lines: LineMap, literal: Collection[str] = ()
 ) -> Comparison:
     """`literal` names the rules for which edited code is another defect, as another secret is."""
+    # An ordinary use at base answers only for the same value at head, and never for one that lost its guard.
+    ordinary = {_subject(each) for each in head if each.standing is Standing.UNGUARDED}
+    base = [each for each in base if each.standing is not Standing.UNGUARDED or _subject(each) in ordinary]
     by_rule: dict[tuple[str, bool], tuple[Places, Places]] = defaultdict(lambda: ([], []))
     for side, (detections, place) in enumerate(((base, lines.base), (head, lines.head))):
         for defect in group(detections):
@@ -29,6 +32,11 @@ def compare(
         else:
             _compare_rule(old, new, lines, rule in literal, result)
     return result
+
+
+def _subject(detection: Detection) -> tuple[str, str, str]:
+    source = detection.source or detection.site
+    return detection.rule, source.function.rpartition(".")[2], source.code
 
 
 def _compare_rule(base: Places, head: Places, lines: LineMap, literal: bool, result: Comparison) -> None:

@@ -14,7 +14,7 @@ from review_agent.executor.workspace import Workspace
 from review_agent.model.detection import Category
 from review_agent.model.plan import Step, Tool
 from review_agent.planner.scope import Entry
-from review_agent.rule.base import ChangeRule, Rule, SyntaxRule, TextRule
+from review_agent.rule import ChangeRule, FlowRule, Rule, SyntaxRule, TextRule
 
 CATEGORY_OF: dict[Tool, Category] = {
     "security_check": "security",
@@ -60,5 +60,5 @@ def _detect_in_code(workspace: Workspace, rules: Sequence[Rule], entries: Sequen
     for rule in rules:
         if isinstance(rule, ChangeRule):
             detect_across(workspace, rule, pairs, found)
-    if flow_rules := [rule for rule in rules if not isinstance(rule, TextRule | SyntaxRule | ChangeRule)]:
-        detect_flows(workspace, flow_rules, [pair.change.path for pair in pairs], found)  # type: ignore[arg-type]
+    if flow_rules := [rule for rule in rules if isinstance(rule, FlowRule)]:
+        detect_flows(workspace, flow_rules, [pair.change.path for pair in pairs], found)

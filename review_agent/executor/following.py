@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from review_agent.executor.detecting import Detected, describe
 from review_agent.executor.workspace import Workspace
 from review_agent.model.plan import Replan
-
-if TYPE_CHECKING:
-    from review_agent.rule import FlowRule
+from review_agent.rule import FlowRule
 
 Depth = Literal["project", "file", "function"]
 _SIMPLER: dict[Depth, str] = {"file": "within the file", "function": "within each function"}

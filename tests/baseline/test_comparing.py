@@ -4,7 +4,7 @@ from review_agent.baseline import pairing
 from review_agent.baseline.comparing import compare
 from review_agent.baseline.pairing import LineMap
 from review_agent.model.change import ChangedFile, Hunk
-from review_agent.rule import Detection, Severity, Site
+from review_agent.rule import Detection, Severity, Site, Standing
 from support.reviewing import OTHER_PASSWORD, PASSWORD, Danger, places, reviewed
 
 
@@ -166,3 +166,14 @@ def test_pairing_compares_a_number_of_pairs_that_grows_with_the_detections(monke
     result = compare(side("old"), side("new"), lines)
     assert (result.new, result.fixed, len(result.old)) == ([], [], count)
     assert len(compared) < 50 * count
+
+
+@pytest.mark.parametrize("other_line", [5, 6], ids=["same sink", "another sink"])
+def test_another_ordinary_value_at_base_does_not_answer_for_a_lost_guard(other_line):
+    def use(name, line, standing):
+        sink, source = Site("a.py", line, line, 0, 0, "read", "open $0"), Site("a.py", 1, 1, 0, 0, "read", name)
+        return Detection("danger", Severity.MEDIUM, sink, "", source=source, standing=standing)
+
+    base = [use("name", 5, Standing.GUARDED), use("folder", other_line, Standing.UNGUARDED)]
+    result = compare(base, [use("name", 5, Standing.UNGUARDED)], LineMap([]))
+    assert [route.source.code for outcome in result.new for route in outcome.routes] == ["name"]
