@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import get_args
 
+from review_agent.flow.library import Library
 from review_agent.model.detection import Category
 from review_agent.rule.base import Rule
 
@@ -31,3 +32,11 @@ def rules_in(package: str) -> Iterator[Rule]:
             is_own_class = isinstance(value, type) and value.__module__ == found.name
             if is_own_class and issubclass(value, Rule) and "id" in vars(value):
                 yield value()
+
+
+@cache
+def discover_libraries() -> tuple[Library, ...]:
+    package = importlib.import_module("review_agent_checks.libraries")
+    names = [found.name for found in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")]
+    values = [value for name in names for value in vars(importlib.import_module(name)).values()]
+    return tuple(value for value in values if isinstance(value, Library))

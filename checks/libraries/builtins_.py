@@ -1,0 +1,222 @@
+"""Python's built-in functions and the standard collections."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable
+
+from review_agent.rule.tables import (
+    NOTHING,
+    Call,
+    Frame,
+    Library,
+    Modelled,
+    Routine,
+    Sink,
+    Size,
+    Value,
+    about,
+    call_value,
+    collected,
+    constant,
+    derive,
+    dotted,
+    element_of,
+    enter_loop,
+    facts,
+    join_all,
+    last_name,
+    merge,
+    origins_of,
+    sequence,
+    size_of,
+    verdict,
+)
+
+_FEW = 12
+_NUMBERS = frozenset({"int", "float", "bool", "Decimal", "UUID"})
+
+
+def _node(call: Call, position: int = 0) -> ast.expr:
+    return call.node.args[position] if position < len(call.node.args) else call.node
+
+
+def _collection(type_: str) -> Callable[[Frame, Call], Value]:
+    def model(frame: Frame, call: Call) -> Value:
+        if not call.arguments:
+            return sequence(type_, ())
+        if isinstance(call.first.type, Modelled) and (
+            kept := call.first.type.used(frame, call.first, type_, call.node)
+        ):
+            return kept
+        return collected(frame, call.first, type_, _node(call))
+
+    return model
+
+
+def _reordered(frame: Frame, call: Call) -> Value:
+    if call.method == "sorted":
+        frame.emit("sort", call.node, call.first, detail=dotted(_node(call)))
+    element = element_of(frame, call.first, _node(call))
+    size = max(size_of(frame, call.first, _node(call)), Size.FEW)
+    return Value(type="list" if call.method == "sorted" else "iterator", element=element, size=size)
+
+
+def _dictionary(frame: Frame, call: Call) -> Value:
+    items: dict[Hashable, Value] = {name: value for name, value in call.keywords.items()}
+    if call.method == "defaultdict":
+        made = call.first.name.removeprefix("builtins.")
+        return Value(type="dict", element=Value(type=made) if made in ("list", "set") else None)
+    if not call.arguments:
+        size = Size.UNKNOWN if call.more_keywords else Size.EXACT
+        return Value(type="dict", items=items, element=call.more_keywords, size=size)
+    if call.first.type == "dict":
+        return call.first._replace(items={**(call.first.items or {}), **items})
+    element_of(frame, call.first, _node(call))
+    return Value(call.first.all_origins(), "dict", items=items)
+
+
+def _length(frame: Frame, call: Call) -> Value:
+    subject = call.first
+    if isinstance(subject.type, Modelled):
+        subject.type.used(frame, subject, "len", _node(call))
+    if isinstance(subject.constant, str | bytes):
+        return constant(len(subject.constant))
+    size = size_of(frame, subject, _node(call))
+    return Value(derive(subject.all_origins(), "len", facts.HARMLESS), "number", size=max(size, Size.FEW))
+
+
+def _range(frame: Frame, call: Call) -> Value:
+    bounds = [argument.constant for argument in call.arguments]
+    is_short = all(isinstance(bound, int) and abs(bound) <= _FEW for bound in bounds)
+    is_short |= all(argument.is_constant or argument.size <= Size.FEW for argument in call.arguments) and not all(
+        argument.is_constant for argument in call.arguments
+    )
+    # A step walks in batches, and a count that is not a length counts attempts or pages.
+    is_batched = len(bounds) == 3 and bounds[2] not in (1, -1)
+    origins = derive(origins_of(call.arguments), "#", facts.HARMLESS)
+    size = Size.FEW if is_short or is_batched or not origins else Size.UNKNOWN
+    return Value(type="iterator", element=Value(origins, "number"), size=size)
+
+
+def _paired(frame: Frame, call: Call) -> Value:
+    sources = call.arguments[:1] if call.method == "enumerate" else call.arguments
+    parts = [element_of(frame, source, _node(call, index)) for index, source in enumerate(sources)]
+    sizes = [size_of(frame, source, _node(call, index)) for index, source in enumerate(sources)]
+    element = sequence("tuple", [Value(type="number"), *parts] if call.method == "enumerate" else parts)
+    return Value(type="iterator", element=element, size=max(min(sizes, default=Size.UNKNOWN), Size.FEW))
+
+
+def _chained(frame: Frame, call: Call) -> Value:
+    sources = (
+        call.arguments[1:] if call.method == "filter" else call.arguments[: 1 if call.method == "islice" else None]
+    )
+    parts = [element_of(frame, source, call.node) for source in sources]
+    size = max([Size.FEW, *(size_of(frame, source, call.node) for source in sources)])
+    return Value(type="iterator", element=join_all(parts), size=size)
+
+
+def _mapped(frame: Frame, call: Call) -> Value | None:
+    if len(call.arguments) != 2:
+        return None
+    loop, outer = enter_loop(frame, call.node, _node(call, 1), call.arguments[1]), frame.loops
+    frame.loops = (*outer, loop)
+    element = call_value(frame, call.node, call.first, [loop.element])
+    frame.loops = outer
+    return Value(type="iterator", element=element, size=max(loop.over.size if loop.over else Size.UNKNOWN, Size.FEW))
+
+
+def _one_element(frame: Frame, call: Call) -> Value:
+    if call.method != "next" and len(call.arguments) > 1:
+        return join_all(call.arguments)._replace(constant=NOTHING.constant)
+    found = join_all([element_of(frame, call.first, _node(call)), *call.arguments[1:]])
+    return found._replace(constant=NOTHING.constant)
+
+
+def _quantifier(frame: Frame, call: Call) -> Value:
+    """What `all` shows of each element, or a false `any` does, it shows of the collection."""
+    element = element_of(frame, call.first, _node(call))
+    is_all = call.method == "all"
+    shown = (
+        {name.removesuffix(".[]"): learnt for name, learnt in element.when(is_all).items()} if element.outcomes else {}
+    )
+    some = element.when(True) if element.outcomes and not is_all else {}
+    return verdict(element.origins, shown if is_all else some, None if is_all else shown)
+
+
+def _is_instance(frame: Frame, call: Call) -> Value:
+    node = _node(call, 1)
+    names = {last_name(part) for part in (node.elts if isinstance(node, ast.Tuple) else [node])}
+    learnt = facts.VALIDATED if names <= _NUMBERS else facts.safe_for("nosql") if names == {"str"} else facts.NONE
+    return verdict(call.first.origins, about(call.first.origins, learnt))
+
+
+def _text(frame: Frame, call: Call) -> Value:
+    value = call.first
+    if call.method == "str" and value.is_constant and not isinstance(value.constant, bytes):
+        return constant(str(value.constant))
+    origins = tuple(origin.knowing(frozenset({"nosql"})) for origin in value.all_origins())
+    return Value(origins, "bytes" if call.method == "bytes" else "str", text=value.text)
+
+
+def _truth(frame: Frame, call: Call) -> Value:
+    if isinstance(call.first.type, Modelled):
+        call.first.type.used(frame, call.first, "truth", _node(call))
+    return verdict(call.first.origins, call.first.when(True), call.first.when(False))
+
+
+def _any_attribute(frame: Frame, call: Call) -> Value:
+    return Value(merge(derive(call.first.origins, "attribute"), derive(call.origins(), "key", facts.HARMLESS)))
+
+
+def _partial(frame: Frame, call: Call) -> Value | None:
+    return call.first if len(call.inputs()) == 1 and isinstance(call.first.type, Routine) else None
+
+
+def _total(frame: Frame, call: Call) -> Value:
+    element = element_of(frame, call.first, _node(call))
+    if len(call.arguments) == 2 and call.arguments[1].type in ("list", "tuple"):
+        frame.emit("rebuild", call.node, call.first._replace(size=size_of(frame, call.first, _node(call))), call)
+        return Value(element.all_origins(), "list")
+    return Value(derive(element.all_origins(), "#", facts.HARMLESS), "number")
+
+
+BUILTINS = Library(
+    modules="builtins",
+    aliases={"six.moves.builtins __builtin__": "builtins"},
+    returns={"sys.exit os._exit builtins.{exit,quit}": "never", "builtins.{int,float,ord,abs,round,hash,id}": "number"},
+    reads="builtins.input",
+    passes="builtins.{repr,ascii,format,bytearray,memoryview,chr,vars} textwrap.{dedent,indent} unicodedata.normalize",
+    trusted="builtins.{type,id,hash,hasattr,callable,issubclass,object,dir}",
+    sanitisers={"builtins.{ord,hex,oct,bin,abs,round,divmod,pow}": "all"},
+    converters={
+        "builtins.{int,float} decimal.Decimal uuid.UUID datetime.{datetime,date}.{strptime,fromisoformat}": "all"
+    },
+    sinks=(
+        Sink("code", "builtins.{eval,exec} code.InteractiveInterpreter.runsource", "0 source"),
+        Sink("blocking", "builtins.input", "*", detail="console"),
+    ),
+    calls={
+        "builtins.list": _collection("list"),
+        "builtins.tuple": _collection("tuple"),
+        "builtins.{set,frozenset}": _collection("set"),
+        "collections.deque": _collection("deque"),
+        "builtins.{sorted,reversed,iter}": _reordered,
+        "builtins.dict collections.{OrderedDict,defaultdict,Counter}": _dictionary,
+        "builtins.len": _length,
+        "builtins.range": _range,
+        "builtins.{enumerate,zip}": _paired,
+        "builtins.filter itertools.{chain,islice}": _chained,
+        "builtins.map": _mapped,
+        "builtins.{next,min,max}": _one_element,
+        "builtins.{all,any}": _quantifier,
+        "builtins.isinstance": _is_instance,
+        "builtins.{str,bytes}": _text,
+        "builtins.bool": _truth,
+        "builtins.getattr": _any_attribute,
+        "builtins.sum": _total,
+        "builtins.compile copy.{copy,deepcopy} contextlib.closing tqdm.tqdm": lambda frame, call: call.first,
+        "typing.cast": lambda frame, call: call.argument(1),
+        "functools.partial": _partial,
+    },
+)

@@ -1,0 +1,96 @@
+"""DB-API drivers, asyncpg and pandas: where SQL text runs."""
+
+from __future__ import annotations
+
+from review_agent.rule.tables import NOTHING, Call, Frame, Library, Sink, Value, looks_like_sql
+
+from .rows import Fetched, stored_data
+
+_STYLES = {
+    "qmark": "sqlite3 pyodbc duckdb aiosqlite",
+    "format": "psycopg2 psycopg pymysql MySQLdb mysql.connector pymssql",
+    "named": "cx_Oracle oracledb",
+}
+_MARKS = {"qmark": "?", "format": "%s", "named": ":name", "numeric_dollar": "$1"}
+_TEXT = "0 sql query operation statement"
+_WRITES = ("insert", "update", "delete", "replace")
+
+
+def bind_advice(style: str) -> str:
+    return f"Write `{_MARKS[style]}` in the SQL and pass the value as a parameter. Choose names from an allow-list."
+
+
+def _is_sql(call: Call) -> bool:
+    return looks_like_sql((call.argument(0, "sql", "query") or NOTHING).text)
+
+
+def _is_given_text(call: Call) -> bool:
+    """Text that is SQL is evidence enough, and so is remote input handed to something called a cursor."""
+    holder = getattr(call.node.func, "value", None)
+    name = getattr(holder, "id", "") or getattr(holder, "attr", "")
+    return _is_sql(call) or (
+        call.method == "execute" and name.lower().lstrip("_") in ("cursor", "cur", "conn", "connection")
+    )
+
+
+def _execute(frame: Frame, call: Call) -> Value | None:
+    if not call.name.startswith(("dbapi.", "asyncpg.")) and not _is_sql(call):
+        return None
+    return run_sql(frame, call)
+
+
+def run_sql(frame: Frame, call: Call) -> Value:
+    verb = "".join(call.first.text.lower().split()[:1])
+    is_batch = call.method in ("executemany", "executescript")
+    if not is_batch and (verb in (*_WRITES, "select", "with") or not verb.strip("\0")):
+        frame.emit("write" if verb in _WRITES else "query", call.node, Value(call.origins()), call, detail="sql")
+    if call.name.startswith("dbapi.") and not call.awaited and not call.name.startswith("dbapi.aio"):
+        frame.emit("blocking", call.node, NOTHING, call, _BLOCKS)
+    if call.method == "fetch":
+        return Value(stored_data(frame, call), Fetched("sql", frame.place(call.node)))
+    return Value(stored_data(frame, call), call.name.rpartition(".")[0] or "dbapi.unknown")
+
+
+def _fetch_all(frame: Frame, call: Call) -> Value:
+    return Value(stored_data(frame, call), Fetched("sql", frame.place(call.node)))
+
+
+def _driver(style: str, modules: str) -> Library:
+    kind = f"dbapi.{style}"
+    drivers = "{" + modules.replace(" ", ",") + "}"
+    return Library(
+        modules=modules.replace(".connector", ""),
+        aliases={f"{drivers}.{{Connection,Cursor}} {drivers}.extensions.{{connection,cursor}}": kind},
+        returns={f"{drivers}.connect {kind}.cursor": kind},
+        sinks=(Sink("sql", f"{kind}.{{execute,executemany,executescript}}", _TEXT, None, bind_advice(style), style),),
+        calls={f"{kind}.{{execute,executemany}}": _execute, f"{kind}.fetchall": _fetch_all},
+    )
+
+
+_BLOCKS = Sink("blocking", "", detail="database")
+QMARK, FORMAT, NAMED = (_driver(style, modules) for style, modules in _STYLES.items())
+
+_ASYNCPG = "asyncpg.Connection.{execute,executemany,fetch,fetchrow,fetchval,prepare,cursor}"
+ASYNCPG = Library(
+    modules="asyncpg",
+    aliases={"asyncpg.{Pool,pool.Pool,connection.Connection}": "asyncpg.Connection"},
+    returns={"asyncpg.{connect,create_pool,Connection.acquire}": "asyncpg.Connection"},
+    sinks=(Sink("sql", _ASYNCPG, _TEXT, None, bind_advice("numeric_dollar"), "numeric_dollar"),),
+    calls={"asyncpg.Connection.{execute,fetch,fetchrow,fetchval}": _execute},
+)
+
+_RUNNERS = "execute,executemany,executescript,exec_driver_sql,execute_sql,fetch,fetchrow,fetchval,fetch_all,fetch_one,query,sql"
+ANY_DRIVER = Library(
+    modules="",
+    sanitisers={"{psycopg2,psycopg}.sql.{Identifier,Literal,Placeholder} psycopg2.extensions.quote_ident": "sql"},
+    passes="{psycopg2,psycopg}.sql.SQL",
+    sinks=(
+        Sink("sql", f"*.{{{_RUNNERS}}}", _TEXT, _is_given_text),
+        Sink("sql", "pandas.{read_sql,read_sql_query}", "0 sql", advice="Pass the values in `params=`."),
+        Sink("query", "pandas.{read_sql,read_sql_query}", "*"),
+    ),
+    calls={
+        "*.{fetch,fetchrow,fetchval,fetch_all,fetch_one}": _execute,
+        "*.fetchall dbapi.unknown.fetchall": _fetch_all,
+    },
+)

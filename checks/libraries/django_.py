@@ -1,0 +1,55 @@
+"""Django and Django REST framework, apart from the ORM."""
+
+from review_agent.rule.tables import Check, Handler, Library, Sink
+
+from .responses import html_body
+
+_GENERIC_VIEWS = "View,TemplateView,ListView,DetailView,FormView,CreateView,UpdateView,DeleteView,RedirectView"
+_API_VIEWS = """rest_framework.views.APIView rest_framework.viewsets.{ViewSet,GenericViewSet,ModelViewSet,ReadOnlyModelViewSet}
+    rest_framework.generics.{Generic,List,Create,Retrieve,Update,Destroy,ListCreate}APIView"""
+_FORMAT_HTML = 'Let `format_html("<b>{}</b>", value)` do the formatting, which escapes.'
+
+DJANGO = Library(
+    modules="django rest_framework",
+    aliases={
+        "django.http.{request,response}": "django.http",
+        "django.core.handlers.wsgi.WSGIRequest rest_framework.request.Request": "django.http.HttpRequest",
+        "django.utils.html.mark_safe django.utils.safestring.{SafeString,SafeText}": "django.utils.safestring.mark_safe",
+        "django.views.generic.{base,edit,list,detail} django.views": "django.views.generic",
+    },
+    request="django.http.HttpRequest",
+    sources="django.http.HttpRequest.{GET,POST,FILES,COOKIES,META,headers,body,data,query_params,read}",
+    routed="django.http.HttpRequest.{path,path_info,get_full_path}",
+    trusted="django.urls.{reverse,reverse_lazy} django.template.loader.render_to_string django.shortcuts.render",
+    passes="""django.utils.encoding.{force_str,force_text,force_bytes,smart_str,iri_to_uri}
+        django.utils.translation.{gettext,gettext_lazy,ngettext} django.utils.safestring.mark_safe""",
+    sanitisers={
+        "django.utils.html.{escape,conditional_escape,format_html,format_html_join,escapejs,json_script}": "html",
+        "django.utils.text.{slugify,get_valid_filename} django.utils.http.urlencode": "all",
+        "django.contrib.auth.hashers.make_password": "all",
+        "django.utils._os.safe_join": "path",
+    },
+    converters={"django.core.validators.{validate_slug,validate_ipv4_address,validate_ipv46_address}": "all"},
+    checks=(Check("django.utils.http.{url_has_allowed_host_and_scheme,is_safe_url}", "redirect", argument="0 url"),),
+    sinks=(
+        Sink("html", "django.http.HttpResponse{,BadRequest,NotFound,Forbidden}", html_body(0, "content")),
+        Sink("html", "django.utils.safestring.mark_safe django.utils.html.format_html", advice=_FORMAT_HTML),
+        Sink(
+            "redirect",
+            "django.shortcuts.redirect django.http.HttpResponse{Redirect,PermanentRedirect}",
+            "0 to redirect_to",
+            advice="Check it with `url_has_allowed_host_and_scheme(url, allowed_hosts={request.get_host()})` first.",
+        ),
+        Sink("template", "django.template.{Template,Engine.from_string}", "0 template_string", detail="sandboxed"),
+        Sink("session", "django.http.HttpRequest.session.[]=", detail="key too"),
+    ),
+    handlers=(
+        Handler(
+            decorators="""rest_framework.decorators.{api_view,action} django.views.decorators.csrf.csrf_exempt
+                django.views.decorators.http.{require_GET,require_POST,require_http_methods}
+                django.contrib.auth.decorators.{login_required,permission_required}""",
+            parameters="matched",
+        ),
+        Handler(bases=f"django.views.generic.{{{_GENERIC_VIEWS}}} {_API_VIEWS}", parameters="matched"),
+    ),
+)

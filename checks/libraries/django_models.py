@@ -1,0 +1,93 @@
+"""Read a project's Django models: which classes are models, and how they are related."""
+
+from __future__ import annotations
+
+import ast
+from typing import NamedTuple
+
+from review_agent.rule.tables import Class, Project, Variable, last_name
+
+from .rows import classes_that_may_name, model_named
+
+_TO_ONE = ("ForeignKey", "OneToOneField", "ParentalKey")
+_TO_MANY = ("ManyToManyField", "GenericRelation", "TaggableManager")
+_MODEL_BASES = ("Model", "AbstractUser", "AbstractBaseUser", "Page", "MP_Node", "Group")
+
+
+class Relation(NamedTuple):
+    is_many: bool
+    owner: Class
+    target: ast.expr | Class | None
+    is_joinable: bool = True
+    back: str = ""
+    """For a reverse relation, the field that points back. Django fills it in without a query."""
+
+    def model(self, project: Project) -> Class | None:
+        if isinstance(self.target, ast.Constant):
+            return model_named(project, self.owner, str(self.target.value))
+        found = project.resolve(self.owner.module, self.target) if isinstance(self.target, ast.expr) else self.target
+        return found if isinstance(found, Class) else None
+
+
+def is_model(project: Project, class_: Class) -> bool:
+    def decide() -> bool:
+        own = [base for base in project.ancestors(class_) if isinstance(base, Class)]
+        if not any("django" in project.libraries_of(base.module) for base in own):
+            return False
+        bases = [base for base in project.outside_bases(class_) if not base.startswith(("pydantic", "db."))]
+        return any(base.endswith(_MODEL_BASES) for base in bases)
+
+    return project.memo(("django model", class_), decide, False)
+
+
+def field_call(project: Project, model: Class, name: str) -> tuple[Class, ast.Call] | None:
+    member = project.class_member(model, name)
+    if isinstance(member, Variable) and member.owner:
+        value = getattr(member.statements[-1], "value", None)
+        return (member.owner, value) if isinstance(value, ast.Call) else None
+    return None
+
+
+def _argument(call: ast.Call, name: str, position: int | None = None) -> ast.expr | None:
+    if position is not None and position < len(call.args):
+        return call.args[position]
+    return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
+
+
+def relation_of(project: Project, model: Class, name: str) -> Relation | None:
+    return project.memo(("django relation", model, name), lambda: _relation_of(project, model, name), None)
+
+
+def _relation_of(project: Project, model: Class, name: str) -> Relation | None:
+    if found := field_call(project, model, name):
+        owner, call = found
+        kind = last_name(call)
+        if kind.endswith("GenericForeignKey"):
+            return Relation(False, owner, None, is_joinable=False)
+        if kind.endswith(_TO_ONE + _TO_MANY):
+            target = _argument(call, "to", 0)
+            is_self = isinstance(target, ast.Constant) and target.value == "self"
+            return Relation(kind.endswith(_TO_MANY), owner, model if is_self else target, kind.endswith(_TO_ONE))
+        return None
+    if project.class_member(model, name) or name.startswith(("_", "get_")) or name.endswith("_id") or name in _OWN:
+        return None
+    return _reverse(project, model, name) or (Relation(True, model, None, False) if name.endswith("_set") else None)
+
+
+_OWN = frozenset({"id", "pk", "save", "delete", "objects", "full_clean", "refresh_from_db", "clean", "DoesNotExist"})
+
+
+def _reverse(project: Project, model: Class, name: str) -> Relation | None:
+    for other in classes_that_may_name(project, model, name):
+        for statement in other.node.body:
+            if not (isinstance(statement, ast.Assign) and isinstance(call := statement.value, ast.Call)):
+                continue
+            kind, given = last_name(call), _argument(call, "related_name")
+            is_one = kind.endswith("OneToOneField")
+            back_name = getattr(given, "value", None) if given else other.name.lower() + ("" if is_one else "_set")
+            if back_name != name or not kind.endswith(_TO_ONE + _TO_MANY):
+                continue
+            if Relation(False, other, _argument(call, "to", 0)).model(project) in project.ancestors(model):
+                back = last_name(statement.targets[0]) if kind.endswith(_TO_ONE) else ""
+                return Relation(not is_one, other, other, is_one, back)
+    return None

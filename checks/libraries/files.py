@@ -1,0 +1,159 @@
+"""Files, paths, archives and permissions."""
+
+from __future__ import annotations
+
+import stat
+
+from review_agent.rule.tables import (
+    NOTHING,
+    Call,
+    Frame,
+    Library,
+    Sink,
+    Size,
+    Value,
+    derive,
+    element_of,
+    facts,
+    knowing,
+    merge,
+    path_joined,
+)
+
+_RESOLVED = frozenset({facts.RESOLVED})
+_OWN_FILE = frozenset({"code", "template", "xml"})
+_PATH_CHANGES = "unlink,rmdir,mkdir,touch,rename,chmod,symlink_to"
+_PATH_CONTENTS = "open,read_text,read_bytes,write_text,write_bytes"
+_PATH_TESTS = "exists,is_file,is_dir,stat,iterdir,glob,rglob"
+_SAME_PATH = "absolute,expanduser,with_suffix,as_posix"
+
+
+def _join(frame: Frame, call: Call) -> Value:
+    parts = [*filter(None, [call.receiver if call.method == "joinpath" else None]), *call.inputs()]
+    return path_joined(parts or [NOTHING], "str" if call.method == "join" else "pathlib.Path")
+
+
+def _normalised(frame: Frame, call: Call) -> Value:
+    return Value(knowing(call.first.origins, _RESOLVED), "str", text=call.first.text)
+
+
+def _same_path(frame: Frame, call: Call) -> Value:
+    return Value(call.origins(), "str" if call.method == "as_posix" else "pathlib.Path")
+
+
+def _resolve(frame: Frame, call: Call) -> Value:
+    return Value(knowing(call.origins(), _RESOLVED), "pathlib.Path")
+
+
+def _common_prefix(frame: Frame, call: Call) -> Value:
+    return Value(element_of(frame, call.first, call.node).origins, "path-prefix")
+
+
+def _read(frame: Frame, call: Call) -> Value:
+    """What a file holds is not its name. A file that the program itself names is its own."""
+    path = call.receiver if call.name.startswith("pathlib.") else call.argument(0, "file")
+    named_by = path.all_origins() if path else ()
+    own = facts.NONE if any(origin.is_data for origin in named_by) else _OWN_FILE
+    loops = [origin for origin in named_by if not origin.is_data]
+    origins = merge(knowing(frame.unknown(call.node, "file").origins, own), loops)
+    return Value(origins, "io.File" if call.method == "open" else "str", text="")
+
+
+def _listing(frame: Frame, call: Call) -> Value:
+    names = knowing(frame.unknown(call.node, "entry").origins, frozenset({"path"}))
+    element = Value(names, "pathlib.Path" if call.name.startswith("pathlib.") else None)
+    return Value(type="iterator" if call.name != "os.listdir" else "list", element=element, size=Size.UNKNOWN)
+
+
+def _file_contents(frame: Frame, call: Call) -> Value:
+    return Value(derive((call.receiver or NOTHING).origins, "read"))
+
+
+def _is_world_writable(call: Call) -> bool:
+    mode = call.constant(0 if call.name.startswith("pathlib.") else 1, "mode")
+    return isinstance(mode, int) and bool(mode & stat.S_IWOTH) and not mode & stat.S_ISVTX
+
+
+def _writes(call: Call) -> bool:
+    mode = call.argument(0 if call.name.startswith("pathlib.") else 1, "mode")
+    return call.method.startswith("write") or bool(mode and set(mode.text) & set("wax+"))
+
+
+def _trusts_members(call: Call) -> bool:
+    chosen = call.argument(None, "filter")
+    return call.omits(1, "members") and (chosen is None or chosen.text == "fully_trusted")
+
+
+_OPEN = "builtins.open {io,codecs,gzip,bz2,lzma}.open"
+FILES = Library(
+    modules="os pathlib shutil tempfile glob",
+    aliases={
+        "pathlib.{PurePath,PosixPath,PurePosixPath,WindowsPath} pathlib.Path.parent": "pathlib.Path",
+        "posixpath ntpath": "os.path",
+    },
+    returns={
+        "tempfile.{TemporaryFile,NamedTemporaryFile} os.fdopen": "io.File",
+        "pathlib.Path.{home,cwd}": "pathlib.Path",
+    },
+    trusted="""os.{getenv,getcwd,getpid,environ.get} tempfile.{mkdtemp,mkstemp,gettempdir,TemporaryDirectory}
+        tempfile.{TemporaryFile,NamedTemporaryFile} shutil.which""",
+    passes="os.path.{dirname,expanduser,expandvars,normcase,relpath,split,splitext} os.{fspath,fsdecode,fsencode}",
+    sanitisers={"os.path.basename pathlib.Path.{name,stem,suffix}": "path"},
+    sinks=(
+        Sink(
+            "path", f"{_OPEN} os.{{open,remove,unlink,rmdir,mkdir,makedirs,listdir,scandir,walk,chmod}}", "0 file path"
+        ),
+        Sink("path", "shutil.rmtree aiofiles.open tarfile.open", "0 path file name"),
+        Sink("path", "os.{rename,replace,link,symlink} shutil.{copy,copy2,copyfile,copytree,move}", "*"),
+        Sink("path", f"pathlib.Path.{{{_PATH_CHANGES},{_PATH_CONTENTS}}} *.{{read_text,read_bytes,unlink}}", "self"),
+        Sink("path", "*.{write_text,write_bytes}", "self"),
+        Sink("path", "os.path.{exists,isfile,isdir,getsize} os.stat glob.glob", detail="probe"),
+        Sink("path", f"pathlib.Path.{{{_PATH_TESTS}}}", "self", detail="probe"),
+        Sink(
+            "temp-file", "tempfile.mktemp os.{tempnam,tmpnam}", "*", detail="The name is chosen before the file is made"
+        ),
+        Sink("permission", "os.{chmod,fchmod,lchmod} pathlib.Path.chmod", "*", _is_world_writable, detail="open"),
+        Sink("permission", "os.umask", "*", lambda call: call.constant(0) == 0, detail="umask"),
+        Sink("blocking", f"{_OPEN} pathlib.Path.{{{_PATH_CONTENTS}}} *.{{read_text,read_bytes}}", "*", detail="file"),
+        Sink("blocking", "*.{write_text,write_bytes} tempfile.{TemporaryFile,NamedTemporaryFile}", "*", detail="file"),
+        Sink(
+            "blocking",
+            "shutil.{rmtree,copy,copy2,copyfile,copytree,move,make_archive,unpack_archive}",
+            "*",
+            detail="file",
+        ),
+        Sink("blocking", "os.walk glob.glob pathlib.Path.{glob,rglob}", "*", detail="file"),
+        Sink(
+            "fetch",
+            f"{_OPEN} pathlib.Path.{{read_text,read_bytes}}",
+            "*",
+            lambda call: not _writes(call),
+            detail="file read",
+        ),
+    ),
+    calls={
+        "os.path.join pathlib.Path pathlib.Path.joinpath": _join,
+        "os.path.{abspath,realpath,normpath}": _normalised,
+        f"pathlib.Path.{{{_SAME_PATH},with_name}}": _same_path,
+        "pathlib.Path.resolve": _resolve,
+        "os.path.{commonpath,commonprefix}": _common_prefix,
+        f"{_OPEN} pathlib.Path.{{open,read_text,read_bytes}}": _read,
+        "os.{listdir,walk,scandir} glob.{glob,iglob} pathlib.Path.{iterdir,glob,rglob}": _listing,
+        "io.File.{read,readline,readlines}": _file_contents,
+    },
+)
+
+ARCHIVES = Library(
+    modules="tarfile zipfile",
+    returns={"tarfile.open tarfile.TarFile.open": "tarfile.TarFile"},
+    reads="tarfile.{open,TarFile,TarFile.open} zipfile.ZipFile",
+    sinks=(
+        Sink("archive", "tarfile.TarFile.{extractall,extract}", "self", _trusts_members, detail="tar"),
+        Sink(
+            "archive",
+            "shutil.unpack_archive",
+            "0 filename",
+            lambda call: call.omits(None, "filter") and call.constant(2, "format") != "zip",
+        ),
+    ),
+)

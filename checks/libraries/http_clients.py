@@ -1,0 +1,125 @@
+"""HTTP clients, and other calls that wait for the network."""
+
+from __future__ import annotations
+
+from review_agent.rule.tables import Call, Library, Sink
+
+_VERBS = "get,post,put,patch,delete,head,options"
+_REQUESTS = f"requests.{{{_VERBS}}} requests.Session.{{{_VERBS}}}"
+_REQUESTS_ANY = "requests.request requests.Session.request"
+_HTTPX_SYNC = f"httpx.{{{_VERBS}}} httpx.Client.{{{_VERBS}}}"
+_HTTPX_ANY = "httpx.{request,stream} httpx.Client.{request,stream}"
+_ASYNC = f"{{httpx.AsyncClient,aiohttp.ClientSession}}.{{{_VERBS},ws_connect}}"
+_ASYNC_ANY = "httpx.AsyncClient.{request,stream} aiohttp.ClientSession.request aiohttp.request"
+_URLLIB = "urllib.request.{urlopen,urlretrieve}"
+_USE_BUNDLE = "Leave verification on. For a private authority, pass the path of its certificate as `verify=`."
+
+
+def _never_times_out(call: Call) -> bool:
+    return call.constant(2 if call.method == "urlopen" else None, "timeout", default=None) is None and (
+        call.name != "urllib.request.urlretrieve"
+        and not (call.receiver and call.receiver.origins and _is_foreign(call))
+    )
+
+
+def _is_foreign(call: Call) -> bool:
+    """Whether the session comes from elsewhere, where an adapter may have given it a timeout."""
+    return call.receiver is not None and not all("@" in origin.name for origin in call.receiver.origins)
+
+
+def _skips_verification(call: Call) -> bool:
+    return any(call.constant(None, name) is False for name in ("verify", "ssl", "verify_ssl", "validate_cert"))
+
+
+CLIENTS = Library(
+    modules="requests httpx urllib3 aiohttp pycurl",
+    aliases={
+        "requests.sessions.Session requests.session": "requests.Session",
+        "requests.api": "requests",
+        "aiohttp.client.ClientSession": "aiohttp.ClientSession",
+        "urllib2": "urllib.request",
+    },
+    reads=_URLLIB,
+    passes="urllib.request.Request tornado.httpclient.HTTPRequest",
+    sinks=(
+        Sink(
+            "url",
+            f"{_REQUESTS} {_HTTPX_SYNC} {_ASYNC} {_URLLIB} tornado.httpclient.{{Async,}}HTTPClient.fetch",
+            "0 url",
+        ),
+        Sink(
+            "url",
+            f"{_REQUESTS_ANY} {_HTTPX_ANY} {_ASYNC_ANY} urllib3.PoolManager.{{request,urlopen}} urllib3.request",
+            "1 url",
+        ),
+        Sink("url", "http.client.{HTTPConnection,HTTPSConnection}", "0 host"),
+        Sink(
+            "tls",
+            f"{_REQUESTS} {_REQUESTS_ANY} {_HTTPX_SYNC} {_HTTPX_ANY} httpx.{{Client,AsyncClient,HTTPTransport}}",
+            "*",
+            _skips_verification,
+            _USE_BUNDLE,
+            "Certificates are not verified",
+        ),
+        Sink(
+            "tls",
+            f"{_ASYNC} {_ASYNC_ANY} aiohttp.TCPConnector tornado.httpclient.{{HTTPRequest,AsyncHTTPClient.fetch}}",
+            "*",
+            _skips_verification,
+            "Leave verification on. For a private authority, pass a context from `ssl.create_default_context(cafile=...)`.",
+            "Certificates are not verified",
+        ),
+        Sink(
+            "tls",
+            f"*.{{{_VERBS},request}} boto3.{{client,resource}}",
+            "*",
+            lambda call: call.constant(None, "verify") is False,
+            _USE_BUNDLE,
+            "Certificates are not verified",
+        ),
+        Sink("timeout", f"{_REQUESTS} {_REQUESTS_ANY} {_URLLIB}", "*", _never_times_out),
+        Sink(
+            "timeout",
+            f"{_HTTPX_SYNC} {_HTTPX_ANY} httpx.{{Client,AsyncClient}}",
+            "*",
+            lambda call: call.constant(None, "timeout") is None,
+        ),
+        Sink("blocking", f"{_REQUESTS} {_REQUESTS_ANY} {_HTTPX_SYNC} {_HTTPX_ANY} {_URLLIB}", "*", detail="http"),
+        Sink("blocking", "urllib3.PoolManager.request urllib3.request", "*", detail="http"),
+        Sink(
+            "fetch",
+            "{requests,requests.Session,httpx,httpx.Client,httpx.AsyncClient}.get urllib.request.urlopen",
+            "*",
+            detail="request",
+        ),
+    ),
+)
+
+NETWORK = Library(
+    modules="socket smtplib redis boto3 openai anthropic",
+    returns={
+        "socket.{socket,create_connection}": "socket.Socket",
+        "redis.from_url redis.Redis.from_url": "redis.Redis",
+    },
+    aliases={"redis.StrictRedis": "redis.Redis"},
+    sinks=(
+        Sink(
+            "blocking",
+            "socket.{create_connection,gethostbyname,getaddrinfo} smtplib.{SMTP,SMTP_SSL}",
+            "*",
+            detail="network",
+        ),
+        Sink(
+            "blocking",
+            "redis.Redis.{get,set,setex,hget,hset,hgetall,delete,publish,blpop,brpop,keys,incr}",
+            "*",
+            detail="network",
+        ),
+        Sink(
+            "blocking",
+            "openai.OpenAI.{chat.completions,responses,embeddings}.create anthropic.Anthropic.messages.create",
+            "*",
+            detail="http",
+        ),
+    ),
+)

@@ -1,0 +1,102 @@
+"""The `re` module: what a match shows about a string, and where patterns are run."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from review_agent.rule.tables import (
+    NOTHING,
+    Call,
+    Frame,
+    Library,
+    Modelled,
+    Place,
+    Sink,
+    Value,
+    about,
+    about_hosts,
+    both,
+    derive,
+    facts,
+    facts_for,
+    facts_of_match,
+    facts_without,
+    knowing,
+    last_name,
+    merge,
+    read_pattern,
+)
+
+_SUBJECT_POSITION = {"sub": 1, "subn": 1}
+_FLAGS_POSITION = {"compile": 1, "sub": 4, "subn": 4, "split": 3}
+_RUNS = "match fullmatch search sub subn split findall finditer"
+
+
+@dataclass(frozen=True)
+class Pattern(Modelled):
+    text: str | None
+    """None if it is not a constant."""
+    flags: int
+    place: Place = field(repr=False)
+
+    def method(self, frame: Frame, call: Call) -> Value | None:
+        if call.method not in _RUNS.split():
+            return None
+        subject = call.argument(_SUBJECT_POSITION.get(call.method, 0), "string") or NOTHING
+        if self.text is not None:
+            frame.emit("match", call.node, subject, call, detail=self)
+        if call.method in _SUBJECT_POSITION:
+            return self._substituted(subject, call.argument(0, "repl") or NOTHING)
+        shape = read_pattern(self.text, self.flags) if self.text is not None else None
+        inside = facts_for(shape.alphabet) if shape and call.method != "split" else facts.NONE
+        parts = derive(subject.origins, "match", inside)
+        if call.method not in ("match", "fullmatch", "search"):
+            return Value(parts, "list" if call.method != "finditer" else None)
+        if shape is None:
+            return Value(parts, outcomes=(about(subject.origins, facts.HARMLESS), {}))
+        matched = about(subject.origins, facts_of_match(shape, call.method))
+        absent = facts_without(shape.alphabet) if shape.is_class and call.method == "search" else facts.NONE
+        hosts = about_hosts(subject.origins) if shape.ends or call.method == "fullmatch" else {}
+        return Value(parts, outcomes=(both(matched, hosts), about(subject.origins, absent)))
+
+    def _substituted(self, subject: Value, replacement: Value) -> Value:
+        shape = read_pattern(self.text, self.flags) if self.text is not None else None
+        learnt = facts.NONE
+        if shape and shape.is_class and not (shape.starts or shape.ends):
+            learnt = facts_without(shape.alphabet - set(replacement.text.replace("\\", "")))
+        return Value(merge(knowing(subject.origins, learnt), replacement.origins), "str", text=subject.text)
+
+
+def _flags(call: Call) -> int:
+    position = _FLAGS_POSITION.get(call.method, 2)
+    nodes = [*call.node.args[position : position + 1], *(it.value for it in call.node.keywords if it.arg == "flags")]
+    flags = 0
+    while nodes:
+        node = nodes.pop()
+        nodes += [getattr(node, side) for side in ("left", "right") if hasattr(node, side)]
+        flags |= re.RegexFlag.__members__.get(last_name(node), 0)
+    return flags
+
+
+def _compiled(frame: Frame, call: Call) -> Value:
+    source = call.argument(0, "pattern") or NOTHING
+    if isinstance(source.type, Pattern):
+        return source
+    text = source.text if isinstance(source.constant, str | bytes) else None
+    return Value(type=Pattern(text, _flags(call), frame.place(call.node)))
+
+
+def _run(frame: Frame, call: Call) -> Value | None:
+    pattern = _compiled(frame, call).type
+    assert isinstance(pattern, Pattern)
+    return pattern.method(frame, Call(call.node, call.name, call.name[3:], None, call.arguments[1:], call.keywords))
+
+
+_FUNCTIONS = "re.{" + _RUNS.replace(" ", ",") + "}"
+RE = Library(
+    modules="re",
+    sanitisers={"re.escape": "regex"},
+    sinks=(Sink("regex", f"re.compile {_FUNCTIONS}", "0 pattern"),),
+    calls={"re.compile": _compiled, _FUNCTIONS: _run},
+)

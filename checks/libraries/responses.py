@@ -1,0 +1,52 @@
+"""What the web frameworks' tables share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from review_agent.rule.tables import NOTHING, Call, Library, Sink, Value
+
+_TYPE_KEYWORDS = ("content_type", "mimetype", "media_type")
+
+
+def html_body(position: int, *keywords: str, by_default: bool = True) -> Callable[[Call], Value | None]:
+    """Picks a response's body, if it is sent as HTML."""
+
+    def body(call: Call) -> Value | None:
+        declared = call.argument(None, *_TYPE_KEYWORDS)
+        value = call.argument(position, *keywords)
+        if value and value.type == "tuple" and value.items:
+            value = value.items.get(0)
+        is_html = "html" in declared.text if declared else by_default and "headers" not in call.keywords
+        return value if is_html and value and value.type in (None, "str", "bytes") and not value.items else None
+
+    return body
+
+
+def _is_exposed_cookie(call: Call) -> bool:
+    return call.constant(None, "secure", default=False) is False
+
+
+def _allows_any_origin(call: Call) -> bool:
+    origins = call.argument(None, "allow_origins", "origins")
+    has_credentials = True in (call.constant(None, name) for name in ("allow_credentials", "supports_credentials"))
+    if origins is None:
+        is_any = (call.argument(None, "allow_origin_regex") or NOTHING).text == ".*"
+        return has_credentials and (is_any or (call.name.startswith("flask_cors") and call.omits(1, "resources")))
+    return has_credentials and any(origin.text == "*" for origin in (origins, *origins.contents()))
+
+
+ANY_FRAMEWORK = Library(
+    modules="flask_cors",
+    sources="web.Request.{GET,POST,FILES,COOKIES,query_params,path_params,match_info,matchdict,form}",
+    sinks=(
+        Sink("cookie", "*.{set_cookie,set_signed_cookie,set_secure_cookie}", "*", _is_exposed_cookie),
+        Sink(
+            "cors",
+            "*.add_middleware flask_cors.{CORS,cross_origin} starlette.middleware.{Middleware,cors.CORSMiddleware}",
+            "*",
+            _allows_any_origin,
+            detail="Any site may make requests with the user's credentials and read the replies",
+        ),
+    ),
+)

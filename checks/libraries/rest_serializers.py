@@ -1,0 +1,143 @@
+"""What Django REST framework reads from each row when it serialises many."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from review_agent.rule.tables import (
+    Call,
+    Class,
+    Frame,
+    Function,
+    Hop,
+    Instance,
+    Library,
+    Value,
+    Variable,
+    call_value,
+    element_of,
+    enter_loop,
+    last_name,
+    read_attribute,
+    symbol_value,
+)
+
+from .django_models import is_model, relation_of
+from .django_orm import QuerySet
+from .rows import Fetched
+
+_DEEPEST_NESTING = 3
+_LISTS = ("ModelViewSet", "ListAPIView", "ListCreateAPIView", "ListModelMixin")
+_KEY_ONLY = ("PrimaryKeyRelatedField", "HyperlinkedRelatedField", "HyperlinkedIdentityField")
+
+
+def _construct(frame: Frame, call: Call) -> Value | None:
+    instance, rows = call.receiver and call.receiver.type, call.argument(0, "instance")
+    if isinstance(instance, Instance) and rows:
+        if call.constant(None, "many") is True:
+            _serialise_many(frame, instance.class_, rows, call.node)
+        elif isinstance(rows.type, Instance) and rows.type.state:
+            _serialise(frame, instance.class_, rows, call.node, 0)
+    return None
+
+
+def _serialise_many(frame: Frame, serializer: Class, rows: Value, node: ast.expr, depth: int = 0) -> None:
+    if isinstance(rows.type, QuerySet | Fetched):
+        loop, outer = enter_loop(frame, node, node, rows), frame.loops
+        frame.loops = (*outer, loop)
+        _serialise(frame, serializer, loop.element, node, depth)
+        frame.loops = outer
+
+
+def _serialise(frame: Frame, serializer: Class, row: Value, node: ast.expr, depth: int) -> None:
+    if not isinstance(row.type, Instance) or not row.type.state or depth > _DEEPEST_NESTING:
+        return
+    hop = Hop(frame.place(node), f"{serializer.name} reads its fields")
+    for owner, name, field in _fields(frame, serializer):
+        inner = Frame(frame.engine, owner.module, None, frame.budget)
+        inner.state.known = frame.state.known
+        _read_field(inner, serializer, row, name, field, depth)
+        frame.learn(inner.state.known)
+        for event in inner.events:
+            frame.record(event._replace(chain=(hop, *event.chain)))
+
+
+def _fields(frame: Frame, serializer: Class) -> Iterator[tuple[Class, str, ast.expr]]:
+    """Each field with its declaration, or with its name in `Meta.fields`."""
+    project = frame.project
+    declared: dict[str, tuple[Class, ast.expr]] = {}
+    for owner in (base for base in project.ancestors(serializer) if isinstance(base, Class)):
+        for statement in owner.node.body:
+            if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call):
+                declared.setdefault(last_name(statement.targets[0]), (owner, statement.value))
+    meta = project.class_member(serializer, "Meta")
+    listed = project.class_member(meta, "fields") if isinstance(meta, Class) else None
+    names = getattr(listed.statements[-1], "value", None) if isinstance(listed, Variable) else None
+    if isinstance(names, ast.List | ast.Tuple) and isinstance(listed, Variable) and listed.owner:
+        for entry in names.elts:
+            if isinstance(entry, ast.Constant) and isinstance(entry.value, str):
+                owner, field = declared.get(entry.value, (listed.owner, entry))
+                yield owner, entry.value, field
+    else:
+        yield from ((owner, name, field) for name, (owner, field) in declared.items())
+
+
+def _read_field(frame: Frame, serializer: Class, row: Value, name: str, field: ast.expr, depth: int) -> None:
+    options = {it.arg: getattr(it.value, "value", None) for it in getattr(field, "keywords", ())}
+    kind = last_name(field)
+    if options.get("write_only") or options.get("source") == "*" or kind == "HyperlinkedIdentityField":
+        return
+    if kind == "SerializerMethodField" and isinstance(field, ast.Call):
+        owner = Value(frame.unknown(field).origins, Instance(serializer))
+        call_value(
+            frame, field, read_attribute(frame, owner, options.get("method_name") or f"get_{name}", field), [row]
+        )
+        return
+    source = options.get("source")
+    path = (source if isinstance(source, str) else name).split(".")
+    value = row
+    for index, part in enumerate(path, 1):
+        model = value.type.class_ if isinstance(value.type, Instance) else None
+        relation = relation_of(frame.project, model, part) if model and is_model(frame.project, model) else None
+        if relation and not relation.is_many and index == len(path) and (not kind or kind in _KEY_ONLY):
+            return
+        value = read_attribute(frame, value, part, field)
+    nested = frame.project.resolve(frame.module, field.func) if isinstance(field, ast.Call) else None
+    if isinstance(nested, Class) and nested.name.endswith("Serializer"):
+        if isinstance(value.type, QuerySet):
+            _serialise_many(frame, nested, value, field, depth + 1)
+        else:
+            _serialise(frame, nested, value, field, depth + 1)
+    elif isinstance(value.type, QuerySet):
+        element_of(frame, value, field)
+
+
+def _list_view(frame: Frame, definition: Function | Class) -> None:
+    """A list view serialises the rows of its `queryset` or `get_queryset()` with its `serializer_class`."""
+    view = definition if isinstance(definition, Class) else definition.owner
+    if view is None or (isinstance(definition, Function) and definition.name != "get_queryset"):
+        return
+    project = frame.project
+    chosen = project.own_member(view, "serializer_class")
+    if not isinstance(chosen, Variable) or not any(base.endswith(_LISTS) for base in project.outside_bases(view)):
+        return
+    statement, getter = chosen.statements[-1], project.class_member(view, "get_queryset")
+    node = getattr(statement, "value", None)
+    if node is None or project.class_member(view, "list") or project.class_member(view, "filter_queryset"):
+        return
+    serializer = symbol_value(frame, chosen, node).type
+    if isinstance(getter, Function):
+        method = read_attribute(frame, Value(frame.unknown(node).origins, Instance(view)), "get_queryset", node)
+        rows = call_value(frame, ast.copy_location(ast.Call(node, [], []), node), method, [])
+    else:
+        rows = symbol_value(frame, project.class_member(view, "queryset"), node)
+    if isinstance(serializer, Class):
+        _serialise_many(frame, serializer, rows, node)
+
+
+REST_FRAMEWORK = Library(
+    modules="rest_framework",
+    calls={"rest_framework.serializers.{,Model,HyperlinkedModel}Serializer.__init__": _construct},
+    definition=_list_view,
+)

@@ -1,0 +1,167 @@
+"""What the database tables share: result sets, rows, and what has been loaded with them."""
+
+from __future__ import annotations
+
+import ast
+import re
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from review_agent.rule.tables import (
+    LOOP,
+    Call,
+    Class,
+    Frame,
+    Instance,
+    Modelled,
+    Origins,
+    Place,
+    Project,
+    Size,
+    Value,
+    derive,
+    facts,
+    merge,
+)
+
+EVERYTHING = "*"
+"""Among loaded relations: options that cannot be read, which may load anything."""
+_CLASS = re.compile(r"^class (\w+)\(", re.MULTILINE)
+_BACK_NAME = re.compile(r"""(?:related_name|backref)\s*[=(]\s*(?:[\w.]*backref\(\s*)?['"](\w+)['"]""")
+_MODEL_FILE = re.compile(r"(?:^|/)(?:\w*models?\w*|db|orm|tables|entities)(?:/|\.py$)")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """The state of a row that is one of many: where they were queried, and what came with them."""
+
+    orm: str
+    place: Place = field(repr=False)
+    model: str
+    relations: frozenset[tuple[str, ...]] = frozenset()
+    only: frozenset[str] | None = None
+    deferred: frozenset[str] = frozenset()
+    path: tuple[str, ...] = ()
+    """The relations that lead from the queried rows to this one."""
+    through_many: bool = False
+
+    def has(self, name: str) -> bool:
+        wanted = (*self.path, name)
+        return any(found[: len(wanted)] == wanted or EVERYTHING in found for found in self.relations)
+
+    def lacks_column(self, name: str) -> bool:
+        return not self.path and (name in self.deferred or (self.only is not None and name not in self.only))
+
+    def below(self, name: str, is_many: bool) -> Loaded:
+        return replace(self, path=(*self.path, name), through_many=self.through_many or is_many)
+
+
+class LazyLoad(NamedTuple):
+    """The detail of a `lazy-load` event."""
+
+    rows: Loaded
+    name: str
+    mend: str
+    """The call to append to the query. Empty if there is none to give."""
+    imports: tuple[str, ...] = ()
+    is_column: bool = False
+
+
+class Waste(NamedTuple):
+    """The detail of a `waste` event."""
+
+    orm: str
+    how: str
+    query: Place
+
+
+def stored_data(frame: Frame, call: Call) -> Origins:
+    """What a query gives is not what went into it, but it changes with the same loops."""
+    loops = [origin for origin in call.origins() if not origin.is_data]
+    return merge(frame.unknown(call.node, "rows").origins, loops)
+
+
+def first_read(frame: Frame, row: Value, name: str) -> bool:
+    """Whether a row's relation is read for the first time on this path. An ORM keeps what it has loaded."""
+    names = [origin.name for origin in derive(row.origins, name) if origin.kind != LOOP]
+    if any(facts.LOADED in frame.state.known.get(each, ()) for each in names):
+        return False
+    frame.learn(dict.fromkeys(names, frozenset({facts.LOADED})))
+    return True
+
+
+def row_of(model: Class | None, state: Loaded | None, origins: Origins) -> Value:
+    return Value(origins, Instance(model, state) if model else None)
+
+
+@dataclass(frozen=True)
+class Fetched(Modelled):
+    """A list of rows that are in memory."""
+
+    orm: str
+    place: Place = field(repr=False)
+    model: Class | None = field(default=None, repr=False)
+    state: Loaded | None = None
+
+    def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
+        if how == "contains":
+            frame.emit("scan", node, Value(value.origins, "list", size=Size.GROWS), detail="")
+        elif how in ("len", "truth") or (how == "subscript" and _takes_first(node)):
+            frame.emit("waste", node, value, detail=Waste(self.orm, how, self.place))
+        if how in ("iterate", "subscript"):
+            return row_of(self.model, self.state if how == "iterate" else None, derive(value.origins, "[]"))
+        return None
+
+    def method(self, frame: Frame, call: Call) -> Value | None:
+        if call.method == "pop" and call.first.constant == 0 and call.receiver:
+            frame.emit("shift", call.node, Value(call.receiver.origins, "list", size=Size.GROWS), detail="")
+        return call.receiver if call.method in ("copy", "all", "unique") else None
+
+
+def _takes_first(node: ast.expr) -> bool:
+    return isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant) and node.slice.value == 0
+
+
+class _Index(NamedTuple):
+    classes: dict[str, list[str]]
+    back_names: dict[str, list[str]]
+
+
+def _index(project: Project) -> _Index:
+    def build() -> _Index:
+        index = _Index({}, {})
+        for path in sorted(project.paths_like(_MODEL_FILE)):
+            if "/migrations/" not in path and "test" not in path:
+                text = project.text(path)
+                for name in _CLASS.findall(text):
+                    index.classes.setdefault(name, []).append(path)
+                for name in set(_BACK_NAME.findall(text)):
+                    index.back_names.setdefault(name, []).append(path)
+        return index
+
+    return project.memo("model index", build)
+
+
+def model_named(project: Project, near: Class, label: str) -> Class | None:
+    """The model that a string such as `"Author"` or `"shop.Author"` means."""
+    app, _, name = label.rpartition(".")
+    if name == "self":
+        return near
+    if not app and isinstance(found := project.lookup(near.module, name), Class):
+        return found
+    paths = _index(project).classes.get(name, [])
+    home = f"{app}/" if app else near.module.path.rpartition("models")[0]
+    for path in [path for path in paths if home in path] or paths[: len(paths) == 1]:
+        module = project.module(path)
+        if module and isinstance(found := project.lookup(module, name), Class):
+            return found
+    return None
+
+
+def classes_that_may_name(project: Project, model: Class, back_name: str) -> list[Class]:
+    """The classes that may give a model a reverse relation of this name."""
+    index = _index(project)
+    paths = {model.module.path, *index.back_names.get(back_name, ())}
+    implied = back_name.removesuffix("_set")
+    paths.update(path for name, found in index.classes.items() if name.lower() == implied for path in found)
+    return [class_ for path in sorted(paths) if (module := project.module(path)) for class_ in module.classes]

@@ -1,0 +1,122 @@
+"""Loaders that can run code, and XML parsers."""
+
+from __future__ import annotations
+
+import ast
+
+from review_agent.rule.tables import NOTHING, Call, Class, Frame, Instance, Library, Sink, Value, last_name, mutate
+
+_USE_JSON = "Use a format that holds only data, such as JSON, or check an HMAC of the bytes before loading them."
+_PICKLES = "{pickle,dill,cloudpickle}"
+_SAFE_YAML = ("SafeLoader", "BaseLoader", "RoundTripLoader", "SafeConstructor")
+
+
+def _load_yaml(frame: Frame, call: Call) -> Value:
+    loader = call.argument(1, "Loader")
+    names = [loader.name] if loader else ["yaml.Loader"]
+    if loader and isinstance(loader.type, Class):
+        names = frame.project.outside_bases(loader.type)
+    is_unsafe = any(name.startswith("yaml.") for name in names) and not any(name.endswith(_SAFE_YAML) for name in names)
+    stream = call.argument(0, "stream") or NOTHING
+    if is_unsafe and not any(name.endswith("FullLoader") and not stream.is_remote for name in names):
+        frame.emit("deserialise", call.node, stream, call, _YAML)
+    return Value(stream.origins)
+
+
+def _unpickler(frame: Frame, call: Call) -> Value | None:
+    """A subclass that decides which classes may be loaded is the documented way to make pickle safe."""
+    instance = call.receiver.type if call.receiver else None
+    if isinstance(instance, Instance) and frame.project.class_member(instance.class_, "find_class"):
+        return Value(frame.unknown(call.node).origins)
+    return None
+
+
+_YAML = Sink("deserialise", "yaml.unsafe_load{,_all}", "0 stream", advice="Use `yaml.safe_load`.", detail="yaml")
+LOADERS = Library(
+    modules="pickle yaml torch numpy joblib dill cloudpickle jsonpickle zmq pandas",
+    aliases={"cPickle _pickle six.moves.cPickle": "pickle"},
+    reads="pickle.{load,loads} marshal.loads",
+    sinks=(
+        Sink("deserialise", f"{_PICKLES}.{{load,loads,Unpickler}} jsonpickle.decode", "0 file data", advice=_USE_JSON),
+        Sink("deserialise", "marshal.{load,loads} shelve.open joblib.load pandas.read_pickle", advice=_USE_JSON),
+        Sink("deserialise", "*.recv_pyobj", "self", advice="Exchange JSON with `send_json` and `recv_json`."),
+        Sink(
+            "deserialise",
+            "torch.load",
+            "0 f",
+            lambda call: call.constant(None, "weights_only", default=False) is False,
+            "Pass `weights_only=True`, or keep weights as safetensors.",
+        ),
+        Sink(
+            "deserialise",
+            "numpy.load",
+            "0 file",
+            lambda call: call.constant(2, "allow_pickle") is True,
+            "Leave `allow_pickle` off, and keep only plain arrays in the file.",
+        ),
+        _YAML,
+    ),
+    calls={"yaml.{load,load_all}": _load_yaml, "pickle.Unpickler.__init__": _unpickler},
+)
+
+_EXTERNAL = ".resolves-entities"
+_DEFUSE = "Parse it with `defusedxml`, which refuses entity declarations."
+
+
+def _lxml_parser(frame: Frame, call: Call) -> Value:
+    choice = call.constant(None, "resolve_entities", default="default")
+    return Value(type="lxml.etree.XMLParser").with_item(_EXTERNAL, Value(constant=choice))
+
+
+def _set_feature(frame: Frame, call: Call) -> Value:
+    feature = call.first.name + call.first.text
+    is_external = "external_ges" in feature or "external-general" in feature
+    if is_external and call.receiver and isinstance(call.node.func, ast.Attribute):
+        mutate(frame, call.node.func.value, call.receiver.with_item(_EXTERNAL, call.argument(1) or NOTHING))
+    return NOTHING
+
+
+def _entities(call: Call) -> object:
+    """True if the parser fetches external entities, "default" if nobody has said, and anything else if not."""
+    parser = call.receiver if call.name == "xml.sax.Parser.parse" else call.argument(1, "parser")
+    if parser is None:
+        return call.constant(None, "resolve_entities", default="default")
+    setting = (parser.items or {}).get(_EXTERNAL)
+    return setting.constant if setting else None
+
+
+def _is_xpath(call: Call) -> bool:
+    return last_name(call.node.func) == "xpath" or "[" in call.first.text
+
+
+_LXML = "lxml.{etree,objectify}.{parse,fromstring,XML,iterparse}"
+_STANDARD = """xml.etree.ElementTree.{parse,fromstring,XML,iterparse} xml.dom.{minidom,pulldom}.{parse,parseString}
+    xml.sax.{parse,parseString,Parser.parse}"""
+XML = Library(
+    modules="xml lxml elementpath defusedxml",
+    aliases={"xml.etree.cElementTree": "xml.etree.ElementTree"},
+    returns={"xml.sax.make_parser": "xml.sax.Parser"},
+    reads=_STANDARD,
+    sanitisers={"defusedxml.{ElementTree,cElementTree,minidom,lxml,sax}.{parse,fromstring,parseString,XML}": "xml"},
+    sinks=(
+        Sink("xml", f"{_LXML} {_STANDARD}", "0 source text", lambda call: _entities(call) is True, _DEFUSE, "external"),
+        Sink(
+            "xml",
+            _LXML,
+            "0 source text",
+            lambda call: _entities(call) == "default",
+            "Pass a parser made with `XMLParser(resolve_entities=False, no_network=True)`.",
+            "lxml",
+        ),
+        Sink("xml", _STANDARD, "0 source text", lambda call: _entities(call) == "default", _DEFUSE, "expansion"),
+        Sink(
+            "xml",
+            "defusedxml.{ElementTree,cElementTree,minidom,lxml,sax}.{parse,fromstring,parseString,XML}",
+            detail="defused",
+        ),
+        Sink("xpath", "lxml.etree.{XPath,ETXPath}", "0 path"),
+        Sink("xpath", "*.{xpath,findall,findtext,iterfind}", "0 _path", _is_xpath),
+        Sink("xpath", "elementpath.{select,iter_select}", "1 path"),
+    ),
+    calls={"lxml.etree.XMLParser": _lxml_parser, "xml.sax.Parser.setFeature": _set_feature},
+)

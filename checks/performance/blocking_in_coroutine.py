@@ -1,0 +1,88 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from review_agent.rule import (
+    Detection,
+    Event,
+    FlowRule,
+    Mend,
+    Place,
+    Severity,
+    without_repeats,
+)
+
+_KINDS = {
+    "sleep": ("a sleep", "Use `await asyncio.sleep(...)`."),
+    "http": ("an HTTP request", "Use `httpx.AsyncClient`, aiohttp, or the library's own asynchronous client."),
+    "network": ("a network call", "Use the library's asynchronous client, or `await asyncio.to_thread(...)`."),
+    "process": ("a wait for a process", "Use `asyncio.create_subprocess_exec` and await it."),
+    "file": ("file access", "Do it in `await asyncio.to_thread(...)`, or use `anyio.Path`."),
+    "database": ("a database call", "Use the asynchronous API (`aget`, `AsyncSession`, asyncpg), or a thread."),
+    "console": ("a wait for the keyboard", "Read it in `await asyncio.to_thread(input)`."),
+}
+_RUNS_ALONE = re.compile(r"^_?a?main$|startup|shutdown|lifespan")
+"""Before anything is served, or after, a short wait holds up nobody."""
+
+
+class BlockingInCoroutine(FlowRule):
+    """While a coroutine blocks, its event loop runs nothing else, so one slow call stalls every request in the process.
+    Work that is handed to a thread or an executor is not reported.
+    """
+
+    id = "blocking-in-coroutine"
+    category = "performance"
+    severity = Severity.HIGH
+    cwe = (400,)
+    summary = "A coroutine makes a blocking call"
+    advice = "Use an asynchronous equivalent, or `await asyncio.to_thread(...)`."
+    aliases = ("ASYNC210", "ASYNC220", "ASYNC221", "ASYNC230", "ASYNC251")
+    events = ("blocking",)
+    fires = (
+        """
+        import time
+
+        def wait():
+            time.sleep(1)
+
+        async def poll():
+            wait()  # fires
+        """,
+    )
+    silent = (
+        """
+        import asyncio
+        import time
+
+        async def poll():
+            await asyncio.to_thread(time.sleep, 1)
+            await asyncio.sleep(1)
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        coroutine = event.coroutine
+        if coroutine is None or event.sink is None or (event.call and event.call.awaited):
+            return
+        kind = event.sink.detail
+        if kind in ("file", "console") and _RUNS_ALONE.search(coroutine.name):
+            return
+        what, advice = _KINDS[kind]
+        if event.chain:
+            advice = f"Hand the call to a thread with `await asyncio.to_thread(...)`, or make it a coroutine. {advice}"
+        steps = [
+            Place(coroutine.module, coroutine.node).step(f"`{coroutine.name}` runs on the event loop"),
+            *(place.step(note) for place, note in event.chain),
+            event.place.step(f"{what} blocks"),
+        ]
+        site = event.entry.site()
+        yield Detection(
+            self.id,
+            Severity.MEDIUM if kind == "file" else self.severity,
+            site,
+            f"`{event.entry.code(40)}` blocks the event loop with {what}",
+            advice,
+            trace=without_repeats(steps),
+            mend=Mend("async-sleep", site) if kind == "sleep" and not event.chain else None,
+        )

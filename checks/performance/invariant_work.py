@@ -1,0 +1,80 @@
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from review_agent.rule import (
+    Detection,
+    Event,
+    FlowRule,
+    Loop,
+    Severity,
+    dotted,
+    last_name,
+)
+
+from .loops import changed_in, is_per_item, item_name, trace_from, varying_loop
+
+_EFFECTS = re.compile(r"save|create|delete|write|commit|flush|sleep|post$|put$|insert|bulk_|run$|execute|dump$")
+
+
+class InvariantWork(FlowRule):
+    """A query, file read or request whose inputs are the same on every pass gives the same answer each time, at full
+    cost. Loops that poll, retry, or write in between are left alone.
+    """
+
+    id = "loop-invariant-work"
+    category = "performance"
+    severity = Severity.MEDIUM
+    cwe = (1050,)
+    summary = "A loop repeats the same query, read or request"
+    advice = "Do it once before the loop."
+    events = ("query", "fetch")
+    fires = (
+        """
+        import json
+
+        def convert(orders, path):
+            for order in orders:
+                rates = json.load(open(path))  # fires
+                yield order.total * rates[order.currency]
+        """,
+    )
+    silent = (
+        """
+        import json
+
+        def load(paths):
+            for path in paths:
+                yield json.load(open(path))
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        enclosing = event.loops[-1] if event.loops else None
+        if enclosing is None or not is_per_item(enclosing.loop) or varying_loop(event) or len(event.chain) > 2:
+            return
+        loop, at = enclosing.loop, enclosing.at.node
+        if not isinstance(at, ast.Call) or last_name(loop.place.node) == "range" or enclosing.at != event.entry:
+            return
+        changed = changed_in(loop)
+        if any(dotted(node) in changed for node in ast.walk(at) if dotted(node)) or _may_change_the_answer(loop, at):
+            return
+        what = event.sink.detail if event.kind == "fetch" and event.sink else "query"
+        message = f"The same {what} is repeated for each {item_name(loop)}"
+        yield Detection(
+            self.id, self.severity, enclosing.at.site(), message, trace=trace_from(enclosing, event, f"the {what} runs")
+        )
+
+
+def _may_change_the_answer(loop: Loop, read: ast.Call) -> bool:
+    """Whether the loop writes or waits, or does the work only on some passes."""
+    for node in ast.walk(loop.node):
+        if isinstance(node, ast.Call) and node is not read and _EFFECTS.match(last_name(node)):
+            return True
+        if isinstance(node, ast.If | ast.ExceptHandler) and node.body[0].lineno <= read.lineno <= (
+            node.end_lineno or 0
+        ):
+            return True
+    return False

@@ -1,0 +1,82 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from review_agent.rule import (
+    Detection,
+    Enclosing,
+    Event,
+    FlowRule,
+    Severity,
+    Size,
+    Value,
+)
+
+from .loops import is_made_in, long_loop, trace_from
+
+
+class ListSearchInLoop(FlowRule):
+    """Searching a list reads it from the start, and taking from its front moves all the rest. In a loop, with a list
+    that grows with the input, ten times the data costs a hundred times the time. Sets, and lists that the
+    program's text bounds, are left alone.
+    """
+
+    id = "quadratic-list-use"
+    category = "performance"
+    severity = Severity.MEDIUM
+    cwe = (407,)
+    summary = "A growing list is searched or shifted in a loop"
+    advice = "Use a set or a dictionary for lookups, and a `collections.deque` for a queue."
+    events = ("scan", "shift")
+    fires = (
+        """
+        def unique(rows):
+            seen = []
+            for row in rows:
+                if row not in seen:  # fires
+                    seen.append(row)
+            return seen
+        """,
+        """
+        def walk(graph, start):
+            queue = [start]
+            while queue:
+                queue.extend(graph[queue.pop(0)])  # fires
+        """,
+    )
+    silent = (
+        """
+        def unique(rows):
+            seen = set()
+            for row in rows:
+                if row not in seen and row.state in ["open", "held"]:
+                    seen.add(row)
+            return seen
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        enclosing, value = long_loop(event), event.value
+        if enclosing is None or value.size <= Size.FEW or is_made_in(enclosing.loop, event.place, event.detail):
+            return
+        if enclosing.loop.varies(Value(value.origins)) and value.size != Size.GROWS:
+            return
+        name = f"`{event.detail}`" if event.detail else "a list"
+        if event.kind == "shift":
+            if value.size != Size.GROWS and enclosing.loop.over is not None:
+                return
+            message = f"Each pass moves every element of {name}, so the loop is quadratic"
+            advice = "Make it a `collections.deque`, and use `popleft()` and `appendleft()`."
+        elif _is_long(event, enclosing):
+            message = f"Each pass searches {name} from its start, so the loop is quadratic"
+            advice = "Keep the elements in a set, or in a dictionary if their order or position matters."
+        else:
+            return
+        trace = trace_from(enclosing, event, "the list is searched" if event.kind == "scan" else "the list is shifted")
+        yield Detection(self.id, self.severity, event.place.site(), message, advice, trace=trace)
+
+
+def _is_long(event: Event, enclosing: Enclosing) -> bool:
+    if event.value.size == Size.GROWS:
+        return True
+    return enclosing.loop.over is not None and any(origin.is_data for origin in event.value.all_origins())

@@ -1,0 +1,73 @@
+"""What the performance rules ask about the loops around an event."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from review_agent.rule import Enclosing, Event, Loop, Place, TraceStep, dotted, last_name, without_repeats
+
+_NOT_PER_ITEM = re.compile(
+    r"batch|chunk|retr(?:y|ies)|attempt|tries|pages|paginat|partition|shard|window", re.IGNORECASE
+)
+_OF_THE_SCHEMA = re.compile(r"(?:^|_)(?:models|tables|fields|columns|apps|aliases|databases|classes|statements)$")
+
+
+def is_per_item(loop: Loop) -> bool:
+    """Whether a loop runs once per item of data, and not per batch, attempt or part of the program."""
+    if loop.over is None or loop.is_bounded:
+        return False
+    iterable = loop.place.node
+    names = [last_name(iterable), last_name(getattr(loop.node, "target", iterable))]
+    if isinstance(iterable, ast.Call) and names[0] in ("range", "enumerate", "items", "values", "sorted", "list"):
+        names += [last_name(node) for node in ast.walk(iterable)]
+    return not any(_NOT_PER_ITEM.search(name) or _OF_THE_SCHEMA.search(name) for name in names)
+
+
+def varying_loop(event: Event) -> Enclosing | None:
+    """The innermost per-item loop on whose item the event depends."""
+    return next((it for it in reversed(event.loops) if is_per_item(it.loop) and it.loop.varies(event.value)), None)
+
+
+def long_loop(event: Event) -> Enclosing | None:
+    """The innermost loop whose number of passes the program does not bound."""
+    return next((it for it in reversed(event.loops) if it.loop.over is None or is_per_item(it.loop)), None)
+
+
+def trace_from(enclosing: Enclosing, event: Event, cost: str, before: TraceStep | None = None) -> tuple[TraceStep, ...]:
+    """The loop, each call on the way, and the costly operation."""
+    places = [hop.place for hop in event.chain]
+    calls = event.chain[places.index(enclosing.at) :] if enclosing.at in places else ()
+    head = enclosing.loop.place
+    steps = [head.step(f"the loop runs over `{head.code(40)}`" if enclosing.loop.over else "the loop repeats")]
+    steps += [place.step(note) for place, note in calls]
+    return without_repeats([*filter(None, [before]), *steps, event.place.step(cost)])
+
+
+def item_name(loop: Loop) -> str:
+    return f"item of `{loop.place.code(40)}`"
+
+
+def changed_in(loop: Loop) -> set[str]:
+    """The variables that a loop assigns, or may change by calling a method or being handed on."""
+    names = set()
+    for node in ast.walk(loop.node):
+        if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            names.add(dotted(node.value if isinstance(node, ast.Subscript) else node))
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            names.add(dotted(getattr(node.value.func, "value", node.value)))
+    return names
+
+
+def is_made_in(loop: Loop, place: Place, name: str) -> bool:
+    """Whether each pass starts with a new value of a variable, so that it does not grow from pass to pass."""
+    if place.module is not loop.place.module or not name:
+        return False
+    root = name.partition(".")[0]
+    for node in ast.walk(loop.node):
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            stored = {dotted(part) for target in targets for part in (target, *getattr(target, "elts", ()))}
+            if stored & {name, root} and name not in map(dotted, ast.walk(node.value)):
+                return True
+    return False

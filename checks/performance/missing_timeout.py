@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from review_agent.rule import (
+    Detection,
+    Event,
+    FlowRule,
+    Mend,
+    Severity,
+)
+
+
+class MissingTimeout(FlowRule):
+    """Requests and urllib wait for ever by default, so one server that stops answering holds a worker until the process
+    is restarted. httpx and aiohttp have timeouts of their own.
+    """
+
+    id = "missing-timeout"
+    category = "performance"
+    severity = Severity.LOW
+    cwe = (1088, 400)
+    summary = "An HTTP call can wait for ever"
+    advice = "Pass `timeout=` with a number of seconds."
+    aliases = ("S113", "B113")
+    events = ("timeout",)
+    fires = (
+        """
+        import requests
+
+        def rates(url):
+            return requests.get(url).json()  # fires
+        """,
+    )
+    silent = (
+        """
+        import httpx
+        import requests
+
+        def rates(url, **options):
+            return requests.get(url, timeout=10), requests.get(url, **options), httpx.get(url)
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        # What a wrapper is given is judged in the wrapper, which may have a default of its own.
+        if not event.chain and "setdefaulttimeout" not in event.place.module.text:
+            yield self.found(event, "This request has no timeout", Mend("request-timeout", event.place.site()))

@@ -1,0 +1,85 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from review_agent.rule import (
+    Detection,
+    Event,
+    FlowRule,
+    Loop,
+    Severity,
+    Value,
+    dotted,
+    last_name,
+    without_repeats,
+)
+
+from .loops import is_made_in, is_per_item, item_name
+
+
+class NestedScan(FlowRule):
+    """Matching two collections by scanning one for each item of the other compares every pair. A dictionary built once
+    does the same work in one pass over each.
+    """
+
+    id = "nested-scan"
+    category = "performance"
+    severity = Severity.MEDIUM
+    cwe = (407,)
+    summary = "Two collections are joined by comparing every pair"
+    advice = "Group the inner collection by its key in a dictionary before the loop."
+    events = ("compare",)
+    fires = (
+        """
+        def pair(users, orders):
+            for user in users:
+                yield user, [order for order in orders if order.user_id == user.id]  # fires
+        """,
+    )
+    silent = (
+        """
+        def flatten(users):
+            for user in users:
+                yield [order for order in user.orders if order.state == user.state]
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        node = event.place.node
+        if len(event.loops) < 2 or not isinstance(node, ast.Compare) or not isinstance(node.ops[0], ast.Eq):
+            return
+        *outers, inner = event.loops
+        over = inner.loop.over
+        if over is None or not is_per_item(inner.loop) or last_name(inner.loop.place.node) == "range":
+            return
+        left, right = event.value.contents()
+        for outer in reversed(outers):
+            joins = any(
+                inner.loop.varies(first) and outer.loop.varies(second) and not inner.loop.varies(second)
+                for first, second in ((left, right), (right, left))
+            )
+            is_same = outer.loop.varies(Value(over.origins)) or is_made_in(
+                outer.loop, event.place, dotted(inner.loop.place.node)
+            )
+            if joins and is_per_item(outer.loop) and not is_same and _only_filters(inner.loop, node):
+                message = f"`{inner.loop.place.code(40)}` is scanned once per {item_name(outer.loop)} to find matches"
+                steps = [outer.loop.place.step("the outer loop"), inner.loop.place.step("the inner loop")]
+                trace = without_repeats([*steps, event.place.step("every pair is compared")])
+                yield Detection(self.id, self.severity, event.place.site(), message, trace=trace)
+                return
+
+
+def _only_filters(loop: Loop, comparison: ast.Compare) -> bool:
+    """Whether the loop does nothing for the pairs that do not match."""
+    if isinstance(loop.node, ast.For | ast.AsyncFor):
+        first = loop.node.body[0]
+        tests = [first.test] if len(loop.node.body) == 1 and isinstance(first, ast.If) and not first.orelse else []
+    else:
+        tests = [test for generator in getattr(loop.node, "generators", ()) for test in generator.ifs]
+        tests += [loop.node.elt] if isinstance(loop.node, ast.GeneratorExp) else []
+    return any(
+        test is comparison
+        or (isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) and comparison in test.values)
+        for test in tests
+    )

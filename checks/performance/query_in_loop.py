@@ -1,0 +1,134 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from review_agent.rule import (
+    Detection,
+    Enclosing,
+    Event,
+    FlowRule,
+    Loop,
+    Mend,
+    Severity,
+    dotted,
+    last_name,
+    looks_like_sql,
+)
+
+from .loops import item_name, trace_from, varying_loop
+
+
+class QueryInLoop(FlowRule):
+    """A query for each row is quick with ten rows in a test and takes seconds with a thousand in production, since each
+    one is a round trip to the database. Loops over batches, attempts or a few constants, loops that end after
+    the query, and cached lookups are left alone.
+    """
+
+    id = "query-in-loop"
+    category = "performance"
+    severity = Severity.HIGH
+    cwe = (1073,)
+    summary = "A loop runs one database query per item"
+    advice = "Fetch what the loop needs in one query before it, with `IN` or a join, and look it up in a dictionary."
+    events = ("query", "lazy-load")
+    fires = (
+        """
+        from django.db import models
+
+        class Author(models.Model):
+            name = models.TextField()
+
+        class Book(models.Model):
+            author = models.ForeignKey(Author, models.CASCADE)
+
+        def names():
+            return [book.author.name for book in Book.objects.all()]  # fires
+        """,
+        """
+        def totals(connection, orders):
+            for order in orders:
+                yield connection.execute("SELECT sum(price) FROM items WHERE order_id = ?", (order,))  # fires
+        """,
+    )
+    silent = (
+        """
+        from django.db import models
+
+        class Author(models.Model):
+            name = models.TextField()
+
+        class Book(models.Model):
+            author = models.ForeignKey(Author, models.CASCADE)
+
+        def names():
+            return [(book.author_id, book.author.name) for book in Book.objects.select_related("author")]
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        enclosing = varying_loop(event)
+        if enclosing is None:
+            return
+        if event.kind == "lazy-load":
+            yield self._lazy_load(event, enclosing)
+        elif not _asks_for_a_batch(event, enclosing.loop):
+            message = f"One query per {item_name(enclosing.loop)}"
+            trace = trace_from(enclosing, event, "a query runs")
+            yield Detection(self.id, self.severity, enclosing.at.site(), message, _batching_advice(event), trace=trace)
+
+    def _lazy_load(self, event: Event, enclosing: Enclosing) -> Detection:
+        load = event.detail
+        query, name = load.rows.place, ".".join((*load.rows.path, load.name))
+        where = (
+            f"line {query.node.lineno}"
+            if query.module is event.place.module
+            else f"{query.module.path}:{query.node.lineno}"
+        )
+        if load.mend:
+            advice = f"Add `{load.mend}` to the query at {where}."
+        else:
+            advice = f"Load `{name}` with the query at {where}" + (", which leaves it out." if load.is_column else ".")
+        return Detection(
+            self.id,
+            self.severity,
+            event.place.site(),
+            f"One query per {load.rows.model}: `{name}` is not loaded with the rows",
+            advice,
+            trace=trace_from(
+                enclosing, event, f"reading `{load.name}` runs a query", query.step("the rows are queried")
+            ),
+            source=query.site(),
+            mend=Mend("eager-load", query.site(), load.mend, load.imports) if load.mend else None,
+        )
+
+
+def _asks_for_a_batch(event: Event, loop: Loop) -> bool:
+    """Whether the loop's item is itself a group of keys, or is the model or the SQL, so that no one query would do."""
+    target = dotted(getattr(loop.node, "target", loop.node))
+    for node in ast.walk(event.place.node):
+        if isinstance(node, ast.keyword) and (node.arg or "").endswith("__in") and dotted(node.value) == target:
+            return True
+        if isinstance(node, ast.Call) and last_name(node) == "in_" and target in map(dotted, node.args):
+            return True
+        if isinstance(node, ast.Attribute) and node.attr in ("objects", "query") and last_name(node.value).islower():
+            return last_name(node.value) == target
+    return bool(
+        event.detail == "sql"
+        and event.call
+        and not looks_like_sql(event.call.first.text)
+        and len(event.call.inputs()) == 1
+    )
+
+
+def _batching_advice(event: Event) -> str:
+    orm, method = getattr(event.detail, "orm", ""), event.call.method if event.call else ""
+    if orm == "django":
+        if method in ("count", "exists", "aggregate"):
+            return "Compute it for all rows in the outer query, with `annotate(Count(...))` or `annotate(Exists(...))`."
+        return "Query once before the loop with `filter(...__in=keys)`, `in_bulk(keys)` or a `Prefetch` that holds the filter."
+    if orm == "sqlalchemy":
+        return (
+            "Query once before the loop with `.where(column.in_(keys))` or a join, and group the rows in a dictionary."
+        )
+    return ""

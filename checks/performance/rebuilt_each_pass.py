@@ -1,0 +1,126 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from review_agent.rule import (
+    Detection,
+    Enclosing,
+    Event,
+    FlowRule,
+    Loop,
+    Severity,
+    Size,
+    dotted,
+    last_name,
+    statements,
+    targets_of,
+)
+
+from .loops import is_made_in, long_loop, trace_from
+
+
+class RebuiltEachPass(FlowRule):
+    """`items = items + [x]`, `data += chunk` on bytes and `pd.concat` all copy everything gathered so far, and sorting
+    reads it all again. Done on each pass, the work grows with the square of the result. `+=` on a list or a
+    string is left alone.
+    """
+
+    id = "rebuilt-each-pass"
+    category = "performance"
+    severity = Severity.MEDIUM
+    cwe = (407,)
+    summary = "A growing collection is copied or sorted on each pass"
+    advice = "Collect the parts in a list, and join them once after the loop."
+    aliases = ("RUF017",)
+    events = ("rebuild", "sort", "concatenate")
+    fires = (
+        """
+        def flatten(groups):
+            items = []
+            for group in groups:
+                items = items + group  # fires
+            return items
+        """,
+        """
+        import pandas
+
+        def load(paths):
+            table = pandas.DataFrame()
+            for path in paths:
+                table = pandas.concat([table, pandas.read_csv(path)])  # fires
+            return table
+        """,
+    )
+    silent = (
+        """
+        def flatten(groups):
+            items = []
+            for group in groups:
+                items += sorted(group)
+            return items
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        if event.kind == "rebuild" and event.call:
+            if event.value.size > Size.FEW:
+                found = self.found(event, "`sum` copies all that it has gathered for each list that it adds")
+                yield replace(found, advice="Use `list(itertools.chain.from_iterable(lists))`.")
+            return
+        enclosing = long_loop(event)
+        if enclosing is None:
+            return
+        name = event.detail if event.kind == "sort" else _accumulator(event, enclosing.loop)
+        if not name or is_made_in(enclosing.loop, event.place, name):
+            return
+        if event.kind != "sort":
+            message, cost = f"Each pass copies all of `{name}`, so the loop is quadratic", "it is copied"
+            advice = "Append to a `bytearray`, or join the parts once." if event.value.type == "bytes" else ""
+        elif _is_sorted_again(event, enclosing):
+            message, cost = f"Each pass sorts all of `{name}` again", "it is sorted"
+            advice = "Sort once, outside the loop, or keep the order with `heapq` or `bisect.insort`."
+        else:
+            return
+        yield Detection(
+            self.id, self.severity, event.place.site(), message, advice, trace=trace_from(enclosing, event, cost)
+        )
+
+
+def _accumulator(event: Event, loop: Loop) -> str:
+    """The variable that the operation both reads and replaces, if the copy cannot be avoided."""
+    node = event.place.node
+    if isinstance(node, ast.AugAssign):
+        is_copied = event.value.type in ("bytes", "tuple") and not _is_drained(dotted(node.target), loop)
+        return dotted(node.target) if is_copied else ""
+    if event.kind == "rebuild" and event.value.type not in ("list", "tuple", "bytes") and event.detail.type != "list":
+        return ""
+    for statement in statements(loop.node):
+        if isinstance(statement, ast.Assign) and statement.value is node:
+            name = dotted(statement.targets[0])
+            parts = [node.left, node.right] if isinstance(node, ast.BinOp) else ast.walk(node)
+            return name if name in map(dotted, parts) and not _is_drained(name, loop) else ""
+    return ""
+
+
+def _is_drained(name: str, loop: Loop) -> bool:
+    """A buffer that the loop also cuts down, or fills only to a given length, does not grow without bound."""
+    if isinstance(loop.node, ast.While) and name in map(dotted, ast.walk(loop.node.test)):
+        return True
+    return any(
+        isinstance(statement, ast.Assign)
+        and name in map(dotted, targets_of(statement))
+        and not isinstance(statement.value, ast.BinOp)
+        and last_name(statement.value) not in ("concat", "append", "concatenate", "vstack", "hstack")
+        for statement in statements(loop.node)
+    )
+
+
+def _is_sorted_again(event: Event, enclosing: Enclosing) -> bool:
+    value = event.value
+    if value.size == Size.GROWS:
+        return not event.chain
+    is_same = not enclosing.loop.varies(value) and enclosing.loop.over is not None and not event.chain
+    has_key = any(keyword.arg == "key" for keyword in getattr(event.place.node, "keywords", ()))
+    return is_same and not has_key and value.size == Size.UNKNOWN and any(it.is_data for it in value.all_origins())

@@ -1,0 +1,151 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from review_agent.rule import (
+    Detection,
+    Event,
+    FlowRule,
+    Place,
+    Severity,
+    dotted,
+    last_name,
+)
+
+from ..libraries.django_orm import Count
+
+_COUNTED = ("Every matching row is counted to learn whether there is one", "Use `.exists()`, which stops at the first.")
+_FILTERED = ("The whole table is loaded and then filtered in Python", "Put the condition in the query.")
+_LOADED = "Every matching row is loaded only to "
+_PROBLEMS = {
+    ("count", "django"): _COUNTED,
+    ("len", "django"): (_LOADED + "count them", "Use `.count()`."),
+    ("len", "sqlalchemy"): (_LOADED + "count them", "Use `.count()` or `select(func.count())`."),
+    ("len", "sql"): (_LOADED + "count them", "Use `SELECT count(*)`."),
+    ("truth", "django"): (_LOADED + "learn whether there is one", "Use `.exists()`."),
+    ("truth", "sqlalchemy"): (_LOADED + "learn whether there is one", "Use `.first()` or `exists()`."),
+    ("subscript", "django"): (_LOADED + "take the first", "Use `.first()`."),
+    ("subscript", "sqlalchemy"): (_LOADED + "take the first", "Use `.first()`."),
+}
+_EXISTENCE_TESTS = {(ast.Gt, 0), (ast.Eq, 0), (ast.NotEq, 0), (ast.GtE, 1), (ast.Lt, 1)}
+
+
+class WastefulQuery(FlowRule):
+    """Loading rows sends each one over the network and builds an object for it. The database can count them, test for
+    one, take the first or filter them without that. Rows that are used afterwards are not wasted.
+    """
+
+    id = "wasteful-query"
+    category = "performance"
+    severity = Severity.MEDIUM
+    cwe = (1049,)
+    summary = "Rows are loaded or counted only to be thrown away"
+    advice = "Ask the database for just what is needed: `count()`, `exists()`, `first()` or a filter."
+    events = ("waste", "whole-table", "compare")
+    fires = (
+        """
+        from django.db import models
+
+        class Author(models.Model):
+            name = models.TextField()
+
+        class Book(models.Model):
+            author = models.ForeignKey(Author, models.CASCADE)
+
+        def has_books(author):
+            return len(Book.objects.filter(author=author))  # fires
+        """,
+        """
+        from django.db import models
+
+        class Author(models.Model):
+            name = models.TextField()
+
+        class Book(models.Model):
+            author = models.ForeignKey(Author, models.CASCADE)
+
+        def named(name):
+            return [author for author in Author.objects.all() if author.name == name]  # fires
+        """,
+    )
+    silent = (
+        """
+        from django.db import models
+
+        class Author(models.Model):
+            name = models.TextField()
+
+        class Book(models.Model):
+            author = models.ForeignKey(Author, models.CASCADE)
+
+        def titles(author):
+            books = Book.objects.filter(author=author)
+            return len(books), [book.pk for book in books]
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        if event.kind == "compare":
+            problem = _COUNTED if _tests_a_count(event) else None
+        elif event.kind == "whole-table":
+            problem = _FILTERED if _filters_in_python(event) else None
+        else:
+            waste = event.detail
+            subject = (
+                event.place.node.value
+                if waste.how == "subscript" and isinstance(event.place.node, ast.Subscript)
+                else event.place.node
+            )
+            problem = _PROBLEMS.get((waste.how, waste.orm)) if _is_used_once(event, subject, waste.query) else None
+        if problem:
+            yield replace(
+                self.found(event, problem[0]),
+                advice=problem[1],
+                severity=Severity.LOW if problem is _COUNTED else self.severity,
+            )
+
+
+def _is_used_once(event: Event, subject: ast.AST, query: Place) -> bool:
+    """Whether nothing else can see the rows: the query is made on the spot, or its variable is not read again."""
+    if isinstance(subject, ast.Call):
+        return True
+    if not isinstance(subject, ast.Name) or event.function is None:
+        return False
+    if query.module is not event.function.module or query.module.function_at(query.node.lineno) is not event.function:
+        return False
+    reads = [node for node in ast.walk(event.function.node) if isinstance(node, ast.Name) and node.id == subject.id]
+    return all(
+        node is subject or not isinstance(node.ctx, ast.Load) or node.lineno <= query.node.lineno for node in reads
+    )
+
+
+def _tests_a_count(event: Event) -> bool:
+    node = event.place.node
+    count, bound = event.value.contents()
+    if not isinstance(count.type, Count) or not isinstance(node, ast.Compare) or not isinstance(node.left, ast.Call):
+        return False
+    return (type(node.ops[0]), bound.constant) in _EXISTENCE_TESTS
+
+
+def _filters_in_python(event: Event) -> bool:
+    """Whether a loop over a whole table does nothing but compare a plain column with one value."""
+    for loop in ast.walk(event.function.node) if event.function else ():
+        if not isinstance(loop, ast.For | ast.comprehension) or loop.iter is not event.place.node:
+            continue
+        if isinstance(loop, ast.comprehension):
+            tests = loop.ifs
+        else:
+            tests = [it.test for it in loop.body if len(loop.body) == 1 and isinstance(it, ast.If) and not it.orelse]
+        return isinstance(loop.iter, ast.Call) and any(
+            _compares_a_column(test, dotted(loop.target), event) for test in tests
+        )
+    return False
+
+
+def _compares_a_column(test: ast.expr, row: str, event: Event) -> bool:
+    column = test.left if isinstance(test, ast.Compare) else test
+    is_own = isinstance(column, ast.Attribute) and dotted(column.value) == row
+    reads = sum(isinstance(node, ast.Name) and node.id == row for node in ast.walk(test))
+    return is_own and reads == 1 and event.detail(last_name(column))

@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from review_agent.rule import (
+    Detection,
+    Event,
+    FlowRule,
+    Severity,
+)
+
+_HTML = re.compile(r"""\.html?(?:\.j2|\.jinja2?)?["']|text/html|<(?:html|body|div|p|h1)>""")
+
+
+class AutoescapeOff(FlowRule):
+    """Jinja2 escapes nothing unless it is told to, so any value in an HTML template can add a script to the page.
+    Environments in modules that show no sign of HTML are left alone.
+    """
+
+    id = "autoescape-off"
+    category = "security"
+    severity = Severity.MEDIUM
+    cwe = (79,)
+    summary = "HTML templates are rendered without autoescaping"
+    advice = "Pass `autoescape=jinja2.select_autoescape()`."
+    aliases = ("S701", "B701")
+    events = ("autoescape",)
+    fires = (
+        """
+        from jinja2 import Environment, FileSystemLoader
+
+        def page(name):
+            environment = Environment(loader=FileSystemLoader("templates"))  # fires
+            return environment.get_template("page.html").render(name=name)
+        """,
+    )
+    silent = (
+        """
+        from jinja2 import Environment, FileSystemLoader
+
+        def server_config(name):
+            return Environment(loader=FileSystemLoader("templates")).get_template("nginx.conf").render(name=name)
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        if _HTML.search(event.place.module.text):
+            yield self.found(event, "This environment does not escape the values in its HTML templates")

@@ -1,0 +1,77 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from review_agent.rule import (
+    Detection,
+    Event,
+    FlowRule,
+    Severity,
+    without_repeats,
+)
+
+
+class CatastrophicRegex(FlowRule):
+    """When parts of a pattern can match the same text in many ways, Python's matcher tries them all before it fails,
+    and a short crafted string holds a core for minutes. Exponential and cubic patterns are reported on any data
+    from outside, and quadratic ones only on remote input.
+    """
+
+    id = "catastrophic-regex"
+    category = "security"
+    severity = Severity.HIGH
+    cwe = (1333,)
+    summary = "A regular expression backtracks catastrophically"
+    advice = (
+        "Rewrite it so that neighbouring or nested repeats cannot match the same characters, make them "
+        "possessive, or limit the input's length."
+    )
+    events = ("match",)
+    fires = (
+        r"""
+        import re
+
+        WORDS = re.compile(r"^(\w+\s?)+$")  # fires
+
+        def is_title(text):
+            return WORDS.match(text)
+        """,
+    )
+    silent = (
+        r"""
+        import re
+
+        def is_title(text):
+            return re.match(r"^\w+(\s\w+)*$", text)
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        from .backtracking import analyse
+
+        origins = [origin for origin in event.value.all_origins() if origin.is_data and "regex" not in origin.facts]
+        if not origins or event.call is None:
+            return
+        pattern, method = event.detail, event.call.method
+        blowup = analyse(
+            pattern.text,
+            pattern.flags,
+            "match" if method == "match" else "fullmatch" if method == "fullmatch" else "search",
+        )
+        remote = next((origin for origin in origins if origin.is_remote), None)
+        if blowup is None or (blowup.degree == 2 and (blowup.from_search_only or not remote)):
+            return
+        growth = (
+            "exponential" if blowup.growth == "exponential" else "quadratic" if blowup.degree == 2 else "cubic or worse"
+        )
+        severity = Severity.HIGH if remote and blowup.degree != 2 else Severity.MEDIUM
+        start = (
+            [remote.place.step(f"`{remote.place.code()}` is read"), *(it.step(note) for it, note in remote.trail)]
+            if remote
+            else []
+        )
+        steps = [*start, pattern.place.step("the pattern is written"), event.place.step("it is matched")]
+        message = f"Matching takes {growth} time in `{blowup.part}`, on {blowup.example}"
+        site = replace(pattern.place.site(), code=pattern.text)
+        yield Detection(self.id, severity, site, message, trace=without_repeats(steps))

@@ -1,0 +1,45 @@
+from __future__ import annotations
+
+from review_agent.rule import (
+    Event,
+    InjectionRule,
+    Origin,
+    Severity,
+)
+
+
+class CodeInjection(InjectionRule):
+    """`eval` and `exec` run their text with all the rights of the process. Emptying `__builtins__` does not confine it."""
+
+    id = "code-injection"
+    category = "security"
+    severity = Severity.CRITICAL
+    cwe = (94, 95)
+    summary = "Untrusted data is run as Python code"
+    advice = "Use `ast.literal_eval` or `json.loads` for data, and a dictionary or `getattr` to choose by name."
+    aliases = ("S102", "B102", "S307", "B307", "PGH001", "W0123", "W0122")
+    events = ("code",)
+    target = "`eval` or `exec`"
+    action = "it is run as code"
+    fires = (
+        """
+        from flask import request
+
+        def calculate():
+            return {"result": eval(request.form["expression"])}  # fires
+        """,
+    )
+    silent = (
+        """
+        import ast
+        from flask import request
+
+        def calculate(model):
+            model.eval()
+            exec(open("version.py").read())
+            return {"result": ast.literal_eval(request.form["expression"])}
+        """,
+    )
+
+    def distrusts(self, event: Event, origin: Origin) -> bool:
+        return True

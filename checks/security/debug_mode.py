@@ -1,0 +1,69 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from review_agent.rule import (
+    Detection,
+    Event,
+    FlowRule,
+    Severity,
+    dotted,
+    last_name,
+)
+
+from .deployment import is_for_production
+
+
+class DebugMode(FlowRule):
+    """Debug pages show source code, settings and secrets to whoever causes an error, and Flask's lets them run code.
+    Files and classes that are named for development are left alone.
+    """
+
+    id = "debug-mode"
+    category = "security"
+    severity = Severity.HIGH
+    cwe = (489, 215)
+    summary = "Debug mode is switched on"
+    advice = "Read the switch from the environment, and leave it off by default."
+    aliases = ("S201", "B201")
+    events = ("debug", "store")
+    fires = (
+        """
+        from flask import Flask
+
+        app = Flask(__name__)
+        app.run(host="0.0.0.0", debug=True)  # fires
+        """,
+        {
+            "site/settings.py": """
+                DEBUG = True  # fires
+                INSTALLED_APPS = []
+                """,
+        },
+    )
+    silent = (
+        {
+            "site/settings_dev.py": """
+                DEBUG = True
+                INSTALLED_APPS = []
+                """,
+        },
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        if event.sink and event.call:
+            host = event.call.constant(0, "host", default="localhost")
+            is_exposed = host not in ("localhost", "127.0.0.1")
+            found = self.found(event, event.sink.detail)
+            yield found if is_exposed else replace(found, severity=Severity.MEDIUM)
+        elif event.value.constant is True and _is_the_switch(event) and is_for_production(event):
+            yield replace(self.found(event, "Debug mode is always on"), severity=Severity.MEDIUM)
+
+
+def _is_the_switch(event: Event) -> bool:
+    target = event.detail
+    if isinstance(target, ast.Name):
+        return target.id == "DEBUG" and "settings" in event.place.module.path
+    return last_name(target).lower() == "debug" and dotted(target.value) in ("app", "app.config")

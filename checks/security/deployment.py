@@ -1,0 +1,22 @@
+"""Whether a setting is meant for a deployed site."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from review_agent.rule import Event, statements
+
+_NOT_DEPLOYED = re.compile(r"dev|local|test|debug|example|sample|demo|docs?\b|\bci\b", re.IGNORECASE)
+
+
+def is_for_production(event: Event) -> bool:
+    """False under any condition, and in a file or class that is named for development."""
+    module, line = event.place.module, event.place.node.lineno
+    classes = [it for it in module.classes if it.node.lineno <= line <= (it.node.end_lineno or 0)]
+    block = event.function.node if event.function else module.tree
+    is_conditional = any(
+        isinstance(statement, ast.If) and statement.lineno < line <= (statement.end_lineno or 0)
+        for statement in statements(block)
+    )
+    return not is_conditional and not _NOT_DEPLOYED.search(" ".join([module.path, *(it.name for it in classes)]))

@@ -1,0 +1,44 @@
+from __future__ import annotations
+
+from review_agent.rule import (
+    InjectionRule,
+    Severity,
+)
+
+
+class OpenRedirect(InjectionRule):
+    """A link to your site that forwards to any other lends your name to phishing and can leak tokens. A leading slash
+    proves nothing, since `//host` is another site.
+    """
+
+    id = "open-redirect"
+    category = "security"
+    severity = Severity.HIGH
+    cwe = (601,)
+    summary = "Remote input chooses where a redirect leads"
+    advice = "Redirect only to your own hosts: compare the parsed URL's `netloc`, or choose from fixed targets."
+    events = ("redirect",)
+    target = "a redirect"
+    action = "the browser is sent there"
+    fires = (
+        """
+        from flask import redirect, request
+
+        def done():
+            target = request.args["next"]
+            if target.startswith("/"):
+                return redirect(target)  # fires
+        """,
+    )
+    silent = (
+        """
+        from django.shortcuts import redirect
+        from django.utils.http import url_has_allowed_host_and_scheme
+
+        def done(request):
+            target = request.GET["next"]
+            if not url_has_allowed_host_and_scheme(target, allowed_hosts={request.get_host()}):
+                target = "/"
+            return redirect(target)
+        """,
+    )

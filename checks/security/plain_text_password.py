@@ -1,0 +1,81 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from review_agent.rule import (
+    Detection,
+    Event,
+    FlowRule,
+    Severity,
+    facts,
+    last_name,
+    without_repeats,
+)
+
+from .purposes import PASSWORDS, words
+
+
+class PlainTextPassword(FlowRule):
+    """One leaked backup or injection then gives away every user's password, for this site and for all the others where
+    they use it.
+    """
+
+    id = "plain-text-password"
+    category = "security"
+    severity = Severity.HIGH
+    cwe = (256, 312)
+    summary = "A user's password is stored as it was typed"
+    advice = (
+        "Store only a slow hash of it: Django's `set_password`, Werkzeug's `generate_password_hash`, Argon2 or bcrypt."
+    )
+    events = ("store", "write")
+    fires = (
+        """
+        from flask import request
+
+        def change_password(user, db):
+            user.password = request.form["password"]  # fires
+            db.session.commit()
+        """,
+        """
+        from flask import request
+
+        def register(cursor):
+            cursor.execute("INSERT INTO users (password) VALUES (?)", (request.form["password"],))  # fires
+        """,
+    )
+    silent = (
+        """
+        from flask import request
+        from werkzeug.security import generate_password_hash
+
+        def change_password(user, db):
+            user.password = generate_password_hash(request.form["password"])
+            db.session.commit()
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        if not _stores_a_password(event):
+            return
+        for origin in event.value.all_origins():
+            is_typed = origin.kind == "remote" and origin.is_remote and not origin.facts >= facts.SINK_KINDS
+            if is_typed and set(words(origin.name)) & PASSWORDS:
+                steps = [origin.place.step("the password is read"), *(place.step(note) for place, note in origin.trail)]
+                trace = without_repeats([*steps, event.place.step("it is stored")])
+                yield replace(
+                    self.found(event, "The password is stored without hashing"), trace=trace, source=origin.place.site()
+                )
+
+
+def _stores_a_password(event: Event) -> bool:
+    if event.kind == "write" and event.call:
+        columns = set(event.call.keywords) & PASSWORDS if event.call.method in ("create", "update") else set()
+        return bool(columns or (event.detail == "sql" and set(words(event.call.first.text)) & PASSWORDS))
+    target = event.detail
+    if not isinstance(target, ast.Attribute) or target.attr not in PASSWORDS or event.function is None:
+        return False
+    calls = {last_name(node) for node in ast.walk(event.function.node) if isinstance(node, ast.Call)}
+    return bool(calls & {"save", "commit"}) and "user" in last_name(target.value).lower()

@@ -1,0 +1,96 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from review_agent.rule import (
+    MARK,
+    Detection,
+    Event,
+    FlowRule,
+    Mend,
+    Severity,
+    without_repeats,
+)
+
+from .purposes import SECRETS, is_about_a_secret, names_a_key, words, words_of
+
+_ACCOUNT_STEPS = frozenset(
+    {"reset", "activation", "registration", "verification", "confirmation", "invite", "auth", "recovery"}
+)
+_MADE_UP = frozenset({"fake", "dummy", "mock", "sample", "test", "demo", "populate"})
+_LANGUAGE = re.compile(r"tokeniz|vocab|corpus")
+
+
+class PredictableSecret(FlowRule):
+    """The `random` module's next outputs can be worked out from earlier ones, and `uuid1` is a clock and a network
+    address. They are reported only where the result is named or stored as a secret, not for sampling or jitter.
+    """
+
+    id = "predictable-secret"
+    category = "security"
+    severity = Severity.HIGH
+    cwe = (338, 330)
+    summary = "A secret is made with a predictable generator"
+    advice = "Use `secrets.token_urlsafe()`, or `secrets.choice` for an alphabet of your own."
+    aliases = ("S311", "B311")
+    events = ("bind",)
+    fires = (
+        """
+        import random
+        import string
+
+        def reset_token():
+            return "".join(random.choice(string.ascii_letters) for _ in range(32))  # fires
+        """,
+    )
+    silent = (
+        """
+        import random
+        import secrets
+
+        def retry(attempt):
+            delay = random.uniform(0, 2**attempt)
+            token = secrets.token_hex()
+            return delay, token
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        if not _names_a_secret(words(event.detail), event):
+            return
+        for origin in event.value.origins:
+            if origin.kind == MARK and origin.name.startswith("predictable"):
+                label = event.detail.split()[0]
+                steps = [origin.place.step("a predictable value is made"), event.place.step(f"it is used as `{label}`")]
+                site = origin.place.site()
+                message = f"`{label}` is made with `{origin.place.code(40)}`, which can be predicted"
+                yield Detection(
+                    self.id,
+                    self.severity,
+                    site,
+                    message,
+                    trace=without_repeats(steps),
+                    mend=Mend("secure-random", site),
+                )
+
+
+def _names_a_secret(parts: list[str], event: Event) -> bool:
+    found = set(parts)
+    if (
+        found & _MADE_UP
+        or words_of(event.function) & _MADE_UP
+        or (is_about_a_secret(parts) and parts[-2:] != ["session", "id"])
+    ):
+        return False
+    if found & {"token", "tokens"}:
+        # In code that handles language, a token is a word.
+        return not _LANGUAGE.search(event.place.module.text)
+    is_for_account = bool(found & _ACCOUNT_STEPS) and bool(found & {"code", "key", "hash", "pin", "link"})
+    is_session = any(part.endswith("session") for part in parts) and len(parts) > 1
+    return (
+        bool(found & {*SECRETS, "salt", "nonce", "challenge", "pin"})
+        or names_a_key(parts)
+        or is_for_account
+        or is_session
+    )

@@ -1,0 +1,127 @@
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from review_agent.rule import (
+    Detection,
+    Event,
+    FlowRule,
+    FunctionNode,
+    Severity,
+    Site,
+    Standing,
+    last_name,
+)
+
+_PROTECTS = re.compile(
+    r"(?:login|auth\w{0,10}|perm\w{0,8}|admins?|staff\w{0,7}|roles?|jwt|token|superuser|key)_?(?:required|only)"
+    r"|requires?_?(?:auth|login|perm|admin|role|user|scope)|authenticated|authorized|passes_?test|current_?(?:active_)?(?:super)?user"
+    r"|(?-i:^Is[A-Z])|Permissions?$|has_access|^protect$|verify_(?:token|key|api)",
+    re.IGNORECASE,
+)
+_OPENS = re.compile(r"AllowAny|not_required|unauthenticated|^permission_classes$", re.IGNORECASE)
+_EXEMPT = re.compile(r"csrf[._]exempt|bypass_csrf")
+_INLINE = re.compile(r"is_authenticated|has_perm|is_staff|is_superuser|PermissionDenied|check_perm|authed$|is_admin")
+
+
+class ProtectionRemoved(FlowRule):
+    """A view that loses its login, permission or CSRF check still passes its tests, and now serves anyone. Swapping one
+    protection for another is not reported.
+    """
+
+    id = "protection-removed"
+    category = "security"
+    severity = Severity.HIGH
+    cwe = (306, 862)
+    summary = "A view loses its authentication or CSRF protection"
+    advice = "Put the protection back, or say in a suppression why the view is safe without it."
+    events = ("define",)
+    fires = (
+        {
+            "base/views.py": """
+                from django.contrib.auth.decorators import login_required
+
+                @login_required
+                def invoices(request):
+                    return None
+                """,
+            "views.py": """
+                def invoices(request):  # fires
+                    return None
+                """,
+        },
+    )
+    silent = (
+        {
+            "base/views.py": """
+                from django.contrib.auth.decorators import login_required
+
+                @login_required
+                def invoices(request):
+                    return None
+                """,
+            "views.py": """
+                from django.contrib.auth.decorators import permission_required
+
+                @permission_required("billing.view_invoice")
+                def invoices(request):
+                    return None
+
+                def prices(request):
+                    return None
+                """,
+        },
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        node = event.place.node
+        assert isinstance(node, FunctionNode | ast.ClassDef)
+        is_protected = _asks_who(node) or any(
+            _asks_who(class_.node) for class_ in filter(None, [event.function and event.function.owner])
+        )
+        is_exempt = any(_EXEMPT.search(ast.unparse(decorator)) for decorator in node.decorator_list)
+        if not (is_protected or is_exempt or event.detail or _is_view(node)):
+            return
+        name = event.function.qualname if event.function else node.name
+        for protection, holds, cwe in (
+            ("authentication", is_protected, self.cwe),
+            ("CSRF protection", not is_exempt, (352,)),
+        ):
+            if holds or protection != "authentication" or not _checks_inside(node):
+                site = Site(
+                    event.place.module.path, node.lineno, node.lineno, function=name, code=f"{protection} {name}"
+                )
+                standing = Standing.GUARDED if holds else Standing.UNGUARDED
+                message = f"`{name}` no longer has {protection}"
+                yield Detection(self.id, self.severity, site, message, cwe=cwe, source=site, standing=standing)
+
+
+def _is_view(node: FunctionNode | ast.ClassDef) -> bool:
+    if isinstance(node, ast.ClassDef):
+        return any(last_name(base).endswith(("View", "ViewSet", "Resource")) for base in node.bases)
+    return "request" in [argument.arg for argument in node.args.args[:2]] and not node.name.startswith("_")
+
+
+def _asks_who(node: FunctionNode | ast.ClassDef) -> bool:
+    """Whether a decorator, a mixin, a dependency or a list of permission classes protects it."""
+    parts: list[ast.AST] = list(node.decorator_list)
+    if isinstance(node, ast.ClassDef):
+        parts += node.bases
+        settings = ("permission_classes", "decorators", "method_decorators")
+        parts += [it.value for it in node.body if isinstance(it, ast.Assign) and last_name(it.targets[0]) in settings]
+    else:
+        parts += [part for part in ast.walk(node.args) if isinstance(part, ast.Call)]
+        parts += [
+            it.annotation for it in node.args.args if it.annotation and last_name(it.annotation).startswith("Current")
+        ]
+    names = (
+        last_name(inner) for part in parts for inner in ast.walk(part) if isinstance(inner, ast.Name | ast.Attribute)
+    )
+    return any(_PROTECTS.search(name) and not _OPENS.search(name) for name in names)
+
+
+def _checks_inside(node: FunctionNode | ast.ClassDef) -> bool:
+    names = (last_name(inner) for statement in node.body for inner in ast.walk(statement))
+    return any(_INLINE.search(name) for name in names)

@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from review_agent.rule import (
+    Detection,
+    Event,
+    InjectionRule,
+    Severity,
+    Standing,
+)
+
+
+class RegexInjection(InjectionRule):
+    """Whoever writes a pattern can write one that takes hours to match, and hold a worker for that long with one
+    request.
+    """
+
+    id = "regex-injection"
+    category = "security"
+    severity = Severity.MEDIUM
+    cwe = (1333,)
+    summary = "Remote input is compiled as a regular expression"
+    advice = "Put it through `re.escape`, or search for it as plain text."
+    events = ("regex",)
+    target = "a regular expression"
+    action = "it is compiled"
+    fires = (
+        """
+        import re
+        from flask import request
+
+        def search(lines):
+            return [line for line in lines if re.search(request.args["q"], line)]  # fires
+        """,
+    )
+    silent = (
+        """
+        import re
+        from flask import request
+
+        def search(lines):
+            return [line for line in lines if re.search(re.escape(request.args["q"]), line)]
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        return (found for found in super().check(event) if found.standing is Standing.DEFECT)

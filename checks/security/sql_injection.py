@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+from review_agent.rule import (
+    HOLE,
+    Event,
+    InjectionRule,
+    Mend,
+    Origin,
+    Severity,
+    looks_like_sql,
+)
+
+
+class SqlInjection(InjectionRule):
+    """Text that is spliced into SQL can close a quote and rewrite the query, so whoever controls it can read or change
+    any data that the connection can. Numbers, constants, bind marks and values from an allow-list are safe to
+    splice.
+    """
+
+    id = "sql-injection"
+    category = "security"
+    severity = Severity.CRITICAL
+    cwe = (89,)
+    summary = "Untrusted data is built into an SQL query"
+    advice = "Pass values as bound parameters, and choose table and column names from an allow-list."
+    aliases = ("S608", "B608", "S610", "B610", "S611", "B611")
+    events = ("sql",)
+    target = "an SQL query"
+    action = "the query runs"
+    fires = (
+        """
+        import sqlite3
+        from flask import request
+
+        def find():
+            name = request.args["name"]
+            return sqlite3.connect("shop.db").execute(f"SELECT * FROM users WHERE name = '{name}'")  # fires
+        """,
+        """
+        def parcels(cursor, depot):
+            cursor.execute("SELECT * FROM parcels WHERE depot = '%s'" % depot)  # fires
+        """,
+    )
+    silent = (
+        """
+        from flask import request
+
+        def find(cursor):
+            limit = int(request.args["limit"])
+            cursor.execute(f"SELECT * FROM users WHERE name = ? LIMIT {limit}", (request.args["name"],))
+        """,
+    )
+
+    def distrusts(self, event: Event, origin: Origin) -> bool:
+        is_fragment = bool(event.sink and event.sink.detail == "fragment" and event.value.text.strip(HOLE))
+        return origin.built is not None and (is_fragment or looks_like_sql(event.value.text))
+
+    def mend(self, event: Event) -> Mend | None:
+        style = event.sink.detail if event.sink else ""
+        if style == "fragment":
+            style = "sqlalchemy" if event.call and event.call.name == "sqlalchemy.text" else "django"
+        return Mend("bind-sql", event.place.site(), style)

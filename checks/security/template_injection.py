@@ -1,0 +1,51 @@
+from __future__ import annotations
+
+from review_agent.rule import (
+    Event,
+    InjectionRule,
+    Origin,
+    Severity,
+)
+
+
+class TemplateInjection(InjectionRule):
+    """A template is a program. Through `{{ ... }}` its author reaches Python's objects, and from them the operating
+    system.
+    """
+
+    id = "template-injection"
+    category = "security"
+    severity = Severity.CRITICAL
+    cwe = (1336, 94)
+    summary = "Untrusted data is compiled as a template"
+    advice = "Keep the template fixed, and pass the data to it as a variable."
+    aliases = ("S702", "B702")
+    events = ("template",)
+    target = "a template's source"
+    action = "it is compiled as a template"
+    fires = (
+        """
+        from flask import render_template_string, request
+
+        def greet():
+            return render_template_string("<p>Hello " + request.args["name"] + "</p>")  # fires
+        """,
+    )
+    silent = (
+        """
+        from flask import render_template_string, request
+
+        def greet():
+            return render_template_string("<p>Hello {{ name }}</p>", name=request.args["name"])
+        """,
+    )
+
+    def distrusts(self, event: Event, origin: Origin) -> bool:
+        return not _is_sandboxed(event)
+
+    def remote_severity(self, event: Event) -> Severity:
+        return Severity.HIGH if _is_sandboxed(event) else self.severity
+
+
+def _is_sandboxed(event: Event) -> bool:
+    return event.sink is not None and event.sink.detail == "sandboxed"

@@ -1,0 +1,102 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from review_agent.rule import (
+    MARK,
+    Detection,
+    Event,
+    FlowRule,
+    Mend,
+    Severity,
+    Value,
+)
+
+from .purposes import PASSWORDS, SECRETS, is_about_a_secret, label_of, names_a_key, words, words_of
+
+_TOKEN_KINDS = frozenset(
+    {"api", "auth", "access", "bearer", "csrf", "xsrf", "reset", "session", "secret", "webhook", "admin"}
+)
+_PAIRS = (["basic", "auth"], ["password", "hash"], ["hashed", "password"])
+_SAME_PERSON = frozenset(
+    {"confirm", "confirmation", "repeat", "again", "new", "old", "previous", "default", "unusable"}
+)
+_GATES = frozenset({"auth", "authenticate", "authorize", "authorized", "verify", "webhook", "login"})
+_NOT_A_GATE = frozenset({"eq", "ne", "clean", "save", "update", "changed"})
+
+
+class TimingUnsafeComparison(FlowRule):
+    """`==` stops at the first byte that differs, so its time tells an attacker how much of a guess was right, and a
+    token or signature can be found piece by piece.
+    """
+
+    id = "timing-unsafe-comparison"
+    category = "security"
+    severity = Severity.MEDIUM
+    cwe = (208,)
+    summary = "A secret is compared in a way that leaks timing"
+    advice = "Use `hmac.compare_digest`."
+    events = ("compare",)
+    fires = (
+        """
+        def signed_in(user, api_token):
+            return user["api_token"] == api_token  # fires
+        """,
+        """
+        import hmac
+
+        def is_genuine(key, body, given):
+            return hmac.new(key, body, "sha256").hexdigest() == given  # fires
+        """,
+    )
+    silent = (
+        """
+        import hmac
+
+        def signed_in(user, api_token, token, password, password_confirmation):
+            if token == "(" or password != password_confirmation:
+                return False
+            return hmac.compare_digest(user["api_token"], api_token)
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        node = event.place.node
+        assert isinstance(node, ast.Compare)
+        is_equality = isinstance(node.ops[0], ast.Eq | ast.NotEq)
+        if not is_equality and not isinstance(node.ops[0], ast.In | ast.NotIn):
+            return
+        values = event.value.contents()
+        if not any(origin.is_data for value in values for origin in value.all_origins()):
+            return
+        if any(value.type == "number" or (value.is_constant and len(value.text) < 16) for value in values):
+            return
+        labels = [words(label_of(side)) for side in (node.left, node.comparators[0])]
+        is_mac = is_equality and any(
+            it.kind == MARK and it.name.startswith("mac") for value in values for it in value.origins
+        )
+        if is_mac or _compares_a_secret(labels, values, event, is_equality):
+            mend = Mend("compare-digest", event.place.site()) if is_equality else None
+            yield self.found(event, f"`{event.place.code()}` compares a secret in a way that leaks timing", mend)
+
+
+def _compares_a_secret(labels: list[list[str]], values: list[Value], event: Event, is_equality: bool) -> bool:
+    if (
+        any(_SAME_PERSON & set(parts) or is_about_a_secret(parts) for parts in labels)
+        or words_of(event.function) & _NOT_A_GATE
+    ):
+        return False
+    sure = [_is_secret(parts) for parts in labels]
+    if not is_equality:
+        return all(sure) and values[1].type not in ("dict", "set")
+    if any(sure):
+        return not all(PASSWORDS & set(parts) for parts in labels) or not all(value.is_remote for value in values)
+    # "Token" and "signature" have other meanings, so they need a sign that someone is being let in.
+    is_likely = any(parts[-1:] in (["token"], ["signature"], ["sig"]) for parts in labels)
+    return is_likely and (any(value.is_remote for value in values) or bool(words_of(event.function) & _GATES))
+
+
+def _is_secret(parts: list[str]) -> bool:
+    is_token = parts[-1:] in (["token"], ["tokens"]) and bool(set(parts) & _TOKEN_KINDS)
+    return is_token or bool(set(parts[-1:]) & SECRETS) or names_a_key(parts[-2:]) or parts[-2:] in _PAIRS

@@ -1,0 +1,51 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from review_agent.rule import (
+    HOLE,
+    Detection,
+    Event,
+    InjectionRule,
+    Severity,
+)
+
+_AUTHORITY = re.compile(r"user|uid|role|admin|account|tenant|auth(?!or)|perm|logged|verified|price", re.IGNORECASE)
+
+
+class UntrustedSessionData(InjectionRule):
+    """Code that reads the session takes it for the server's own word. A visitor who can choose a key, or the value of
+    one that says who they are or what they may do, can become someone else.
+    """
+
+    id = "untrusted-session-data"
+    category = "security"
+    severity = Severity.HIGH
+    cwe = (501,)
+    summary = "Remote input is stored as trusted session state"
+    advice = "Store what you have verified, such as the id of the user whose password matched."
+    events = ("session",)
+    target = "the session"
+    action = "it is stored in the session"
+    fires = (
+        """
+        from flask import request, session
+
+        def switch():
+            session["user_id"] = request.form["user"]  # fires
+        """,
+    )
+    silent = (
+        """
+        from flask import request, session
+
+        def remember(users):
+            session["user_id"] = users.authenticate(request.form["name"], request.form["password"]).id
+            session["theme"] = request.form["theme"]
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        if not event.detail or HOLE in event.detail or _AUTHORITY.search(event.detail):
+            yield from super().check(event)

@@ -1,0 +1,88 @@
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from review_agent.rule import (
+    Detection,
+    Event,
+    FlowRule,
+    Severity,
+    last_name,
+    statements,
+)
+
+_OPT_OUT = re.compile(
+    r"verif|insecure|validate_?cert|check_?(?:cert|host)|trusted|self_?signed|ignore_?(?:ssl|tls|cert)", re.IGNORECASE
+)
+_CLIENTS = ("session", "client", "http", "web")
+
+
+class VerificationOff(FlowRule):
+    """Without checking the certificate or host key, encryption protects nothing from whoever sits on the network: they
+    can pose as the server and read or change everything, credentials included.
+    """
+
+    id = "tls-verification-off"
+    category = "security"
+    severity = Severity.HIGH
+    cwe = (295,)
+    summary = "A server's certificate or host key is not verified"
+    advice = "Leave verification on, and name a private authority's certificate if you use one."
+    aliases = ("S501", "B501", "S323", "B323", "S507", "B507")
+    events = ("tls", "store")
+    fires = (
+        """
+        import requests
+
+        def prices(url):
+            return requests.get(url, timeout=5, verify=False)  # fires
+        """,
+        """
+        import ssl
+
+        context = ssl.create_default_context()
+        context.verify_mode = ssl.CERT_NONE  # fires
+        """,
+    )
+    silent = (
+        """
+        import requests
+        import ssl
+
+        def prices(url, verify=True):
+            return requests.get(url, timeout=5, verify=verify)
+
+        def context_for(insecure):
+            context = ssl.create_default_context()
+            if insecure:
+                context.verify_mode = ssl.CERT_NONE
+            return context
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        if _is_asked_for(event):
+            return
+        if event.sink:
+            yield self.found(event, event.sink.detail)
+        elif isinstance(event.detail, ast.Attribute):
+            name, holder = event.detail.attr, last_name(event.detail.value).lower()
+            is_session = name == "verify" and event.value.constant is False and any(word in holder for word in _CLIENTS)
+            is_context = name == "verify_mode" and event.value.name.endswith("CERT_NONE")
+            if is_session or is_context or event.value.name == "ssl._create_unverified_context":
+                yield self.found(event, "Certificates are not verified")
+
+
+def _is_asked_for(event: Event) -> bool:
+    """Whether it happens only under an option that says so, which is the user's own choice."""
+    line = event.place.node.lineno
+    if event.function and _OPT_OUT.search(event.function.name):
+        return True
+    return any(
+        isinstance(statement, ast.If)
+        and statement.lineno < line <= (statement.end_lineno or 0)
+        and _OPT_OUT.search(ast.unparse(statement.test))
+        for statement in statements(event.function.node if event.function else event.place.module.tree)
+    )

@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from review_agent.rule import (
+    Detection,
+    Event,
+    FlowRule,
+    Severity,
+)
+
+from .purposes import PASSWORDS, SECRETS, words, words_in, words_of
+
+_PROTOCOLS = frozenset(
+    {"cache", "etag", "checksum", "gravatar", "pwned", "fingerprint", "ntlm", "digestauth", "websocket"}
+)
+"""Uses that need no security, or where another party has fixed the algorithm."""
+
+
+class WeakHash(FlowRule):
+    """MD5 and SHA-1 have practical collisions, and any fast hash lets a stolen table of passwords be guessed at
+    billions a second. They are reported only where the names around them show a security purpose, not for cache
+    keys or checksums.
+    """
+
+    id = "weak-hash"
+    category = "security"
+    severity = Severity.HIGH
+    cwe = (328, 327, 916)
+    summary = "A broken or fast hash protects a secret"
+    advice = "Use `hashlib.scrypt`, Argon2 or bcrypt for passwords, and HMAC with SHA-256 for signatures."
+    aliases = ("S303", "B303", "S324", "B324")
+    events = ("weak-hash", "fast-hash")
+    fires = (
+        """
+        import hashlib
+
+        def register(user, password):
+            user.digest = hashlib.md5(password.encode()).hexdigest()  # fires
+        """,
+    )
+    silent = (
+        """
+        import hashlib
+
+        def cache_key(url):
+            return hashlib.md5(url.encode()).hexdigest()
+        """,
+    )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        near = words_in(event.place.node) | words_of(event.function)
+        if near & _PROTOCOLS or (event.function and set(words(event.function.qualname)) & _PROTOCOLS):
+            return
+        if event.kind == "fast-hash":
+            if words_in(event.place.node) & PASSWORDS and words_of(event.function) & {*PASSWORDS, "register", "login"}:
+                yield replace(self.found(event, "A password is hashed with a fast hash"), cwe=(916, 327))
+        elif near & PASSWORDS or (event.function and words_in(event.function.node) & PASSWORDS):
+            yield self.found(event, "A password is protected by a broken hash")
+        elif near & {*SECRETS, "signature", "sign", "token"}:
+            yield replace(self.found(event, "A secret or signature rests on a broken hash"), severity=Severity.MEDIUM)

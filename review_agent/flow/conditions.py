@@ -1,0 +1,108 @@
+"""Comparisons and the boolean operators."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from review_agent.flow.frame import Frame, evaluates, join_states
+from review_agent.flow.guards import if_equal, membership, negated, tested, verdict
+from review_agent.flow.origins import Known, both, either
+from review_agent.flow.values import NO_CONSTANT, Modelled, Size, Value, join_all, origins_of, refined
+from review_agent.semantic.scope import dotted
+
+_ORDERINGS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
+    ast.Eq: operator.eq,
+    ast.Is: operator.eq,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.In: lambda needle, haystack: needle in haystack,
+}
+_OPPOSITES: dict[type[ast.cmpop], type[ast.cmpop]] = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.NotIn: ast.In}
+
+
+@evaluates(ast.Compare)
+def _compare(frame: Frame, node: ast.Compare) -> Value:
+    left, *others = [frame.eval(operand) for operand in (node.left, *node.comparators)]
+    if len(others) > 1:
+        return verdict(origins_of([left, *others]))
+    right, spelt = others[0], type(node.ops[0])
+    kind = _OPPOSITES.get(spelt, spelt)
+    frame.emit("compare", node, Value(items={0: left, 1: right}))
+    origins = origins_of([left, right])
+    if kind is ast.In:
+        if isinstance(right.type, Modelled):
+            right.type.used(frame, right, "contains", node.comparators[0])
+        elif right.type == "list":
+            frame.emit("scan", node, right, detail=dotted(node.comparators[0]))
+        result = verdict(origins, *membership(left, right))
+    else:
+        result = verdict(origins, if_equal(left, right) if kind in (ast.Eq, ast.Is) else None)
+    result = result._replace(constant=_folded(kind, left, right))
+    return result if kind is spelt else negated(result)
+
+
+def _folded(kind: type[ast.cmpop], left: Value, right: Value) -> object:
+    if not left.is_constant:
+        return NO_CONSTANT
+    other = right.constant
+    if kind is ast.In and right.size == Size.EXACT and right.items:
+        other = list(right.items) if right.type == "dict" else [item.constant for item in right.items.values()]
+        other = NO_CONSTANT if NO_CONSTANT in other else other
+    try:
+        return NO_CONSTANT if other is NO_CONSTANT else bool(_ORDERINGS[kind](left.constant, other))
+    except TypeError:
+        return NO_CONSTANT
+
+
+@evaluates(ast.BoolOp)
+def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
+    goes_on = isinstance(node.op, ast.And)
+    before = frame.state.known
+    so_far: Known = {}
+    stopping: Known | None = None
+    results = []
+    for operand in node.values:
+        is_last = operand is node.values[-1]
+        value = frame.eval(operand) if is_last else tested(frame, operand)
+        frame.is_stopped = False
+        if value.truth() is not goes_on:
+            stops = both(so_far, value.when(not goes_on))
+            stopping = stops if stopping is None else either(stopping, stops)
+        if is_last or value.truth() is not goes_on:
+            results.append(refined(value, so_far if is_last else both(so_far, value.when(not goes_on))))
+        so_far = both(so_far, value.when(goes_on))
+        if value.truth() is (not goes_on):
+            break
+        frame.state.known = both(before, so_far)
+    frame.state.known = before
+    result = join_all(results)
+    return result._replace(outcomes=(so_far, stopping or {}) if goes_on else (stopping or {}, so_far))
+
+
+@evaluates(ast.IfExp)
+def _choice(frame: Frame, node: ast.IfExp) -> Value:
+    test, start = tested(frame, node.test), frame.state
+    results, states = [], []
+    for outcome, branch in ((True, node.body), (False, node.orelse)):
+        if test.truth() is not (not outcome):
+            frame.state = start.copy(test.when(outcome))
+            results.append(refined(frame.eval(branch), test.when(outcome)))
+            states.append(frame.state)
+            frame.is_stopped = False
+    frame.state = join_states(*states) or start
+    return join_all(results)
+
+
+@evaluates(ast.UnaryOp)
+def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
+    if isinstance(node.op, ast.Not):
+        return negated(tested(frame, node.operand))
+    operand = frame.eval(node.operand)
+    if isinstance(node.op, ast.USub) and isinstance(operand.constant, int | float):
+        return Value(type="number", constant=-operand.constant)
+    return verdict(operand.origins)._replace(outcomes=None)

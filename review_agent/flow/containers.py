@@ -1,0 +1,128 @@
+"""Reading from collections, and looping over them."""
+
+from __future__ import annotations
+
+import ast
+
+from review_agent.flow import facts
+from review_agent.flow.definitions import is_enum
+from review_agent.flow.events import Loop
+from review_agent.flow.frame import Frame
+from review_agent.flow.origins import LOOP, REMOTE, Origin, Origins, derive, knowing, merge
+from review_agent.flow.values import (
+    COLLECTIONS,
+    NO_CONSTANT,
+    NOTHING,
+    Instance,
+    Modelled,
+    Size,
+    Value,
+    bounded,
+    constant,
+    join,
+    join_all,
+)
+from review_agent.semantic.module import Class
+from review_agent.semantic.scope import last_name
+
+_LOOKED_UP = facts.HARMLESS
+
+
+def part_of(frame: Frame, origins: Origins, part: str, node: ast.expr) -> Origins:
+    """Like `derive`, and a remote origin's place grows to the whole read: `request.args["id"]`."""
+    origins = derive(origins, part)
+    if len(origins) == 1 and origins[0].kind == REMOTE and not origins[0].trail:
+        first = origins[0].place.node
+        if (first.lineno, first.col_offset) == (node.lineno, node.col_offset):
+            return (origins[0]._replace(place=frame.place(node)),)
+    return origins
+
+
+def item_of(frame: Frame, holder: Value, key: Value, node: ast.expr) -> Value:
+    if isinstance(holder.type, Modelled):
+        return holder.type.used(frame, holder, "subscript", node) or Value(derive(holder.origins, "[]"))
+    if key.is_constant:
+        index = key.constant
+        if holder.items:
+            if isinstance(index, int) and index < 0 and holder.size == Size.EXACT and holder.type != "dict":
+                index += len(holder.items)
+            if index in holder.items:
+                return holder.items[index]
+        if isinstance(holder.constant, str | bytes) and isinstance(index, int) and abs(index) < len(holder.constant):
+            return constant(holder.constant[index])
+        rest = Value(part_of(frame, holder.origins, str(index).replace(".", "_"), node))
+        if holder.name in frame.knowledge.sources and not holder.origins:
+            rest = Value((Origin(REMOTE, f"remote:{holder.name}:{index}", frame.place(node)),))
+        if holder.type == "list" and holder.size != Size.EXACT and holder.items:
+            rest = join_all([rest, *holder.items.values()])
+        return _either(holder.element, rest)
+    rest = Value(part_of(frame, holder.origins if holder.type != "dict" or not holder.element else (), "[]", node))
+    found = _either(join_all(holder.contents()) if holder.contents() else None, rest)
+    # The key only chooses among what is there: a lookup in a table of constants is an allow-list.
+    is_table = holder.size <= Size.FEW and not holder.all_origins()
+    chooser = derive(key.all_origins(), "key", facts.VALIDATED if is_table else _LOOKED_UP)
+    if is_table:
+        chooser = knowing(key.all_origins(), facts.VALIDATED)
+    return found._replace(origins=merge(found.origins, chooser), constant=NO_CONSTANT)
+
+
+def _either(known: Value | None, rest: Value) -> Value:
+    if known is None:
+        return rest
+    is_described = known.type is not None and known.origins
+    return known if is_described or not rest.origins else join(known, rest)
+
+
+def element_of(frame: Frame, holder: Value, node: ast.expr) -> Value:
+    """Any one of the things that iterating gives."""
+    if isinstance(holder.type, Modelled):
+        return holder.type.used(frame, holder, "iterate", node) or Value(derive(holder.origins, "[]"))
+    if holder.name in frame.knowledge.sources or f"{holder.name}.__iter__" in frame.knowledge.sources:
+        return Value((Origin(REMOTE, f"remote:{holder.name}:[]", frame.place(node)),))
+    rest = Value(derive(holder.origins, "[]"), "str" if holder.type == "str" else None)
+    if holder.type == "dict" or isinstance(holder.type, Instance):
+        return rest
+    parts = [item for key, item in (holder.items or {}).items() if isinstance(key, int)]
+    parts += [holder.element] if holder.element else []
+    return _either(join_all(parts) if parts else None, rest)
+
+
+def with_element(frame: Frame, holder: Value, element: Value) -> Value:
+    """A collection after something has been added at no known position."""
+    grows = any(not loop.is_bounded for loop in frame.loops)
+    size = Size.GROWS if grows else max(holder.size, Size.FEW)
+    element = bounded(element)
+    return holder._replace(element=join(holder.element, element) if holder.element else element, size=size)
+
+
+def size_of(frame: Frame, value: Value, node: ast.expr) -> Size:
+    if value.size != Size.UNKNOWN or isinstance(value.type, Modelled):
+        return value.size
+    if isinstance(value.type, Class):
+        return Size.FEW if is_enum(frame, value.type) else Size.UNKNOWN
+    is_fixed = last_name(node).isupper() or not any(origin.is_data for origin in value.all_origins())
+    return Size.FEW if is_fixed and value.type != "iterator" else Size.UNKNOWN
+
+
+def collected(frame: Frame, source: Value, type_: str, node: ast.expr) -> Value:
+    """A new collection with the same elements."""
+    if source.size == Size.EXACT and source.type in COLLECTIONS - {"dict"}:
+        return source._replace(type=type_)
+    element = element_of(frame, source, node)
+    is_plain = element.type is None and not element.items and not source.contents()
+    size = size_of(frame, source, node)
+    if is_plain and not isinstance(source.type, Modelled):
+        return Value(source.origins or element.origins, type_, size=size)
+    return Value(type=type_, element=bounded(element), size=size)
+
+
+def enter_loop(frame: Frame, node: ast.AST, iterable: ast.expr, over: Value) -> Loop:
+    name = f"loop@{id(iterable)}"
+    marker = (Origin(LOOP, name, frame.place(iterable)),)
+    element = _varying(element_of(frame, over, iterable), marker) if over is not NOTHING else Value(marker)
+    return Loop(frame.place(iterable), node, over._replace(size=size_of(frame, over, iterable)), element, name)
+
+
+def _varying(value: Value, marker: Origins) -> Value:
+    items = value.items and {key: _varying(item, marker) for key, item in value.items.items()}
+    return value._replace(origins=merge(value.origins, marker), items=items)

@@ -1,0 +1,242 @@
+"""The values of things defined elsewhere: globals, class members, instance fields and annotations."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+from collections.abc import Mapping
+
+from review_agent.flow import facts
+from review_agent.flow.frame import Frame
+from review_agent.flow.origins import MARK, REMOTE, Origins, derive, knowing, merge
+from review_agent.flow.values import (
+    COLLECTIONS,
+    NO_CONSTANT,
+    NOTHING,
+    Instance,
+    Routine,
+    Size,
+    Type,
+    Value,
+    join_all,
+)
+from review_agent.semantic.module import Class, Function, Module, statements
+from review_agent.semantic.project import Symbol, Variable
+from review_agent.semantic.scope import dotted, last_name, targets_of
+
+FIELD_BUDGET = 1
+"""Globals and fields are worked out with this budget, at which fields are not looked up in turn."""
+
+_BUILTINS = frozenset(dir(builtins))
+_MOST_STORING_METHODS = 4
+_GROWERS = frozenset({"append", "extend", "insert", "add", "update", "appendleft", "setdefault"})
+_WRAPPERS = frozenset({"Optional", "Union", "Annotated", "Final", "ClassVar", "Mapped", "Required", "NotRequired"})
+_SCALARS = frozenset({"int", "float", "bool", "Decimal", "UUID", "UUID4", "datetime", "date", "timedelta", "Literal"})
+_SCALARS |= {"PositiveInt", "NonNegativeInt", "StrictInt", "conint", "confloat"}
+_BUILTIN_TYPES = {
+    **{name.lower(): name.lower() for name in ("str", "bytes", "list", "set", "dict", "tuple", "deque")},
+    **{"frozenset": "set", "abstractset": "set", "mapping": "dict", "mutablemapping": "dict", "defaultdict": "dict"},
+    **dict.fromkeys(("iterable", "iterator", "sequence", "collection", "generator"), "iterator"),
+}
+
+
+def global_value(frame: Frame, name: str, node: ast.expr) -> Value:
+    symbol = frame.project.lookup(frame.module, name)
+    if name in _BUILTINS and (symbol is None or (isinstance(symbol, str) and name not in _bound_names(frame))):
+        return Value(type=f"builtins.{name}")
+    if symbol is None:
+        return NOTHING if name.startswith("__") or name.isupper() else frame.unknown(node, name)
+    return symbol_value(frame, symbol, node)
+
+
+def _bound_names(frame: Frame) -> Mapping[str, object]:
+    return frame.project.scope(frame.module.tree).bindings
+
+
+def symbol_value(frame: Frame, symbol: Symbol | None, node: ast.expr) -> Value:
+    if symbol is None:
+        return frame.unknown(node)
+    if isinstance(symbol, str):
+        return Value(type=frame.knowledge.canonical(symbol))
+    if isinstance(symbol, Function):
+        return Value(type=Routine.of(symbol))
+    if isinstance(symbol, Variable):
+        return frame.project.memo(("variable", symbol), lambda: _variable_value(frame, symbol), NOTHING)
+    return Value(type=symbol)
+
+
+def _variable_value(user: Frame, variable: Variable) -> Value:
+    frame = Frame(user.engine, variable.module, None, FIELD_BUDGET)
+    frame.owner = variable.owner
+    values: list[Value] = []
+    for statement in variable.statements:
+        value = _assigned(frame, statement, variable.name)
+        if isinstance(statement, ast.AugAssign) or value.is_constant:
+            frame.state.variables[variable.name] = value
+        values.append(value)
+    value = join_all(values)
+    if value.type in COLLECTIONS and not value.items and not value.element:
+        # It starts empty, so it is filled somewhere else.
+        value = frame.unknown(variable.statements[0], variable.name)._replace(type=value.type)
+    elif _is_rebound(variable):
+        value = value._replace(constant=NO_CONSTANT, size=Size.UNKNOWN)
+    elif variable.name.isupper() or variable.owner is None:
+        # What a module sets up when it is imported comes from the program or its operator.
+        value = value.with_origins(tuple(it for it in value.origins if it.kind in (REMOTE, MARK)))
+    return value
+
+
+def _is_rebound(variable: Variable) -> bool:
+    text = variable.module.text
+    return "global " in text and bool(re.search(rf"\bglobal [\w, ]{{0,200}}?\b{re.escape(variable.name)}\b", text))
+
+
+def _assigned(frame: Frame, statement: ast.stmt, name: str) -> Value:
+    if isinstance(statement, ast.AnnAssign):
+        value = frame.eval(statement.value) if statement.value else frame.unknown(statement, name)
+        return annotated(frame, statement.annotation, value)
+    if isinstance(statement, ast.AugAssign):
+        return frame.eval(ast.copy_location(ast.BinOp(statement.target, statement.op, statement.value), statement))
+    if isinstance(statement, ast.Assign):
+        value, target = frame.eval(statement.value), statement.targets[0]
+        if not isinstance(target, ast.Tuple | ast.List):
+            return value
+        names = [dotted(element) for element in target.elts]
+        if name in names and value.items and names.index(name) in value.items:
+            return value.items[names.index(name)]
+    return frame.unknown(statement, name)
+
+
+def field_value(frame: Frame, receiver: Origins, class_: Class, name: str, declared: Value | None) -> Value | None:
+    """An attribute of an instance, from everything that its class stores under that name."""
+    stored = None
+    if frame.budget > FIELD_BUDGET:
+        stored = frame.project.memo(("field", class_, name), lambda: _stored(frame, class_, name), None)
+    if stored is None and declared is None:
+        return None
+    value = join_all(filter(None, (stored, declared)))
+    is_open = value.constant is None or (value.type in COLLECTIONS and not value.items and not value.element)
+    if is_open:
+        value = Value(derive(receiver, name), value.type)
+    # Other code may set it too, so its constant decides no branch.
+    value = _seen_from(value, derive(receiver, name))._replace(size=max(value.size, Size.FEW), outcomes=None)
+    return value if value.string and stored is None else value._replace(constant=NO_CONSTANT)
+
+
+def _seen_from(value: Value, attribute: Origins) -> Value:
+    """A stored value with the storing method's own parameters renamed to the attribute."""
+    kept = [origin for origin in value.origins if origin.kind in (REMOTE, MARK)]
+    if others := [origin for origin in value.origins if origin.is_data and origin.kind != REMOTE]:
+        shared = frozenset.intersection(*(origin.facts for origin in others)) - {facts.INDIRECT, facts.HOT}
+        built = next((origin.built for origin in others if origin.built), None)
+        kept += [it._replace(built=it.built or built) for it in knowing(attribute or tuple(others), shared)]
+    return value._replace(
+        origins=merge(kept),
+        items=value.items and {key: _seen_from(item, derive(attribute, str(key))) for key, item in value.items.items()},
+        element=value.element and _seen_from(value.element, derive(attribute, "[]")),
+    )
+
+
+def _stored(frame: Frame, class_: Class, name: str) -> Value | None:
+    methods = [
+        method
+        for base in frame.project.ancestors(class_)
+        if isinstance(base, Class)
+        for method in _storing_methods(frame, base).get(name, ())
+    ]
+    methods.sort(key=lambda method: method.name != "__init__")
+    found = [(method, frame.engine.stores(method).get(name)) for method in methods[:_MOST_STORING_METHODS]]
+    values = [value for _, value in found if value]
+    if not values:
+        return None
+    value = join_all(values)
+    grows = any(stored and stored.element and stored.type is None for method, stored in found)
+    return value._replace(size=Size.GROWS) if grows and value.type in COLLECTIONS else value
+
+
+def _storing_methods(frame: Frame, class_: Class) -> Mapping[str, list[Function]]:
+    def index() -> dict[str, list[Function]]:
+        found: dict[str, list[Function]] = {}
+        for method in class_.module.functions:
+            if method.owner is class_:
+                for name in stored_attributes(method):
+                    found.setdefault(name, []).append(method)
+        return found
+
+    return frame.project.memo(("storing", class_), index)
+
+
+def stored_attributes(method: Function) -> list[str]:
+    names = []
+    for statement in statements(method.node):
+        targets = targets_of(statement)
+        if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+            callee = statement.value.func
+            if isinstance(callee, ast.Attribute) and callee.attr in _GROWERS:
+                targets = [callee.value]
+        for target in targets:
+            holder = target.value if isinstance(target, ast.Subscript) else target
+            if isinstance(holder, ast.Attribute) and dotted(holder.value) == "self":
+                names.append(holder.attr)
+    return list(dict.fromkeys(names))
+
+
+def annotated(frame: Frame, annotation: ast.expr, value: Value, module: Module | None = None) -> Value:
+    """A value with what its annotation adds: a type, or that it is a number or a choice and so harmless."""
+    node = _unwrapped(annotation)
+    if node is None or (value.type is not None and (value.element or value.type not in COLLECTIONS)):
+        return value
+    name = last_name(node)
+    if name in _SCALARS:
+        return value._replace(origins=knowing(value.origins, facts.HARMLESS), type="number")
+    if builtin := _BUILTIN_TYPES.get(name.lower()):
+        value = value._replace(type=value.type or builtin)
+        inner = node.slice if isinstance(node, ast.Subscript) else None
+        if inner is None or value.items or builtin == "tuple" or value.size == Size.EXACT:
+            return value
+        inner = inner.elts[-1 if builtin == "dict" else 0] if isinstance(inner, ast.Tuple) and inner.elts else inner
+        element = annotated(frame, inner, Value(derive(value.origins, "[]")), module)
+        if element.type == "number" and builtin != "dict":
+            return value._replace(origins=knowing(value.origins, facts.HARMLESS))
+        return value._replace(element=element) if element.type not in (None, "str", "number") else value
+    symbol = frame.project.resolve(module or frame.module, node, None if module else frame.function)
+    if isinstance(symbol, Variable) and isinstance(alias := symbol.statements[0], ast.Assign):
+        if isinstance(alias.value, ast.Subscript) and last_name(alias.value) in ("Annotated", "Literal"):
+            inner = _unwrapped(alias.value)
+            return annotated(frame, inner, value, symbol.module) if inner and last_name(inner) != name else value
+        return value
+    return _of_type(frame, symbol, value)
+
+
+def _of_type(frame: Frame, symbol: Symbol | None, value: Value) -> Value:
+    type_: Type = None
+    if isinstance(symbol, Class):
+        if is_enum(frame, symbol):
+            return value.with_origins(knowing(value.origins, facts.HARMLESS))
+        type_ = Instance(symbol)
+    elif isinstance(symbol, str) and frame.knowledge.canonical(symbol) in frame.knowledge.owners:
+        type_ = frame.knowledge.canonical(symbol)
+    return value._replace(type=value.type or type_)
+
+
+def is_enum(frame: Frame, class_: Class) -> bool:
+    return any(base.endswith(("Enum", "Choices", "Flag")) for base in frame.project.outside_bases(class_))
+
+
+def _unwrapped(node: ast.expr) -> ast.expr | None:
+    """The one type that an annotation names besides None, if there is just one."""
+    if isinstance(node, ast.Constant):
+        try:
+            return _unwrapped(ast.parse(node.value, mode="eval").body) if isinstance(node.value, str) else None
+        except (SyntaxError, ValueError):
+            return None
+    if isinstance(node, ast.BinOp):
+        choices = [node.left, node.right]
+    elif isinstance(node, ast.Subscript) and last_name(node.value) in _WRAPPERS:
+        choices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        choices = choices[:1] if last_name(node.value) == "Annotated" else choices
+    else:
+        return node
+    real = [choice for choice in choices if not (isinstance(choice, ast.Constant) and choice.value is None)]
+    return _unwrapped(real[0]) if len(real) == 1 else None

@@ -1,0 +1,144 @@
+"""The interpreter's entry points for one side of a change."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from review_agent.flow import calls, conditions, expressions  # noqa: F401 (they register their evaluators)
+from review_agent.flow.definitions import FIELD_BUDGET, annotated
+from review_agent.flow.events import Event
+from review_agent.flow.frame import Frame, State, join_states
+from review_agent.flow.handlers import entry_parameters, handler_of
+from review_agent.flow.knowledge import Knowledge
+from review_agent.flow.origins import REMOTE
+from review_agent.flow.statements import run_block, run_body
+from review_agent.flow.summaries import Summary, summarise
+from review_agent.flow.values import NOTHING, Routine, Value, refined
+from review_agent.semantic.module import Class, Function, FunctionNode, Module
+from review_agent.semantic.project import Project
+
+Depth = Literal["project", "file", "function"]
+Unit = Function | Class | Module
+"""What is analysed on its own: an outermost function, a class body or a module body."""
+
+ROOT_BUDGET = 10
+"""An ordinary call costs 3 and one that carries remote input costs 1: four and ten calls deep."""
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    events: Sequence[Event]
+    summary: Summary
+    reads: frozenset[str]
+
+
+class Engine:
+    def __init__(self, project: Project, knowledge: Knowledge, depth: Depth = "project") -> None:
+        self.project = project
+        self.knowledge = knowledge
+        self.depth = depth
+
+    def may_enter(self, frame: Frame, routine: Routine) -> bool:
+        near = self.depth == "project" or (self.depth == "file" and routine.module is frame.module)
+        return near and frame.budget > 0
+
+    def run(self, routine: Routine, budget: int, parameters: Mapping[str, Value]) -> Summary:
+        """Interpret a callee. A parameter whose type the caller does not know gets its annotation's."""
+        frame = Frame(self, routine.module, routine.function, budget)
+        frame.state.variables.update(parameters)
+        arguments = routine.node.args
+        for argument in (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs):
+            value = parameters[argument.arg]
+            if argument.annotation and value.type is None and not value.is_constant:
+                frame.state.variables[argument.arg] = annotated(frame, argument.annotation, value)
+        run_body(frame, routine.node)
+        return summarise(frame, routine)
+
+    def stores(self, method: Function) -> Mapping[str, Value]:
+        """What a method leaves in the attributes of `self`."""
+
+        def run() -> dict[str, Value]:
+            frame = Frame(self, method.module, method, FIELD_BUDGET if self.depth == "project" else 0)
+            frame.state.variables.update(entry_parameters(frame, method))
+            receiver = next(iter(frame.state.variables), "")
+            run_body(frame, method.node)
+            end = join_states(*(state for _, state, _ in frame.exits))
+            value = end and end.variables.get(receiver)
+            items = refined(value, end.known).items if end and value else None
+            return {str(key)[1:]: item for key, item in (items or {}).items()}
+
+        return self.project.memo(("stores", method), run, {})
+
+    def analyse(self, unit: Unit) -> Analysis:
+        def run() -> Analysis:
+            if isinstance(unit, Function):
+                return self._function(unit, {})
+            frame = Frame(self, unit if isinstance(unit, Module) else unit.module, None, ROOT_BUDGET, is_root=True)
+            if isinstance(unit, Class):
+                frame.owner = unit
+                self._define(frame, unit)
+            body = unit.tree.body if isinstance(unit, Module) else unit.node.body
+            run_block(frame, [statement for statement in body if not isinstance(statement, FunctionNode)])
+            return Analysis(frame.events, Summary(), frozenset())
+
+        return self.project.memo(("unit", unit), run)
+
+    def _function(self, function: Function, captured: Mapping[str, Value]) -> Analysis:
+        frame = Frame(self, function.module, function, ROOT_BUDGET, is_root=True)
+        parameters = entry_parameters(frame, function)
+        frame.state.variables.update({**captured, **parameters})
+        self._define(frame, function)
+        run_body(frame, function.node, self._on_return(frame, function))
+        summary = summarise(frame, Routine.of(function), is_root=True)
+        events = frame.events + self._through_decorators(function, parameters)
+        inner = [other for other in function.module.functions if other.parent is function]
+        if inner:
+            end = join_states(frame.state, *(state for _, state, _ in frame.exits)) or State({})
+            visible = {name: refined(value, end.known) for name, value in end.variables.items()}
+            for other in inner:
+                events += self._function(other, visible).events
+        return Analysis(events, summary, frozenset(frame.reads))
+
+    def _define(self, frame: Frame, definition: Function | Class) -> None:
+        handler = handler_of(frame, definition) if isinstance(definition, Function) else None
+        frame.emit("define", definition.node, NOTHING, detail=handler)
+        for model in self.knowledge.definition_models:
+            model(frame, definition)
+
+    def _on_return(self, frame: Frame, function: Function) -> Callable[[Value, ast.stmt], None] | None:
+        handler = handler_of(frame, function)
+        if handler is None or not handler.returns_html:
+            return None
+
+        def respond(value: Value, statement: ast.stmt) -> None:
+            body = value.items.get(0, value) if value.type == "tuple" and value.items else value
+            if body.type in ("str", "bytes") or (body.type is None and not body.items):
+                frame.emit("html", statement, body, detail="returned")
+
+        return respond
+
+    def _through_decorators(self, function: Function, parameters: Mapping[str, Value]) -> list[Event]:
+        """The events of a function as called by a decorator of the project that hands it remote input."""
+        events: list[Event] = []
+        for node in function.node.decorator_list if len(parameters) > bool(function.owner) else ():
+            callee = node.func if isinstance(node, ast.Call) else node
+            decorator = self.project.resolve(function.module, callee, function.parent)
+            if not isinstance(decorator, Function):
+                continue
+            if not any(
+                "request" in line for line in decorator.module.lines[decorator.first_line : decorator.last_line]
+            ):
+                continue
+            frame = Frame(self, function.module, None, ROOT_BUDGET)
+            use = ast.copy_location(ast.Call(node, [], []), node)
+            wrapper = calls.call_value(frame, use, frame.eval(node), [Value(type=Routine.of(function))])
+            calls.call_value(frame, use, wrapper, list(parameters.values())[: bool(function.owner)])
+            events += [
+                event
+                for event in frame.events
+                if any(origin.kind == REMOTE and origin.trail for origin in event.value.all_origins())
+            ]
+        return events

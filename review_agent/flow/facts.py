@@ -1,0 +1,69 @@
+"""What can be known about a piece of data: the sinks it is safe for, and smaller facts that add up to that."""
+
+from __future__ import annotations
+
+Facts = frozenset[str]
+
+SINK_KINDS: Facts = frozenset(
+    {"sql", "nosql", "shell", "argument", "code", "template", "ldap", "xpath"}
+    | {"deserialise", "path", "url", "redirect", "html", "xml", "session", "regex"}
+)
+
+RESOLVED = "resolved"
+"""A path whose `..` has been worked out, so that its prefix means something."""
+NO_PARENT = "no-parent"
+UNROOTED = "unrooted"
+"""It does not start with a slash."""
+PREFIXED = "prefixed"
+"""Other text stands before it."""
+ROOTED = "rooted"
+ONE_SLASH = "one-slash"
+NO_QUOTE = "no-quote"
+QUOTED = "quoted"
+
+CHECKED = "checked"
+"""The code protects it on purpose, so taking that protection away is worth reporting."""
+EMPTY = "empty"
+INDIRECT = "indirect"
+"""It went into a call that could not be followed, and what came out may be something else."""
+UNSURE = "unsure"
+"""It is probably remote, but a pattern out of sight may restrict it."""
+HOT = "hot"
+"""A summary's parameter that stands for remote input."""
+LOADED = "loaded"
+"""A relation that has been read already, so that reading it again is free."""
+
+NONE: Facts = frozenset()
+HARMLESS: Facts = SINK_KINDS | {NO_PARENT, UNROOTED, PREFIXED, ROOTED, ONE_SLASH, NO_QUOTE, QUOTED}
+VALIDATED: Facts = HARMLESS | {CHECKED}
+ABSENT: Facts = VALIDATED | {EMPTY}
+
+_QUOTED_SAFELY = (frozenset({NO_QUOTE, QUOTED}),)
+_SUFFICIENT: dict[str, tuple[Facts, ...]] = {
+    "path": (frozenset({NO_PARENT, UNROOTED}), frozenset({NO_PARENT, PREFIXED})),
+    "redirect": (frozenset({ROOTED, ONE_SLASH}), frozenset({ROOTED, UNROOTED})),
+    "argument": (frozenset({PREFIXED}),),
+    "sql": _QUOTED_SAFELY,
+    "xpath": _QUOTED_SAFELY,
+    "code": _QUOTED_SAFELY,
+}
+
+
+def is_safe(facts: Facts, kind: str) -> bool:
+    return kind in facts or any(needed <= facts for needed in _SUFFICIENT.get(kind, ()))
+
+
+def common(first: Facts, second: Facts) -> Facts:
+    """What holds either way. Two different roads to the same safety still give that safety."""
+    if first is second or not first:
+        return first
+    shared = first & second
+    if shared == first or shared == second:
+        return shared
+    shared |= {kind for kind in _SUFFICIENT if is_safe(first, kind) and is_safe(second, kind)}
+    return shared | {CHECKED} if shared & SINK_KINDS and CHECKED in first | second else shared
+
+
+def safe_for(kinds: str) -> Facts:
+    """The facts that a deliberate guard gives, from words such as `"sql shell"`. `"all"` is every kind."""
+    return VALIDATED if kinds == "all" else frozenset({*kinds.split(), CHECKED})

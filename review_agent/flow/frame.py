@@ -1,0 +1,151 @@
+"""The state of one function while it is being interpreted."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from review_agent.flow.events import COSTS, LOCAL, Call, Enclosing, Event, Loop
+from review_agent.flow.origins import UNKNOWN, Known, Located, Origin, Place, both, either
+from review_agent.flow.values import Value, join, refined
+from review_agent.semantic.module import Class, Function, Module
+
+if TYPE_CHECKING:
+    from review_agent.flow.engine import Engine
+    from review_agent.flow.library import Sink
+
+Evaluator = TypeVar("Evaluator", bound=Callable[..., Value])
+_EVALUATORS: dict[type[ast.AST], Callable[[Frame, Any], Value]] = {}
+
+
+def evaluates(*node_types: type[ast.expr]) -> Callable[[Evaluator], Evaluator]:
+    def register(evaluator: Evaluator) -> Evaluator:
+        _EVALUATORS.update(dict.fromkeys(node_types, evaluator))
+        return evaluator
+
+    return register
+
+
+@dataclass(slots=True)
+class State:
+    """What holds at one point of a function."""
+
+    variables: dict[str, Value]
+    known: Known = field(default_factory=dict)
+
+    def copy(self, learnt: Known | None = None) -> State:
+        return State(self.variables.copy(), both(self.known, learnt or {}))
+
+
+def join_states(*states: State | None) -> State | None:
+    """What holds where paths meet. None stands for a path that does not get here."""
+    result = None
+    for state in states:
+        if state is not None:
+            result = state if result is None else _join_two(result, state)
+    return result
+
+
+def _join_two(first: State, second: State) -> State:
+    variables = first.variables.copy()
+    for name, theirs in second.variables.items():
+        ours = variables.get(name)
+        if ours is None:
+            variables[name] = refined(theirs, second.known)
+        elif ours is not theirs:
+            variables[name] = join(refined(ours, first.known), refined(theirs, second.known))
+    for name in first.variables.keys() - second.variables.keys():
+        variables[name] = refined(variables[name], first.known)
+    return State(variables, either(first.known, second.known))
+
+
+class Frame:
+    def __init__(
+        self, engine: Engine, module: Module, function: Function | None, budget: int, *, is_root: bool = False
+    ) -> None:
+        self.engine = engine
+        self.project = engine.project
+        self.knowledge = engine.knowledge
+        self.module = module
+        self.function = function
+        self.owner: Class | None = function.owner if function else None
+        self.budget = budget
+        """How much further calls may be followed."""
+        self.is_root = is_root
+        self.state = State({})
+        self.events: list[Event] = []
+        self.exits: list[tuple[Value, State, ast.stmt | None]] = []
+        self.yields: list[Value] = []
+        self.loops: tuple[Loop, ...] = ()
+        self.loop_depth = 0
+        self.breaks: list[State] = []
+        self.continues: list[State] = []
+        self.closures: set[ast.AST] = set()
+        """The functions defined here, which see this frame's variables as they are when called."""
+        self.mutated: set[str] = set()
+        self.rebound: set[str] = set()
+        self.vetted: Known = {}
+        """Checks that count on every path out of the function, once it has made them at all."""
+        self.awaited: ast.AST | None = None
+        self.callee: ast.AST | None = None
+        self.callee_owner: ast.AST | None = None
+        """`a.b.c` and `a.b` while the callee of `a.b.c()` is being evaluated."""
+        self.statement_call: ast.AST | None = None
+        """The call that stands as a statement, whose result is not used."""
+        self.is_free = False
+        """Whether costs here are not paid where they stand: behind a cache, or in a lambda."""
+        self.has_fixed_route = False
+        self.is_stopped = False
+        """Whether the call just made never returns."""
+        self.reads: set[str] = set()
+        """The attributes that a root reads from its parameters, whose meaning depends on who calls it."""
+
+    def eval(self, node: ast.expr) -> Value:
+        evaluator = _EVALUATORS.get(type(node))
+        return evaluator(self, node) if evaluator else self.unknown(node)
+
+    def quietly(self, node: ast.expr) -> Value:
+        """Evaluate again what has been evaluated already, without repeating its events."""
+        count = len(self.events)
+        value = self.eval(node)
+        del self.events[count:]
+        return value
+
+    def place(self, node: Located) -> Place:
+        return Place(self.module, node)
+
+    def unknown(self, node: Located, label: str = "value") -> Value:
+        return Value((Origin(UNKNOWN, f"{label}@{node.lineno}:{node.col_offset}", Place(self.module, node)),))
+
+    def learn(self, learnt: Known) -> None:
+        self.state.known = both(self.state.known, learnt)
+
+    def imports(self, *libraries: str) -> bool:
+        return not self.project.libraries_of(self.module).isdisjoint(libraries)
+
+    def emit(
+        self,
+        kind: str,
+        node: Located,
+        value: Value,
+        call: Call | None = None,
+        sink: Sink | None = None,
+        detail: object = None,
+    ) -> None:
+        if self.is_root or kind not in LOCAL:
+            self.record(Event(kind, Place(self.module, node), value, self.function, call, sink, detail))
+
+    def record(self, event: Event) -> None:
+        """Keep an event of this function or of a callee, with what this function adds to it."""
+        if self.is_free and event.kind in COSTS:
+            return
+        loops = event.loops
+        if self.loops:
+            loops = (*(Enclosing(loop, event.entry) for loop in self.loops), *loops)
+        coroutine = event.coroutine
+        if coroutine is None and self.function and isinstance(self.function.node, ast.AsyncFunctionDef):
+            coroutine = self.function
+        value = refined(event.value, both(self.state.known, self.vetted))
+        self.events.append(event._replace(value=value, loops=loops, coroutine=coroutine))

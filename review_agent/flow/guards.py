@@ -1,0 +1,134 @@
+"""What a test shows about the data that it looks at."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from review_agent.flow import facts
+from review_agent.flow.alphabets import facts_without
+from review_agent.flow.events import Call
+from review_agent.flow.frame import Frame
+from review_agent.flow.origins import Known, Origins, about, both, derive
+from review_agent.flow.values import NO_CONSTANT, Modelled, Size, Value
+
+OFF_SITE = facts.safe_for("url redirect")
+_ON_SITE = facts.safe_for("redirect")
+CONFINED = facts.safe_for("path")
+_HOST = re.compile(r"\.(?:netloc|hostname|host)(?:\.|$)")
+_FIXED_HOST = re.compile(r"[a-z][\w+.-]{0,20}://[^/]+/|/\w", re.IGNORECASE)
+_CHARACTER_TESTS = frozenset({"isalnum", "isalpha", "isdigit", "isdecimal", "isnumeric", "isidentifier"})
+_DENIED_CHARACTERS = facts.safe_for("shell sql html path ldap xpath code template")
+
+
+def tested(frame: Frame, node: ast.expr) -> Value:
+    """Evaluate an expression for its truth."""
+    value = frame.eval(node)
+    if isinstance(value.type, Modelled):
+        value.type.used(frame, value, "truth", node)
+    elif value.outcomes is None and (local := about_hosts(value.origins, _ON_SITE)):
+        return value._replace(outcomes=({}, both(value.when(False), local)))
+    return value
+
+
+def verdict(origins: Origins, if_true: Known | None = None, if_false: Known | None = None) -> Value:
+    """The boolean result of a test on data with these origins."""
+    return Value(derive(origins, "?", facts.HARMLESS), "number", outcomes=(if_true or {}, if_false or {}))
+
+
+def negated(value: Value) -> Value:
+    truth = value.truth()
+    result = verdict(value.origins, value.when(False), value.when(True))
+    return result._replace(constant=NO_CONSTANT if truth is None else not truth)
+
+
+def about_hosts(origins: Origins, learnt: facts.Facts = OFF_SITE) -> Known:
+    """A test of a URL's host is a test of the URL."""
+    return {origin.name[: match.start()]: learnt for origin in origins if (match := _HOST.search(origin.name))}
+
+
+def about_resolved(origins: Origins) -> Known:
+    """A path's prefix shows where it lies only after `..` has been worked out."""
+    return about([origin for origin in origins if facts.RESOLVED in origin.facts], CONFINED)
+
+
+def if_equal(left: Value, right: Value) -> Known:
+    if prefixes := [value for value in (left, right) if value.name == "path-prefix"]:
+        return about_resolved(prefixes[0].origins)
+    known: Known = {}
+    for subject, other in ((left, right), (right, left)):
+        if not subject.origins:
+            continue
+        theirs = {origin.name: origin.facts for origin in other.origins if origin.is_data}
+        # `name == secure_filename(name)`: the value has whatever safety its twin has.
+        known = both(known, {origin.name: theirs[origin.name] for origin in subject.origins if theirs.get(origin.name)})
+        known = both(known, about_hosts(subject.origins))
+        if other.is_constant and not other.constant:
+            known = both(known, about(subject.origins, facts.ABSENT))
+        elif not theirs or (subject.is_remote and not other.is_remote):
+            known = both(known, about([it for it in subject.origins if it.name not in theirs], facts.VALIDATED))
+    return known
+
+
+def membership(needle: Value, haystack: Value) -> tuple[Known, Known]:
+    """What `needle in haystack` shows when true, and when false."""
+    if any(origin.name.endswith(".parents") for origin in haystack.origins):
+        return {name.removesuffix(".parents"): learnt for name, learnt in about_resolved(haystack.origins).items()}, {}
+    if not any(origin.is_data for origin in needle.origins):
+        return {}, _wholes(about(haystack.all_origins(), _lacking(needle)))
+    if haystack.is_remote and not any(origin.name.endswith(".host") for origin in haystack.origins):
+        return {}, {}
+    is_listed = haystack.size <= Size.FEW or not haystack.all_origins() or needle.is_remote
+    learnt = facts.VALIDATED if is_listed else facts.HARMLESS
+    return both(about(needle.origins, learnt), about_hosts(needle.origins)), {}
+
+
+def _wholes(known: Known) -> Known:
+    """A test of a path's parts is a test of the path."""
+    return {name.removesuffix(".parts").removesuffix(".split"): learnt for name, learnt in known.items()}
+
+
+def _lacking(needle: Value) -> facts.Facts:
+    if not needle.is_constant:
+        return CONFINED if needle.name.startswith("os.") else _DENIED_CHARACTERS if needle.text else facts.NONE
+    if needle.text in ("..", "../"):
+        return frozenset({facts.NO_PARENT, facts.CHECKED})
+    return facts_without(needle.text) if len(needle.text) == 1 else facts.NONE
+
+
+def string_test(call: Call, subject: Value) -> Value | None:
+    """The result of a method such as `startswith` or `isdigit`, if this is one."""
+    origins = subject.origins
+    if call.method in _CHARACTER_TESTS:
+        return verdict(origins, about(origins, facts.VALIDATED))
+    if call.method == "is_relative_to":
+        return verdict(origins, about_resolved(origins))
+    if call.method == "is_absolute":
+        return verdict(origins, None, about(origins, frozenset({facts.UNROOTED})))
+    if call.method not in ("startswith", "endswith"):
+        return None
+    choices = [part.text for part in call.first.contents() or [call.first]]
+    if subject.string is not None and call.first.string is not None:
+        return Value(type="number", constant=getattr(subject.string, call.method)(call.first.string))
+    if call.method == "endswith":
+        return verdict(origins, about_hosts(origins) if all(text[:1] == "." for text in choices) else {})
+    if_true, if_false = about_resolved(origins), set()
+    if all(_FIXED_HOST.match(text) for text in choices) or not (call.first.all_origins() or any(choices)):
+        if_true = both(if_true, about(origins, OFF_SITE))
+    for text, when_true, when_false in _PREFIXES:
+        if choices == [text] and when_true:
+            if_true = both(if_true, about(origins, frozenset({when_true})))
+        if text in choices and when_false:
+            if_false.add(when_false)
+    denied = about(origins, frozenset({*if_false, facts.CHECKED})) if if_false else {}
+    if ".." in choices or "../" in choices:
+        denied = both(denied, about_resolved(origins))
+    return verdict(origins, if_true, denied)
+
+
+_PREFIXES = (
+    ("/", facts.ROOTED, facts.UNROOTED),
+    ("//", "", facts.ONE_SLASH),
+    ("'", facts.QUOTED, ""),
+    ("-", "", "argument"),
+)

@@ -1,0 +1,132 @@
+"""The form of a library table: data that says what a library's names do.
+
+Names are qualified and separated by spaces, and `a.{b,c}` stands for `a.b a.c`. A class and its instances share a
+name, so a method is `requests.Session.get`. `*.name` is a method of any object whose type is not known.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from review_agent.flow.events import Call
+from review_agent.flow.values import Value
+from review_agent.semantic.module import Class, Function
+
+if TYPE_CHECKING:
+    from review_agent.flow.frame import Frame
+
+CallModel = Callable[["Frame", Call], Value | None]
+AttributeModel = Callable[["Frame", Value, str, ast.expr], Value | None]
+
+
+class Sink(NamedTuple):
+    """A call to one of `names` is an event of this kind."""
+
+    kind: str
+    names: str
+    argument: str | Callable[[Call], Value | None] = "0"
+    """The event's value: a position and keywords such as `"0 sql"`, `"self"`, `"*"` for everything, or a function."""
+    when: Callable[[Call], bool] | None = None
+    advice: str = ""
+    detail: str = ""
+    """A word for the rule, such as a driver's parameter style."""
+
+
+class Check(NamedTuple):
+    """A test whose outcome shows that its argument is safe."""
+
+    names: str
+    kinds: str
+    outcome: bool = True
+    argument: str = "0"
+
+
+class Handler(NamedTuple):
+    """How a framework's request handlers are recognised, and what they are given."""
+
+    decorators: str = ""
+    bases: str = ""
+    methods: str = "get post put patch delete head options"
+    """The handlers in a class that derives from one of `bases`. A final `*` matches any ending."""
+    signature: str = ""
+    """The leading parameter names that mark a handler on their own."""
+    parameters: Literal["route", "typed", "matched", "all", "none"] = "none"
+    """Which are remote: those in the route; all but injected ones; all, after a pattern out of sight; all; none."""
+    types: Mapping[str, str] = {}
+    """The types of parameters, by name."""
+    returns_html: bool = False
+
+
+@dataclass(frozen=True)
+class Library:
+    modules: str
+    """The top-level packages that it describes."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Other names for one thing, and attributes of a known type."""
+    returns: Mapping[str, str] = field(default_factory=dict)
+    """The type that calls give. Calling a capitalised name gives that type without an entry."""
+    sources: str = ""
+    """Attributes and calls that give remote input."""
+    routed: str = ""
+    """Sources that the route has matched: constant under a fixed route, and always on this site."""
+    trusted: str = ""
+    """Calls that give only what the operator or the program controls."""
+    reads: str = ""
+    """Calls of the standard library that bring in data of unknown origin."""
+    passes: str = ""
+    """Calls that hand on their arguments' data, changed in form only."""
+    decodes: str = ""
+    """Like `passes`, but escaping that was applied before no longer holds."""
+    sanitisers: Mapping[str, str] = field(default_factory=dict)
+    """Calls whose result is safe for some sink kinds, or for `all`."""
+    converters: Mapping[str, str] = field(default_factory=dict)
+    """Sanitisers that raise on bad input, so that their argument is safe afterwards too."""
+    checks: tuple[Check, ...] = ()
+    marks: Mapping[str, str] = field(default_factory=dict)
+    """Calls whose result carries a mark that rules can follow."""
+    sinks: tuple[Sink, ...] = ()
+    handlers: tuple[Handler, ...] = ()
+    request: str = ""
+    """The type of an untyped `request` in a module that imports this library."""
+    calls: Mapping[str, CallModel] = field(default_factory=dict)
+    """Calls that take code to describe."""
+    attribute: AttributeModel | None = None
+    """Asked about each attribute of a project's class, its instance or an unknown object."""
+    definition: Callable[[Frame, Function | Class], None] | None = None
+    """Told of each function and class that is analysed, to play what a framework does with it."""
+
+
+def expand(names: str) -> list[str]:
+    """`a.{b,c} d` as `a.b`, `a.c` and `d`. Braces may hold spaces and line breaks."""
+    expanded: list[str] = []
+    for word in names.replace(",\n", ", ").replace(", ", ",").split():
+        if expanded and expanded[-1].endswith(","):
+            expanded[-1] += word
+        else:
+            expanded.append(word)
+    return [name for word in expanded for name in _alternatives(word)]
+
+
+def _alternatives(word: str) -> list[str]:
+    before, brace, rest = word.partition("{")
+    if not brace:
+        return [word]
+    inside, _, after = rest.partition("}")
+    return [before + choice + ending for choice in inside.split(",") for ending in _alternatives(after)]
+
+
+def select(call: Call, argument: str | Callable[[Call], Value | None]) -> Value | None:
+    """The value that a table's `argument` picks out of a call."""
+    if callable(argument):
+        return argument(call)
+    if argument == "self":
+        return call.receiver
+    if argument == "*":
+        return Value(call.origins())
+    words = argument.split()
+    if words[0].isdigit():
+        return call.argument(int(words[0]), *words[1:]) or call.more_arguments
+    return call.argument(None, *words)

@@ -1,0 +1,95 @@
+"""Calls that leave the project: what the library tables say, and a cautious default for the rest."""
+
+from __future__ import annotations
+
+import re
+import sys
+
+from review_agent.flow import facts
+from review_agent.flow.attributes import remote
+from review_agent.flow.events import Call
+from review_agent.flow.frame import Frame
+from review_agent.flow.guards import about_hosts, verdict
+from review_agent.flow.library import select
+from review_agent.flow.origins import MARK, Origin, Origins, about, both, derive, knowing, merge
+from review_agent.flow.values import NOTHING, Value, origins_of
+
+_INDIRECT = frozenset({facts.INDIRECT})
+_VALIDATOR = re.compile(r"_?(?:is_)?(?:valid|safe|allowed|check|verify|ensure|assert|saniti[sz]e|escape|quote|secure)")
+_CLEANER = re.compile(r"saniti[sz]e|escape|quote|secure_")
+
+
+def emit_sinks(frame: Frame, call: Call, name: str) -> None:
+    for sink in frame.knowledge.sinks.get(name, ()):
+        if (sink.when is None or sink.when(call)) and (value := select(call, sink.argument)):
+            frame.emit(sink.kind, call.node, value, call, sink)
+
+
+def library_call(frame: Frame, call: Call) -> Value:
+    knowledge, name = frame.knowledge, call.name
+    if name in knowledge.names:
+        emit_sinks(frame, call, name)
+    elif call.receiver and not name.startswith("builtins."):
+        emit_sinks(frame, call, f"*.{call.method}")
+        if (model := knowledge.calls.get(f"*.{call.method}")) and (result := model(frame, call)):
+            return result
+    if (model := knowledge.calls.get(name)) and (result := model(frame, call)):
+        return result
+    type_ = knowledge.returns.get(name) or (name if name.rpartition(".")[2][:1].isupper() else None)
+    if type_ == "never":
+        frame.is_stopped = True
+        return NOTHING
+    if name in knowledge.sources:
+        return remote(frame, name, call.node, call.first.text or f"@{call.node.lineno}" * bool(call.arguments))
+    result = _tabled(frame, call) or opaque_call(frame, call)
+    if mark := knowledge.marks.get(name):
+        origin = Origin(MARK, f"{mark}@{call.node.lineno}:{call.node.col_offset}", frame.place(call.node))
+        result = result.with_origins(merge((origin,), result.origins))
+    return result._replace(type=type_) if type_ else result
+
+
+def _tabled(frame: Frame, call: Call) -> Value | None:
+    knowledge, name = frame.knowledge, call.name
+    if learnt := knowledge.sanitisers.get(name):
+        if name in knowledge.converters:
+            frame.learn(about(call.first.origins, learnt))
+        return Value(knowing(call.origins(), learnt))
+    if check := knowledge.checks.get(name):
+        origins = (select(call, check.argument) or NOTHING).all_origins()
+        learnt = facts.safe_for(check.kinds)
+        shown = both(about(origins, learnt), about_hosts(origins))
+        return verdict(origins, *((shown, None) if check.outcome else (None, shown)))
+    if name in knowledge.decodes:
+        return Value(tuple(it._replace(facts=it.facts - facts.VALIDATED) for it in call.origins()))
+    if name in knowledge.passes:
+        return Value(call.origins(), text=call.first.text)
+    if name in knowledge.trusted:
+        return Value(_carried(call.origins(), facts.HARMLESS))
+    return None
+
+
+def opaque_call(frame: Frame, call: Call) -> Value:
+    """A call that cannot be followed. Its receiver's data comes out; its arguments' data only may."""
+    own = derive(call.receiver.all_origins(), call.method) if call.receiver else ()
+    given = origins_of(call.inputs())
+    if call.method == "abort":
+        frame.is_stopped = True
+    top = call.name.partition(".")[0]
+    if top in sys.stdlib_module_names and call.name not in frame.knowledge.reads:
+        return Value(merge(own, _carried(given, _INDIRECT)))
+    if call.receiver and call.receiver.name in frame.knowledge.trusted:
+        return NOTHING
+    if _CLEANER.search(call.method):
+        return Value(merge(own, knowing(given, facts.VALIDATED)))
+    if given and _VALIDATOR.match(call.method):
+        # A validator that is out of sight is taken at its name.
+        shown = about(given, facts.HARMLESS)
+        if frame.statement_call is call.node:
+            frame.learn(shown)
+        return Value(merge(own, _carried(given, _INDIRECT)), outcomes=(shown, {}))
+    fresh = () if any(origin.is_data for origin in own) else frame.unknown(call.node, call.method).origins
+    return Value(merge(own, fresh, [it for it in _carried(given, _INDIRECT) if it.kind != MARK]))
+
+
+def _carried(origins: Origins, learnt: facts.Facts) -> Origins:
+    return derive(origins, "()", learnt)

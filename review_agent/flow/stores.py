@@ -1,0 +1,97 @@
+"""Assignment to names, attributes and items."""
+
+from __future__ import annotations
+
+import ast
+
+from review_agent.flow.containers import element_of, item_of, with_element
+from review_agent.flow.frame import Frame
+from review_agent.flow.origins import MARK, Located, derive, merge
+from review_agent.flow.values import Instance, Modelled, Size, Value, constant, join_all, sequence
+from review_agent.semantic.scope import last_name
+
+_MOST_ITEMS = 40
+
+
+def assign(frame: Frame, target: ast.expr, value: Value, statement: Located) -> None:
+    if isinstance(target, ast.Name):
+        frame.state.variables[target.id] = value
+        frame.rebound.add(target.id)
+        if frame.is_root:
+            note_binding(frame, statement, target.id, value)
+            if frame.function is None:
+                frame.emit("store", statement, value, detail=target)
+    elif isinstance(target, ast.Tuple | ast.List):
+        _unpack(frame, target, value, statement)
+    elif isinstance(target, ast.Starred):
+        assign(frame, target.value, value, statement)
+    elif isinstance(target, ast.Attribute):
+        holder = frame.eval(target.value)
+        _note_store(frame, statement, target, holder, constant(target.attr), value)
+        if len(holder.items or ()) < _MOST_ITEMS:
+            mutate(frame, target.value, holder.with_item(f".{target.attr}", value))
+    elif isinstance(target, ast.Subscript):
+        holder, key = frame.eval(target.value), frame.eval(target.slice)
+        _note_store(frame, statement, target, holder, key, value)
+        mutate(frame, target.value, _with_entry(frame, holder, key, value))
+
+
+def _with_entry(frame: Frame, holder: Value, key: Value, value: Value) -> Value:
+    if key.is_constant and len(holder.items or ()) < _MOST_ITEMS:
+        return holder.with_item(key.constant, value)
+    holder = with_element(frame, holder, value)
+    return holder.with_origins(merge(holder.origins, key.origins)) if holder.type == "dict" else holder
+
+
+def _unpack(frame: Frame, target: ast.Tuple | ast.List, value: Value, statement: Located) -> None:
+    star = next((index for index, part in enumerate(target.elts) if isinstance(part, ast.Starred)), len(target.elts))
+    for index, part in enumerate(target.elts):
+        if isinstance(value.type, Instance) and value.type.state:
+            item = Value(derive(value.origins, str(index))) if index else value
+        elif index < star:
+            item = item_of(frame, value, constant(index), target)
+        elif value.size == Size.EXACT and value.items and index == star == len(target.elts) - 1:
+            item = sequence("list", list(value.items.values())[star:])
+        else:
+            item = element_of(frame, value, target)
+            item = Value(type="list", element=item) if index == star else item
+        assign(frame, part, item, statement)
+
+
+def mutate(frame: Frame, node: ast.expr, value: Value) -> None:
+    """Record that the object which `node` names has changed in place. Other names for it are not followed."""
+    if isinstance(node, ast.Name):
+        frame.state.variables[node.id] = value
+        frame.mutated.add(node.id)
+    elif isinstance(node, ast.Attribute) and _is_path(node.value):
+        holder = frame.quietly(node.value)
+        if not isinstance(holder.type, Modelled) and len(holder.items or ()) < _MOST_ITEMS:
+            mutate(frame, node.value, holder.with_item(f".{node.attr}", value))
+    elif isinstance(node, ast.Subscript) and _is_path(node.value):
+        mutate(frame, node.value, _with_entry(frame, frame.quietly(node.value), frame.quietly(node.slice), value))
+
+
+def _is_path(node: ast.expr) -> bool:
+    return isinstance(node, ast.Name) or (isinstance(node, ast.Attribute | ast.Subscript) and _is_path(node.value))
+
+
+def _note_store(frame: Frame, statement: Located, target: ast.expr, holder: Value, key: Value, value: Value) -> None:
+    is_item = isinstance(target, ast.Subscript)
+    for sink in frame.knowledge.sinks.get(f"{holder.name}.{'[]' if is_item else key.text}=", ()):
+        if sink.argument == "0" or key.text.lower() == sink.argument:
+            stored = join_all([key, value]) if sink.detail == "key too" else value
+            frame.emit(sink.kind, statement, stored, sink=sink, detail=key.text)
+    if frame.is_root:
+        frame.emit("store", statement, value, detail=target)
+        label = (
+            f"{last_name(target.value)} {key.text or last_name(target.slice)}"
+            if isinstance(target, ast.Subscript)
+            else key.text
+        )
+        note_binding(frame, statement, label, value)
+
+
+def note_binding(frame: Frame, node: Located, label: str, value: Value) -> None:
+    """Tell the rules what name a marked value is given, since that shows its purpose."""
+    if frame.is_root and any(origin.kind == MARK for origin in value.origins):
+        frame.emit("bind", node, value, detail=label)

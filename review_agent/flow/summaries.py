@@ -1,0 +1,208 @@
+"""A function's events and result in terms of its parameters, and their substitution at a call.
+
+A summary is made for the *shape* of a call: the arguments' types, flags and contents, with their origins replaced by
+slots. Calls of the same shape share it. It depends on nothing else but the remaining budget, so the order in which
+functions are analysed does not change a result, and recursion ends when the budget does.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+
+from review_agent.flow import facts
+from review_agent.flow.events import COSTS, LOCAL, Event
+from review_agent.flow.frame import Frame
+from review_agent.flow.origins import LOOP, PARAMETER, SLOT, Hop, Known, Origin, Origins, Place, both, either, merge
+from review_agent.flow.strings import looks_like_sql
+from review_agent.flow.values import (
+    HOLE,
+    NO_CONSTANT,
+    NOTHING,
+    Instance,
+    Modelled,
+    Routine,
+    Size,
+    Value,
+    bounded,
+    join_all,
+    refined,
+)
+
+_MOST_EVENTS = 48
+_MOST_PLAIN_COSTS = 2
+_MOST_ITEMS = 12
+_LONGEST_CONSTANT = 60
+_SLOT_FACTS = frozenset({facts.RESOLVED})
+_HOT = frozenset({facts.HOT})
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    result: Value = NOTHING
+    events: Sequence[Event] = ()
+    known: Known = field(default_factory=dict)
+    """What holds whenever it returns: the work of a validator that raises."""
+    mutated: Mapping[str, Value] = field(default_factory=dict)
+    returns: bool = True
+
+
+def summarise(frame: Frame, routine: Routine, *, is_root: bool = False) -> Summary:
+    given = PARAMETER if is_root else SLOT
+    events = _for_callers(frame.events, given)
+    if not frame.exits and not frame.yields:
+        return Summary(events=events, returns=False)
+    results, known_at_exits = [], []
+    outcomes: tuple[list[Known], list[Known]] = ([], [])
+    for value, state, statement in frame.exits:
+        known = both(state.known, frame.vetted)
+        known_at_exits.append(known)
+        for outcome in (True, False):
+            if value.truth() is not (not outcome):
+                outcomes[not outcome].append(both(known, value.when(outcome)))
+        value = refined(value, known)
+        if statement and value.origins:
+            hop = Hop(frame.place(statement), f"{routine.name}() returns it")
+            value = value.with_origins(tuple([it.via(hop) if it.is_remote else it for it in value.origins]))
+        results.append(value)
+    if frame.yields:
+        result = Value(type="iterator", element=bounded(join_all(frame.yields)))
+    else:
+        true, false = (reduce(either, found) if found else {} for found in outcomes)
+        result = join_all(results)
+        result = result._replace(outcomes=(true, false) if true or false else None)
+    mutated = {
+        name: join_all(refined(state.variables[name], state.known) for _, state, _ in frame.exits)
+        for name in sorted(frame.mutated - frame.rebound)
+        if frame.exits and all(name in state.variables for _, state, _ in frame.exits)
+    }
+    return Summary(result, events, reduce(either, known_at_exits) if known_at_exits else {}, mutated)
+
+
+def _for_callers(events: Sequence[Event], given: str) -> list[Event]:
+    """The events that a caller can change the meaning of. The rest belong to the function's own analysis."""
+    kept: dict[Hashable, Event] = {}
+    plain_costs: Counter[Hashable] = Counter()
+    for event in events:
+        if event.kind in LOCAL or (event.kind == "blocking" and event.coroutine):
+            continue
+        origins = event.value.all_origins()
+        passed = [(it.name, it.facts, it.built) for it in origins if it.kind == given]
+        if event.kind in COSTS:
+            group = (event.kind, bool(passed), bool(event.loops), event.sink and event.sink.detail)
+            plain_costs[group] += 1
+            if plain_costs[group] > _MOST_PLAIN_COSTS * (4 if passed else 1):
+                continue
+        elif not passed:
+            continue
+        kept.setdefault((event.kind, event.place, event.detail, bool(event.loops), *passed), event)
+    if len(kept) <= _MOST_EVENTS:
+        return list(kept.values())
+    return sorted(kept.values(), key=lambda event: (not event.value.is_remote, len(event.chain)))[:_MOST_EVENTS]
+
+
+class Binding:
+    """The arguments of one call, as slots going in and as real origins coming out."""
+
+    def __init__(self, routine: Routine, arguments: Mapping[str, Value], call: Place, keeps_strings: bool) -> None:
+        self._slots: dict[str, Origins] = {}
+        self._place = Place(routine.module, routine.node.body if isinstance(routine.node, ast.Lambda) else routine.node)
+        self._hop = Hop(call, f"it is passed to {routine.name}()")
+        self._call = Hop(call, f"{routine.name}() is called")
+        self._keeps_strings = keeps_strings
+        self._key: list[Hashable] = []
+        self.is_hot = False
+        self.parameters = {name: self._shape(name, value, 2) for name, value in arguments.items()}
+        self.key = tuple(self._key)
+
+    def _shape(self, label: Hashable, value: Value, depth: int) -> Value:
+        origins, items, element, size = value.origins, None, None, value.size
+        if isinstance(value.type, Instance):
+            items = {key: item for key, item in (value.items or {}).items() if depth and _is_telling(item)}
+        elif depth and len(value.items or ()) <= _MOST_ITEMS:
+            items, element = dict(value.items or {}), value.element
+        else:
+            origins, size = value.all_origins(), max(size, Size.FEW)
+        constant, text = value.constant, ""
+        if isinstance(constant, str) and self._keeps_strings and len(constant) <= _LONGEST_CONSTANT:
+            text = constant
+        elif constant is not None and not isinstance(constant, bool):
+            constant, text = NO_CONSTANT, f"SELECT {HOLE}" if looks_like_sql(value.text) else ""
+        slot = self._slot(origins) if origins or constant is False else ()
+        self._key.append((label, depth, value.type, constant, text, size, slot and slot[0].facts))
+        return Value(
+            slot,
+            value.type,
+            constant,
+            text,
+            {key: self._shape(key, item, depth - 1) for key, item in items.items()} if items else None,
+            element and self._shape(None, element, depth - 1),
+            size,
+        )
+
+    def _slot(self, origins: Origins) -> Origins:
+        name = f"${len(self._slots)}"
+        self._slots[name] = origins
+        hot = [origin for origin in origins if origin.is_remote and not origin.facts >= facts.SINK_KINDS]
+        self.is_hot |= bool(hot)
+        shared = _SLOT_FACTS.intersection(*(it.facts for it in hot or origins)) if origins else facts.NONE
+        return (Origin(SLOT, name, self._place, shared | _HOT if hot else shared),)
+
+    def _origins(self, origins: Origins, keeps_loops: bool) -> Origins:
+        found: list[Origin] = []
+        for origin in origins:
+            if origin.kind != SLOT:
+                if origin.kind != LOOP or keeps_loops:
+                    found.append(origin)
+                continue
+            slot, dot, rest = origin.name.partition(".")
+            learnt = origin.facts - _HOT
+            for real in self._slots.get(slot, ()):
+                if real.is_data:
+                    name = _bounded_name(real.name + dot + rest)
+                    real = Origin(
+                        real.kind, name, real.place, real.facts | learnt, real.trail, real.built or origin.built
+                    )
+                    real = real.via(self._hop, *origin.trail)
+                found.append(real)
+        return merge(found) if len(found) > 1 else tuple(found)
+
+    def known(self, known: Known) -> Known:
+        found: dict[str, facts.Facts] = {}
+        for name, learnt in known.items():
+            slot, dot, rest = name.partition(".")
+            for real in self._slots.get(slot, ()) if slot[0] == "$" else ():
+                if real.is_data:
+                    found[real.name + dot + rest] = learnt
+            if slot.startswith("remote:"):
+                found[name] = learnt
+        return found
+
+    def value(self, value: Value, keeps_loops: bool = False) -> Value:
+        return Value(
+            self._origins(value.origins, keeps_loops),
+            value.type,
+            value.constant,
+            value.text,
+            value.items and {key: self.value(item, keeps_loops) for key, item in value.items.items()},
+            value.element and self.value(value.element, keeps_loops),
+            value.size,
+            value.outcomes and (self.known(value.outcomes[0]), self.known(value.outcomes[1])),
+        )
+
+    def event(self, event: Event) -> Event:
+        return event._replace(value=self.value(event.value, keeps_loops=True), chain=(self._call, *event.chain))
+
+
+def _bounded_name(name: str) -> str:
+    return name if name.count(".") < 9 else ".".join(name.split(".")[:8]) + ".*"
+
+
+def _is_telling(attribute: Value) -> bool:
+    """Whether an attribute says more than its class does. Keeping only these lets methods share summaries."""
+    if isinstance(attribute.type, Modelled) or (isinstance(attribute.type, Instance) and attribute.type.state):
+        return True
+    return attribute.is_remote or looks_like_sql(attribute.text)

@@ -1,0 +1,263 @@
+"""The abstract values that the interpreter computes with. A value is never changed once made."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from review_agent.flow import facts
+from review_agent.flow.origins import Known, Origins, about, either, knowing, merge, refine
+from review_agent.semantic.module import Class, Function, FunctionNode, Module
+from review_agent.semantic.project import Package
+from review_agent.semantic.scope import Import
+
+if TYPE_CHECKING:
+    from review_agent.flow.events import Call
+    from review_agent.flow.frame import Frame
+
+NO_CONSTANT: Any = type("NoConstant", (), {"__repr__": lambda self: "?"})()
+HOLE = "\0"
+"""Stands for the unknown parts of a string's text."""
+COLLECTIONS = frozenset({"list", "tuple", "set", "dict", "deque", "iterator"})
+_DEEPEST_CONTENTS = 3
+
+
+class Size(IntEnum):
+    EXACT = 0
+    """`items` holds everything."""
+    FEW = 1
+    """Bounded by the program's text."""
+    UNKNOWN = 2
+    GROWS = 3
+    """Seen to grow with a loop or with the input."""
+
+
+@dataclass(frozen=True, slots=True)
+class Instance:
+    class_: Class
+    state: Hashable = None
+    """A library model's own record, such as which relations of a row are loaded."""
+
+
+@dataclass(frozen=True, slots=True)
+class Routine:
+    """A function or lambda. Its bound `self` and captured variables are the value's items."""
+
+    module: Module
+    node: FunctionNode | ast.Lambda
+    function: Function | None
+    """For a lambda, the function around it."""
+
+    @property
+    def name(self) -> str:
+        return "lambda" if isinstance(self.node, ast.Lambda) else self.node.name
+
+    @classmethod
+    def of(cls, function: Function) -> Routine:
+        return cls(function.module, function.node, function)
+
+
+@dataclass(frozen=True, slots=True)
+class Unresolved:
+    """An import inside a function, followed only if the name is used."""
+
+    module: Module
+    target: Import
+
+
+class Modelled:
+    """A library object whose behaviour takes code to describe, such as a queryset. It must be hashable."""
+
+    def attribute(self, frame: Frame, value: Value, name: str, node: ast.expr) -> Value | None:
+        return None
+
+    def method(self, frame: Frame, call: Call) -> Value | None:
+        return None
+
+    def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
+        """`how` is `iterate` (give an element), `subscript` or `slice` (give the result), `len`, `truth` or `contains`."""
+        return None
+
+    def joined(self, other: Modelled) -> Modelled:
+        return self
+
+
+Type = str | Class | Instance | Routine | Package | Unresolved | Modelled | None
+"""A string is a built-in type or a qualified name from a library, the same for a class and its instances."""
+
+
+class Value(NamedTuple):
+    origins: Origins = ()
+    """For a collection or object, the origins of what `items` and `element` do not describe."""
+    type: Type = None
+    constant: Any = NO_CONSTANT
+    text: str = ""
+    """The known parts of a string, with `HOLE` for the others."""
+    items: Mapping[Hashable, Value] | None = None
+    """Contents by key or index. An attribute's key starts with a dot."""
+    element: Value | None = None
+    """Any element that is not among the items."""
+    size: Size = Size.UNKNOWN
+    outcomes: tuple[Known, Known] | None = None
+    """What is learnt if the value turns out true, and if it turns out false."""
+
+    @property
+    def is_constant(self) -> bool:
+        return self.constant is not NO_CONSTANT
+
+    @property
+    def string(self) -> str | None:
+        return self.constant if isinstance(self.constant, str) else None
+
+    @property
+    def name(self) -> str:
+        """The built-in type or library name, if it has one."""
+        return self.type if isinstance(self.type, str) else ""
+
+    @property
+    def is_remote(self) -> bool:
+        return any(origin.is_remote for origin in self.all_origins())
+
+    def contents(self) -> list[Value]:
+        return [*(self.items.values() if self.items else ()), *((self.element,) if self.element else ())]
+
+    def all_origins(self, depth: int = _DEEPEST_CONTENTS) -> Origins:
+        if (not self.items and self.element is None) or not depth:
+            return self.origins
+        return merge(self.origins, *(part.all_origins(depth - 1) for part in self.contents()))
+
+    def with_origins(self, origins: Origins) -> Value:
+        return Value(origins, *self[1:])
+
+    def with_item(self, key: Hashable, item: Value) -> Value:
+        return self._replace(items={**(self.items or {}), key: bounded(item)})
+
+    def truth(self) -> bool | None:
+        if self.constant is not NO_CONSTANT:
+            return bool(self.constant)
+        return True if self.size == Size.EXACT and self.items else None
+
+    def when(self, outcome: bool) -> Known:
+        if self.outcomes:
+            return self.outcomes[not outcome]
+        return {} if outcome or self.text or self.items or self.element else about(self.origins, facts.ABSENT)
+
+
+NOTHING = Value()
+"""A value of which nothing is known, except that it is not from outside."""
+NONE = Value(constant=None)
+
+
+def constant(value: object) -> Value:
+    if isinstance(value, str):
+        return Value((), "str", value, value)
+    if isinstance(value, bytes):
+        return Value((), "bytes", value, value.decode("latin-1"))
+    return NONE if value is None else Value((), "number", value)
+
+
+def sequence(type_: str, parts: Iterable[Value]) -> Value:
+    return Value(type=type_, items=dict(enumerate(map(bounded, parts))), size=Size.EXACT)
+
+
+def origins_of(values: Iterable[Value]) -> Origins:
+    groups = [origins for value in values if (origins := value.all_origins())]
+    return groups[0] if len(groups) == 1 else merge(*groups)
+
+
+def bounded(value: Value, depth: int = _DEEPEST_CONTENTS - 1) -> Value:
+    """The value with contents below a depth folded into origins, so that nesting cannot grow without end."""
+    if not value.items and value.element is None:
+        return value
+    if not depth:
+        return Value(value.all_origins(), value.type, size=max(value.size, Size.FEW))
+    items = value.items and {key: bounded(item, depth - 1) for key, item in value.items.items()}
+    return value._replace(items=items, element=value.element and bounded(value.element, depth - 1))
+
+
+def refined(value: Value, known: Known) -> Value:
+    """The value with what tests have shown written into its origins."""
+    if not known:
+        return value
+    if not value.items and value.element is None:
+        return value.with_origins(refine(value.origins, known)) if value.origins else value
+    return value._replace(
+        origins=refine(value.origins, known),
+        items=value.items and {key: refined(item, known) for key, item in value.items.items()},
+        element=value.element and refined(value.element, known),
+    )
+
+
+def made_safe(value: Value, learnt: facts.Facts, type_: Type = None) -> Value:
+    return Value(knowing(value.all_origins(), learnt), type_)
+
+
+def join(first: Value, second: Value) -> Value:
+    """A value that may be either."""
+    if first is second:
+        return first
+    same = first.constant == second.constant and type(first.constant) is type(second.constant)
+    outcomes = _joined_outcomes(first, second) if first.outcomes or second.outcomes else None
+    if first.constant is None or second.constant is None:
+        other = second if first.constant is None else first
+        return (
+            other if same else other._replace(constant=NO_CONSTANT, outcomes=outcomes, size=max(other.size, Size.FEW))
+        )
+    items, element, size = _joined_contents(first, second)
+    return Value(
+        merge(first.origins, second.origins) if first.origins and second.origins else first.origins or second.origins,
+        _joined_type(first.type, second.type),
+        first.constant if same else NO_CONSTANT,
+        max(first.text, second.text, key=len),
+        items,
+        element,
+        size,
+        outcomes,
+    )
+
+
+def join_all(values: Iterable[Value]) -> Value:
+    result = None
+    for value in values:
+        result = value if result is None else join(result, value)
+    return result or NOTHING
+
+
+def _joined_outcomes(first: Value, second: Value) -> tuple[Known, Known]:
+    def learnt(outcome: bool) -> Known:
+        if first.truth() is (not outcome):
+            return second.when(outcome)
+        if second.truth() is (not outcome):
+            return first.when(outcome)
+        return either(first.when(outcome), second.when(outcome))
+
+    return learnt(True), learnt(False)
+
+
+def _joined_type(first: Type, second: Type) -> Type:
+    if first is None or second is None or first == second:
+        return first or second
+    if isinstance(first, Modelled):
+        return first.joined(second) if isinstance(second, Modelled) else first
+    if first in COLLECTIONS and second in COLLECTIONS:
+        return None
+    return second if isinstance(second, Modelled) else first
+
+
+def _joined_contents(first: Value, second: Value) -> tuple[Mapping[Hashable, Value] | None, Value | None, Size]:
+    size = max(first.size, second.size)
+    elements = [value.element for value in (first, second) if value.element]
+    if not first.items and not second.items:
+        return None, join_all(elements) if elements else None, size
+    ours, theirs = first.items or {}, second.items or {}
+    if ours.keys() != theirs.keys():
+        size = max(size, Size.FEW)
+    items = {**theirs, **{key: join(item, theirs[key]) if key in theirs else item for key, item in ours.items()}}
+    for key in ours.keys() ^ theirs.keys():
+        # The other side may hold anything under this key.
+        other = second if key in ours else first
+        items[key] = join(items[key], other.element or Value(other.origins))
+    return items, join_all(elements) if elements else None, size

@@ -1,0 +1,164 @@
+"""Choose the units to analyse: those that changed, then the users of each one whose interface changed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
+
+from review_agent.errors import Unreadable
+from review_agent.flow.engine import Analysis, Engine
+from review_agent.model.change import Change
+from review_agent.reach.interface import interface, stored
+from review_agent.reach.units import Units, differing, rebound
+from review_agent.semantic.files import Files
+from review_agent.semantic.module import Class, Function, Module
+
+_MOST_ROUNDS = 6
+_RARE = 6
+"""A member's name in at most this many files is taken to mean that member in all of them."""
+
+
+class Key(NamedTuple):
+    path: str
+    """At head, or at base for a deleted file."""
+    unit: str
+
+
+class _Name(NamedTuple):
+    """A changed definition, whose users are wanted."""
+
+    word: str
+    path: str
+    owner: str = ""
+    is_local: bool = False
+
+
+class Selection:
+    def __init__(self, change: Change, engines: tuple[Engine, Engine], reviewable: Callable[[str], bool]) -> None:
+        self._change = change
+        self._engines = engines
+        self._reviewable = reviewable
+        self._old_paths = {file.path: file.old_path for file in change.files}
+        self._new_paths = {file.old_path: file.path for file in change.files}
+        self._units: dict[Module, Units] = {}
+        self._holders: dict[str, list[str]] = {}
+        self.analyses: dict[Key, tuple[Analysis | None, Analysis | None]] = {}
+        self.failures: dict[str, str] = {}
+
+    def start_from(self, targets: Collection[str]) -> None:
+        keys: list[Key] = []
+        names: list[_Name] = []
+        for path in targets:
+            base, head = self._versions(path)
+            for unit in differing(base, head, self._old_paths.get(path, path) != path):
+                keys.append(Key(path, unit))
+                if base and head:
+                    definition = head.by_key.get(unit)
+                    owner = definition.name if isinstance(definition, Class) else ""
+                    names += [_Name(word, path, owner, not (old or owner)) for word, old in rebound(base, head, unit)]
+        for _ in range(_MOST_ROUNDS):
+            names += [name for key in keys if self.add(key) for name in self._changed_names(key)]
+            if self._change.whole_tree or not names or self._engines[1].depth != "project":
+                break
+            keys, names = self._users(names), []
+
+    def add(self, key: Key) -> bool:
+        """Analyse a unit on both sides, unless that is done."""
+        if key in self.analyses:
+            return False
+        self.analyses[key] = None, None
+        try:
+            base, head = (
+                engine.analyse(units.by_key[key.unit]) if units and key.unit in units.by_key else None
+                for engine, units in zip(self._engines, self._versions(key.path), strict=True)
+            )
+        except Exception as error:
+            self.failures.setdefault(key.path, f"{type(error).__name__}: {error}")
+            return False
+        self.analyses[key] = base, head
+        return True
+
+    def add_around(self, path: str, line: int, at_base: bool) -> bool:
+        """Add the unit at a line and its users in that file, so that both sides know the old routes into it."""
+        path = self._new_paths.get(path, path) if at_base else path
+        units = self._versions(path)[not at_base]
+        if units is None or not self._reviewable(path):
+            return False
+        key = units.key_at(line)
+        unit = units.by_key[key]
+        users = units.mentioning([unit.name]) if isinstance(unit, Function) and unit.name.startswith("_") else []
+        return any([self.add(Key(path, each)) for each in (key, *users)])  # noqa: C419 (every one must be added)
+
+    def _versions(self, path: str) -> tuple[Units | None, Units | None]:
+        base, head = (engine.project.files for engine in self._engines)
+        return self._units_of(base, self._old_paths.get(path, path)), self._units_of(head, path)
+
+    def _units_of(self, files: Files, path: str | None) -> Units | None:
+        try:
+            module = files.module(path) if path else None
+        except Unreadable:
+            return None
+        if module and module not in self._units:
+            self._units[module] = Units(module)
+        return self._units[module] if module else None
+
+    def _changed_names(self, key: Key) -> list[_Name]:
+        if self._change.whole_tree:
+            return []
+        old, new = (units and units.by_key.get(key.unit) for units in self._versions(key.path))
+        before, after = self.analyses[key]
+        function = new or old
+        if not isinstance(function, Function) or before is after:
+            return []
+        owner = function.owner.name if function.owner else ""
+        if not (before and after and isinstance(old, Function)):
+            # Code that uses a new or deleted function has changed too, unless a method overrides another.
+            return [_Name(function.name, key.path, owner, is_local=True)] if owner else []
+        fields, old_fields = stored(after), stored(before)
+        names = [_Name(word, key.path, owner) for word in fields if old_fields.get(word, fields[word]) != fields[word]]
+        if interface(old, before) != interface(function, after):
+            is_special = function.name.startswith("__") and function.name.endswith("__")
+            names.append(_Name(owner, key.path) if is_special and owner else _Name(function.name, key.path, owner))
+        return names
+
+    def _users(self, names: Iterable[_Name]) -> list[Key]:
+        names = [name for name in dict.fromkeys(names) if name.word.isidentifier()]
+        self._search({word for name in names if not name.is_local for word in (name.word, name.owner) if word})
+        words_by_path: dict[str, set[str]] = {}
+        for name in names:
+            for path in (name.path, *(() if name.is_local else self._holders_of(name))):
+                words_by_path.setdefault(path, set()).add(name.word)
+        keys = []
+        for path, words in sorted(words_by_path.items()):
+            if units := self._versions(path)[1]:
+                keys += [Key(path, unit) for unit in units.mentioning(words | _aliases(units.module.text, words))]
+        return keys
+
+    def _holders_of(self, name: _Name) -> list[str]:
+        paths = self._holders[name.word]
+        if len(paths) <= _RARE:
+            return paths
+        if name.owner:
+            return [path for path in paths if path in self._holders[name.owner]]
+        files = self._engines[1].project.files
+        defines = re.compile(rf"^(?:(?:async )?def {name.word}\(|class {name.word}\b|{name.word} =)", re.MULTILINE)
+        return [path for path in paths if not defines.search(files.text(path))]
+
+    def _search(self, words: set[str]) -> None:
+        words -= self._holders.keys()
+        if not words:
+            return
+        project = self._engines[1].project
+        self._holders.update({word: [] for word in words})
+        for path in sorted(self._change.head.search(words)):
+            if self._reviewable(path):
+                text = project.text(path)
+                present = words.intersection(re.findall(r"\w+", text)) if len(words) > 40 else words
+                for word in present:
+                    if word in text and re.search(rf"{word}\b(?<!\w{word})", text):
+                        self._holders[word].append(path)
+
+
+def _aliases(text: str, words: set[str]) -> set[str]:
+    return {alias for word in words if f"{word} as " in text for alias in re.findall(rf"\b{word} as (\w+)", text)}

@@ -1,0 +1,92 @@
+"""A module's units of analysis, and which of them differ between two versions."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from review_agent.flow.engine import Unit
+from review_agent.semantic.module import Class, Function, FunctionNode, Module
+from review_agent.semantic.scope import Import, scope_of
+
+MODULE_BODY = "<module>"
+_WORD = re.compile(r"\w+")
+
+
+class Units:
+    """Units are keyed by qualified name, so that the same key finds a unit on both sides."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.by_key: dict[str, Unit] = {MODULE_BODY: module}
+        seen: Counter[str] = Counter()
+        definitions: list[Function | Class] = [*module.classes, *module.functions]
+        for definition in definitions:
+            if definition.parent is None:
+                seen[definition.qualname] += 1
+                self.by_key[f"{definition.qualname}#{seen[definition.qualname]}"] = definition
+
+    @cached_property
+    def _keys_by_line(self) -> list[str]:
+        keys = [MODULE_BODY] * (len(self.module.lines) + 2)
+        for key, unit in self.by_key.items():
+            if not isinstance(unit, Module):
+                first, last = _span(unit.node)
+                keys[first : last + 1] = [key] * (last + 1 - first)
+        return keys
+
+    def key_at(self, line: int) -> str:
+        return self._keys_by_line[min(line, len(self._keys_by_line) - 1)]
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        lines: dict[str, list[str]] = {key: [] for key in self.by_key}
+        for key, line in zip(self._keys_by_line[1:], self.module.lines, strict=False):
+            if line.strip():
+                lines[key].append(line)
+        return {key: "\n".join(found) for key, found in lines.items()}
+
+    def mentioning(self, words: Collection[str]) -> list[str]:
+        present = {word for word in words if word in self.module.text}
+        return [key for key, text in self.texts.items() if present and not present.isdisjoint(_WORD.findall(text))]
+
+    def bindings(self, unit: Class | Module) -> dict[str, list[object]]:
+        """What each name of a class or module body is bound to, in a form that compares across versions."""
+        scope = scope_of(unit.tree if isinstance(unit, Module) else unit.node)
+        found: dict[str, list[object]] = {
+            name: [self._text(binding) for binding in bindings] for name, bindings in scope.bindings.items()
+        }
+        return {**found, "*": list(scope.stars)}
+
+    def _text(self, binding: ast.stmt | Import) -> object:
+        if isinstance(binding, Import):
+            return binding
+        if isinstance(binding, FunctionNode):
+            return "def"
+        if isinstance(binding, ast.ClassDef):
+            return [ast.dump(base) for base in binding.bases]
+        first, last = _span(binding)
+        return self.module.lines[first - 1 : last]
+
+
+def _span(node: ast.stmt) -> tuple[int, int]:
+    decorators = getattr(node, "decorator_list", ())
+    return min([node.lineno, *(decorator.lineno for decorator in decorators)]), node.end_lineno or node.lineno
+
+
+def differing(base: Units | None, head: Units | None, moved: bool) -> Iterator[str]:
+    """The keys of the units whose text is not the same on both sides."""
+    before, after = (units.texts if units else {} for units in (base, head))
+    return (key for key in {**before, **after} if moved or before.get(key) != after.get(key))
+
+
+def rebound(base: Units, head: Units, key: str) -> list[tuple[str, bool]]:
+    """The names that a class or module body binds differently, each with whether the base side had it."""
+    old, new = base.by_key.get(key), head.by_key.get(key)
+    if not isinstance(old, Class | Module) or not isinstance(new, Class | Module):
+        return []
+    before, after = base.bindings(old), head.bindings(new)
+    return [(name, name in before) for name in {**before, **after} if before.get(name) != after.get(name)]

@@ -1,0 +1,133 @@
+"""The kinds of rule that listen to the interpreter."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import ClassVar
+
+from review_agent.flow import facts
+from review_agent.flow.events import Event
+from review_agent.flow.origins import PARAMETER, REMOTE, Origin, Place
+from review_agent.model.detection import Detection, Mend, Severity, Site, Standing, TraceStep
+from review_agent.rule.base import Rule
+
+_POSITION = re.compile(r"@\d+(?::\d+)?")
+
+
+class FlowRule(Rule, ABC):
+    """Is given the events of every function that the change reaches, on both sides."""
+
+    events: ClassVar[tuple[str, ...]]
+    """The kinds of event that it wants: the interpreter's own, or a library table's sink kinds."""
+
+    @abstractmethod
+    def check(self, event: Event) -> Iterable[Detection]: ...
+
+    def found(self, event: Event, message: str, mend: Mend | None = None) -> Detection:
+        """A detection at the event itself, with its library's advice."""
+        advice = event.sink.advice if event.sink else ""
+        return Detection(self.id, self.severity, event.place.site(), message, advice, mend=mend)
+
+
+class UnsafeCallRule(FlowRule):
+    """Reports each event as it comes. The table decides when a call is unsafe, and its `detail` says how."""
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        if event.sink:
+            yield self.found(event, event.sink.detail)
+
+
+class InjectionRule(FlowRule):
+    """Reports data that reaches a sink without being made safe for it. Its one event kind is the sink kind."""
+
+    target: ClassVar[str]
+    """What the data reaches, such as "an SQL query"."""
+    action: ClassVar[str]
+    """The last step of the trace, such as "the query runs"."""
+
+    def distrusts(self, event: Event, origin: Origin) -> bool:
+        """Whether data of unknown origin is worth reporting here. Otherwise only the loss of a guard is."""
+        return False
+
+    def remote_severity(self, event: Event) -> Severity:
+        return self.severity
+
+    def mend(self, event: Event) -> Mend | None:
+        return None
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        for origin in event.value.all_origins():
+            if not origin.is_data:
+                continue
+            if facts.is_safe(origin.facts, event.kind):
+                if facts.CHECKED in origin.facts and facts.EMPTY not in origin.facts:
+                    yield Detection(
+                        self.id, Severity.LOW, event.place.site(), "", source=_named(origin), standing=Standing.GUARDED
+                    )
+            elif origin.kind == REMOTE and origin.is_remote:
+                severity = self.remote_severity(event)
+                if facts.UNSURE in origin.facts and severity is Severity.CRITICAL:
+                    severity = Severity.HIGH
+                message = f"Remote input `{origin.place.code()}` reaches {self.target}"
+                yield self._route(event, origin, severity, message, origin.place.site())
+            elif self.distrusts(event, origin) and not _is_left_to_callers(origin):
+                message = f"{describe(origin)}, whose origin is not known, reaches {self.target}"
+                yield self._route(event, origin, Severity.MEDIUM, message, _where_built(origin, event.place))
+            else:
+                message = f"{describe(origin)} is no longer checked before it reaches {self.target}"
+                route = self._route(event, origin, Severity.MEDIUM, message, _named(origin))
+                yield replace(route, standing=Standing.UNGUARDED)
+
+    def _route(self, event: Event, origin: Origin, severity: Severity, message: str, source: Site | None) -> Detection:
+        verb = "is read" if origin.kind == REMOTE else "is a parameter" if origin.kind == PARAMETER else "is not known"
+        steps = [
+            origin.place.step(f"`{origin.place.code()}` {verb}"),
+            *(place.step(note) for place, note in origin.trail),
+        ]
+        trace = without_repeats([*steps, event.place.step(self.action)])
+        return replace(self.found(event, message, self.mend(event)), severity=severity, trace=trace, source=source)
+
+
+def describe(origin: Origin) -> str:
+    """A parameter with the attributes that were read from it, or else the code that the data came from."""
+    if origin.kind != PARAMETER:
+        return f"`{origin.place.code()}`"
+    parts = origin.name.split(".")
+    return f"`{'.'.join(parts[:2] if parts[0] in ('self', 'cls') and parts[1:2] != ['()'] else parts[:1])}`"
+
+
+def without_repeats(steps: list[TraceStep]) -> tuple[TraceStep, ...]:
+    """Of several steps in a row on one line, the first. The sink always stays."""
+    kept = steps[:1]
+    for step in steps[1:-1]:
+        if (step.path, step.line) not in ((kept[-1].path, kept[-1].line), (steps[-1].path, steps[-1].line)):
+            kept.append(step)
+    return (*kept, *steps[1:][-1:])
+
+
+def _named(origin: Origin) -> Site:
+    return replace(origin.place.site(), code=_POSITION.sub("", origin.name))
+
+
+def _where_built(origin: Origin, sink: Place) -> Site | None:
+    """Text built elsewhere is a route of its own. All else that is unknown is one route."""
+    built = origin.built
+    if built is None:
+        return None
+    same_function = built.module is sink.module and (
+        built.module.function_at(built.node.lineno) is sink.module.function_at(sink.node.lineno)
+    )
+    return None if same_function else built.site()
+
+
+def _is_left_to_callers(origin: Origin) -> bool:
+    """A private function's parameters are judged where its own module calls it."""
+    module, node = origin.place
+    function = module.function_at(node.lineno)
+    if origin.kind != PARAMETER or function is None or origin.name.partition(".")[0] in ("self", "cls"):
+        return False
+    is_private = function.parent or (function.name.startswith("_") and not function.name.endswith("__"))
+    return bool(is_private) and module.text.count(f"{function.name}(") > 1

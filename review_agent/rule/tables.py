@@ -1,0 +1,92 @@
+"""The whole API that a library table may use."""
+
+from review_agent.flow import facts
+from review_agent.flow.alphabets import facts_for, facts_of_match, facts_without, read_pattern
+from review_agent.flow.calls import call_method, call_value, read_attribute
+from review_agent.flow.containers import collected, element_of, enter_loop, size_of
+from review_agent.flow.definitions import symbol_value
+from review_agent.flow.events import Call
+from review_agent.flow.expressions import path_joined
+from review_agent.flow.frame import Frame
+from review_agent.flow.guards import OFF_SITE, about_hosts, verdict
+from review_agent.flow.library import Check, Handler, Library, Sink
+from review_agent.flow.origins import LOOP, Hop, Origins, Place, about, both, derive, facts_about, knowing, merge
+from review_agent.flow.stores import mutate
+from review_agent.flow.strings import concatenate, looks_like_sql
+from review_agent.flow.values import (
+    HOLE,
+    NO_CONSTANT,
+    NOTHING,
+    Instance,
+    Modelled,
+    Routine,
+    Size,
+    Value,
+    constant,
+    join_all,
+    made_safe,
+    origins_of,
+    sequence,
+)
+from review_agent.semantic.module import Class, Function, Module
+from review_agent.semantic.project import Project, Variable
+from review_agent.semantic.scope import dotted, last_name
+
+__all__ = [
+    "HOLE",
+    "LOOP",
+    "NOTHING",
+    "NO_CONSTANT",
+    "OFF_SITE",
+    "Call",
+    "Check",
+    "Class",
+    "Frame",
+    "Function",
+    "Handler",
+    "Hop",
+    "Instance",
+    "Library",
+    "Modelled",
+    "Module",
+    "Origins",
+    "Place",
+    "Project",
+    "Routine",
+    "Sink",
+    "Size",
+    "Value",
+    "Variable",
+    "about",
+    "about_hosts",
+    "both",
+    "call_method",
+    "call_value",
+    "collected",
+    "concatenate",
+    "constant",
+    "derive",
+    "dotted",
+    "element_of",
+    "enter_loop",
+    "facts",
+    "facts_about",
+    "facts_for",
+    "facts_of_match",
+    "facts_without",
+    "join_all",
+    "knowing",
+    "last_name",
+    "looks_like_sql",
+    "made_safe",
+    "merge",
+    "mutate",
+    "origins_of",
+    "path_joined",
+    "read_attribute",
+    "read_pattern",
+    "sequence",
+    "size_of",
+    "symbol_value",
+    "verdict",
+]

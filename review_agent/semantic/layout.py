@@ -1,0 +1,80 @@
+"""Which file an import means, in flat and `src/` layouts, monorepos and namespace packages."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from posixpath import basename, dirname, join
+
+
+class Layout:
+    """A module's location is its path without `.py` or `/__init__.py`."""
+
+    def __init__(self, paths: Collection[str], libraries: Collection[str]) -> None:
+        self._paths = paths
+        self._libraries = libraries
+
+    def file_of(self, location: str) -> str | None:
+        for path in (join(location, "__init__.py"), location + ".py"):
+            if path in self._paths:
+                return path
+        return None
+
+    def exists(self, location: str) -> bool:
+        return location in self._folders or location + ".py" in self._paths
+
+    def locate(self, importer: str, module: str, level: int) -> str | None:
+        """The location of a module of the project, or None for one from outside it."""
+        tail = module.replace(".", "/")
+        if level:
+            folder = importer
+            for _ in range(level):
+                folder = dirname(folder)
+            location = join(folder, tail) if tail else folder
+            return location if self.exists(location) else None
+        top = module.partition(".")[0]
+        if top in sys.stdlib_module_names:
+            return None
+        for root in self._roots(importer, top):
+            location, package = join(root, tail), join(root, top)
+            # A folder that is merely named like a library, such as `docs/django/`, does not hide it.
+            is_real = top not in self._libraries or self.file_of(package)
+            if is_real and self.exists(location) and package + ".py" != importer:
+                return location
+        return None
+
+    def _roots(self, importer: str, top: str) -> Iterator[str]:
+        folder = importer
+        packages = []
+        while folder:
+            folder = dirname(folder)
+            if folder and self._is_package(folder):
+                packages.append(folder)
+            else:
+                yield folder
+        if top not in self._libraries:
+            yield from self._distant_roots.get(top, ())
+            yield from packages
+
+    def _is_package(self, folder: str) -> bool:
+        return join(folder, "__init__.py") in self._paths
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        folders = {""}
+        for path in self._paths:
+            if path.endswith(".py"):
+                while (path := path.rpartition("/")[0]) not in folders:
+                    folders.add(path)
+        return folders
+
+    @cached_property
+    def _distant_roots(self) -> dict[str, list[str]]:
+        """For each top-level package anywhere in the tree, the folders that hold one of that name."""
+        roots: dict[str, list[str]] = {}
+        for folder in sorted(self._folders, key=lambda folder: (folder.count("/"), folder)):
+            parent = dirname(folder)
+            if folder and not self._is_package(parent) and (self._is_package(folder) or basename(parent) == "src"):
+                roots.setdefault(basename(folder), []).append(parent)
+        return roots
