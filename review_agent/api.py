@@ -11,11 +11,11 @@ from pathlib import Path
 from review_agent.errors import InputError
 from review_agent.executor.running import Hooks
 from review_agent.executor.workspace import Workspace
+from review_agent.llm.reviewing import connect, plan_with, review_with
 from review_agent.model.change import Change
 from review_agent.model.detection import Severity
 from review_agent.model.plan import Plan
 from review_agent.model.review import Review
-from review_agent.pipeline import execute, plan_for
 from review_agent.planner.document import read_plan
 from review_agent.settings import Settings, load_settings
 from review_agent.settings.table import suggestion
@@ -79,8 +79,8 @@ class Request:
 
 
 def run_planning(request: Request) -> Plan:
-    with open_workspace(request) as workspace:
-        return plan_for(workspace)
+    with open_workspace(request) as workspace, connect(workspace.settings.llm) as connection:
+        return plan_with(connection, workspace)
 
 
 def run_review(
@@ -89,8 +89,8 @@ def run_review(
     if saved is not None and not isinstance(saved, Plan):
         request = replace(request, own_files=(*request.own_files, Path(saved)))
         saved = read_plan(Path(saved))
-    with open_workspace(request) as workspace:
-        return execute(workspace, plan_for(workspace, saved), Hooks(progress) if progress else None)
+    with open_workspace(request) as workspace, connect(workspace.settings.llm) as connection:
+        return review_with(connection, workspace, saved, Hooks(progress) if progress else None)
 
 
 @contextmanager

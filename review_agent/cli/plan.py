@@ -7,7 +7,9 @@ from pathlib import Path
 
 from review_agent.api import run_planning
 from review_agent.cli.inputs import add_input_arguments, request_from
-from review_agent.cli.output import check_destination, write
+from review_agent.cli.output import check_destination, say, write
+from review_agent.model.usage import Usage
+from review_agent.model.words import counted
 from review_agent.planner.document import plan_to_json
 from review_agent.report.escaping import json_text
 
@@ -20,5 +22,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     check_destination(options.output)
-    write(json_text(plan_to_json(run_planning(request_from(options)))), options.output)
+    plan = run_planning(request_from(options))
+    write(json_text(plan_to_json(plan)), options.output)
+    if plan.cost and plan.cost.notice:
+        say(plan.cost.notice)
+    if plan.cost and plan.cost.expected.llm_calls:
+        say(f"Planning took {_amount(plan.cost.spent)}. Running it takes at most {_amount(plan.cost.expected)}.")
     return 0
+
+
+def _amount(usage: Usage) -> str:
+    return f"{counted(usage.llm_calls, 'model call')}, {usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"

@@ -33,7 +33,8 @@ def run_check(workspace: Workspace, step: Step, found: Detected) -> Results:
         for rule in workspace.rules.values()
         if reads_text and isinstance(rule, TextRule) and workspace.settings.uses(rule)
     ]
-    entries = [workspace.scope.entries[path] for path in step.target_files]
+    # A model may have ordered the files, and must have no say in which of two equal defects is the new one.
+    entries = [workspace.scope.entries[path] for path in sorted(step.target_files)]
     for entry in entries:
         if entry.file.problem:
             found.gaps[entry.file.path] = entry.file.problem

@@ -58,11 +58,11 @@ class MaskedFiles:
 
     def words(self, text: str, paths: Iterable[str] = ()) -> str:
         """Prose that may quote these files. Out of its line, a secret is known only by having been masked there."""
-        for secret in sorted({word for path in paths for word in self._hidden_in(path)}, key=len, reverse=True):
+        for secret in sorted({word for path in paths for word in self.hidden_in(path)}, key=len, reverse=True):
             text = text.replace(secret, MASK)
         return redact(self._rules, text) if text else text
 
-    def _hidden_in(self, path: str) -> set[str]:
+    def hidden_in(self, path: str) -> set[str]:
         if path not in self._hidden:
             hidden = self._hidden[path] = set()
             for plain, masked in zip(*self._both(path), strict=False):

@@ -91,7 +91,7 @@ class Execution:
             path
             for step in self._plan.steps
             if step.tool_name == "complexity_check" and self._with_maintainability
-            for path in step.target_files
+            for path in sorted(step.target_files)
         ]
         return Review(
             verdict="incomplete",

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from review_agent.model.usage import Cost
+
 Tool = Literal["security_check", "performance_check", "complexity_check", "generate_report"]
 StepStatus = Literal["pending", "running", "done", "failed"]
 
@@ -51,3 +53,5 @@ class Plan:
     change_id: str = ""
     """A digest of the change, so that a saved plan is not run on another."""
     summary_by_model: bool = False
+    cost: Cost | None = None
+    """Only in a plan that has not been run."""

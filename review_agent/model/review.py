@@ -7,6 +7,7 @@ from typing import Literal
 
 from review_agent.model.detection import Category, Mend, Severity, TraceStep
 from review_agent.model.plan import FileNote, Plan
+from review_agent.model.usage import Usage
 
 Verdict = Literal["block", "incomplete", "warn", "pass"]
 
@@ -104,13 +105,6 @@ class Maintainability:
 
 
 @dataclass(frozen=True, slots=True)
-class Usage:
-    llm_calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-
-@dataclass(frozen=True, slots=True)
 class RuleInfo:
     """A rule's documentation, for reports that carry it."""
 
@@ -143,7 +137,7 @@ class Review:
     """The model's words on what a step's findings share."""
     rules: tuple[RuleInfo, ...] = ()
     """The rules that the findings name."""
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
     fail_on: Severity = Severity.CRITICAL
     base_label: str = ""
     head_label: str = ""

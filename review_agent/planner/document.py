@@ -13,6 +13,7 @@ from review_agent.settings.table import Table, read_document
 
 SCHEMA_VERSION = 1
 TOOLS: tuple[Tool, ...] = get_args(Tool)
+_FOR_THE_READER = ("total_steps", "skipped", "cost")
 _RECORD_OF_A_RUN = ("status", "result", "duration_sec", "replans")
 
 
@@ -40,6 +41,7 @@ def plan_to_json(plan: Plan) -> dict[str, Any]:
             for step in plan.steps
         ],
         "skipped": [asdict(note) for note in plan.skipped],
+        **({"cost": asdict(plan.cost)} if plan.cost else {}),
     }
 
 
@@ -57,7 +59,7 @@ def plan_from_json(document: object, origin: str = "the plan") -> Plan:
     table = Table(document, origin)
     if table.integer("schema_version", SCHEMA_VERSION) != SCHEMA_VERSION:
         table.fail("schema_version", f"is not {SCHEMA_VERSION}. Make the plan again with `review-agent plan`.")
-    table.only("schema_version", "change_id", "pr_summary", "summary_by_model", "total_steps", "steps", "skipped")
+    table.only("schema_version", "change_id", "pr_summary", "summary_by_model", "steps", *_FOR_THE_READER)
     return Plan(
         pr_summary=table.text("pr_summary", ""),
         steps=tuple(map(_step, table.tables("steps"))),

@@ -25,7 +25,7 @@ class LlmSettings:
     """Empty for the default model."""
     provider: Provider = "anthropic"
     token_budget: int = 12_000
-    deadline: float = 60.0
+    deadline: float = 90.0
     language: str = ""
     guidance: str = ""
 

@@ -15,8 +15,8 @@ from review_agent.model.review import (
     RuleInfo,
     Suppressed,
     Theme,
-    Usage,
 )
+from review_agent.model.usage import Usage
 
 BASE, HEAD = "1a" * 20, "2b" * 20
 QUERY = "    cursor.execute(f\"SELECT * FROM users WHERE name = '{name}'\")"
