@@ -1,0 +1,35 @@
+"""`yaml.load(text, Loader=yaml.Loader)` becomes `yaml.safe_load(text)`."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+import libcst as cst
+
+from review_agent.fixes.calls import argument, concrete_call, expression
+from review_agent.fixes.edits import Declined
+from review_agent.fixes.target import Target, code_of
+
+_LOAD = r"yaml\.(?:unsafe_|full_)?load(_all)?"
+_STOCK_LOADER = r"yaml\.(?:\w+\.)?C?(?:Unsafe|Full)?Loader"
+_NEEDS_TAGS = r"add_(?:multi_)?constructor|add_\w{0,9}resolver|YAMLObject|!!python/|yaml\.dump(?:_all)?\("
+
+
+def load_safely(target: Target) -> None:
+    call = target.call
+    load, loader = re.fullmatch(_LOAD, target.qualified(call.func)), argument(call, 1, "Loader")
+    if not load or not argument(call, 0, "stream"):
+        raise Declined("the call is not one of PyYAML's load functions")
+    if loader and not re.fullmatch(_STOCK_LOADER, target.qualified(loader)):
+        raise Declined("the loader is the project's own")
+    if re.search(_NEEDS_TAGS, target.module.text):
+        raise Declined("the file writes or registers tags that the safe loader would refuse")
+    old, name = concrete_call(target, call), f"safe_load{load[1] or ''}"
+    stream = next(it for it in old.args if it.keyword is None or it.keyword.value == "stream")
+    last = old.args[-1]
+    if any("#" in code_of(it.comma) for it in old.args[:-1] if isinstance(it.comma, cst.Comma)):
+        raise Declined("a comment would be lost")
+    owner = f"{target.code(call.func.value)}.{name}" if isinstance(call.func, ast.Attribute) else ""
+    kept = stream.with_changes(comma=last.comma, whitespace_after_arg=last.whitespace_after_arg)
+    target.replace(call, old.with_changes(func=expression(owner or target.spell(f"yaml.{name}")), args=[kept]))

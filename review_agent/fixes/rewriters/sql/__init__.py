@@ -1,0 +1,1 @@
+"""Turn values that are spliced into SQL into bound parameters."""
