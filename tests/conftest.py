@@ -14,3 +14,13 @@ def no_real_model(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("ANTHROPIC_CONFIG_DIR", str(tmp_path_factory.mktemp("no-profiles")))
         yield
+
+
+@pytest.fixture
+def model_service():
+    """A stand-in for the Messages API that plays a good model, with the environment pointing at it."""
+    from support.anthropic_api import serving
+    from support.anthropic_models import good
+
+    with serving(good) as server:
+        yield server

@@ -15,6 +15,7 @@ from review_agent.version import VERSION
 COMMANDS = {
     "review": "review a change (the default)",
     "plan": "print the plan of a review and run nothing",
+    "compare": "run this reviewer beside a per-file ReAct reviewer",
     "rules": "list the rules, or explain one",
 }
 EXIT_INPUT = 2

@@ -84,10 +84,10 @@ class Explaining:
         if fix := checked_patch(self._workspace, self._prompts.privacy, finding, shown, advice):
             return replace(finding, explanation=Explanation(why), fix=fix)
         code = "\n\n".join(filter(None, ("\n".join(advice.imports), advice.code.strip("\n"))))
-        return replace(finding, explanation=Explanation(why, clipped(self._prompts.privacy.text(code), _LONGEST_CODE)))
+        return replace(finding, explanation=Explanation(why, clipped(self._prompts.privacy.code(code), _LONGEST_CODE)))
 
     def common_cause(self, answer: ExplainReply) -> str:
         return one_line(self._words(answer.common_cause)) if len(self._cases) > 1 else ""
 
     def _words(self, text: str) -> str:
-        return clipped(self._prompts.privacy.text(text).strip(), _LONGEST_TEXT)
+        return clipped(self._prompts.privacy.known(text).strip(), _LONGEST_TEXT)

@@ -36,7 +36,7 @@ def checked_patch(
         edits = [*_imports(workspace.head_files.module(path), advice.imports, first), Edit(path, first, last, code)]
     except (Unreadable, SyntaxError):
         return None
-    if any(privacy.text(edit.text) != edit.text for edit in edits):
+    if any(privacy.code(edit.text) != edit.text for edit in edits):
         return None
     fix = Checker(workspace).check(finding, edits, "model")
     return fix if fix and fix.edits else None

@@ -65,7 +65,7 @@ class Planning:
         return replace(step, focus=self._sentence(advice.focus), target_files=tuple(files))
 
     def _sentence(self, text: str) -> str:
-        return clipped(one_line(self._prompts.privacy.text(text)), _LONGEST_SENTENCE)
+        return clipped(one_line(self._prompts.privacy.known(text)), _LONGEST_SENTENCE)
 
 
 def _weight(entry: Entry) -> tuple[bool, str]:

@@ -54,8 +54,12 @@ class Privacy:
         return (pattern.sub(MASK, text) if pattern else text).encode("utf-8", "replace").decode("utf-8")
 
     def text(self, text: str, prose: bool = False) -> str:
-        """Text from outside the files: a description, the team's guidance, the model's reply."""
+        """Text from outside the files: a description, the team's guidance, a server's message."""
         return self.known(redact(self._workspace.redactors, text), prose)
+
+    def code(self, text: str) -> str:
+        """Python, in which `password = name` holds no secret."""
+        return self.known(redact(self._workspace.redactors, text, "example.py"))
 
     def lines(self, path: str, *, base: bool = False) -> list[str]:
         """A file as a model may see it. Empty for one that the settings exclude."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from review_agent.executor.running import Hooks
 from review_agent.executor.workspace import Workspace
@@ -15,6 +16,9 @@ from review_agent.model.review import Review
 from review_agent.model.usage import Cost
 from review_agent.pipeline import execute, plan_for
 from review_agent.settings import LlmSettings
+
+if TYPE_CHECKING:
+    from review_agent.llm.assistant import Assistant
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,15 +65,20 @@ def review_with(
     connection: Connection, workspace: Workspace, saved: Plan | None = None, hooks: Hooks | None = None
 ) -> Review:
     """A saved plan is run as it stands, with no planning call."""
-    plan = replace(plan_for(workspace, saved), cost=None)
     if not connection.transport:
-        review = _by_rules(workspace, plan, hooks)
+        review = _by_rules(workspace, plan_for(workspace, saved), hooks)
         return replace(review, notices=(*review.notices, connection.notice)) if connection.notice else review
     from review_agent.llm.assistant import Assistant
 
-    assistant = Assistant(workspace, connection.transport)
+    return assisted_review(Assistant(workspace, connection.transport), workspace, saved, hooks)
+
+
+def assisted_review(
+    assistant: Assistant, workspace: Workspace, saved: Plan | None = None, hooks: Hooks | None = None
+) -> Review:
+    plan = plan_for(workspace, saved)
     return assistant.explain(_by_rules(workspace, plan if saved else assistant.plan(plan), hooks))
 
 
 def _by_rules(workspace: Workspace, plan: Plan, hooks: Hooks | None) -> Review:
-    return execute(workspace, plan, hooks)
+    return execute(workspace, replace(plan, cost=None), hooks)
