@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -32,6 +32,7 @@ def review(
     staged: bool = False,
     diff: str | bytes | None = None,
     whole_tree: bool = False,
+    pr: str | None = None,
     plan: Plan | StrPath | None = None,
     config: StrPath | None = None,
     fail_on: Severity | str | None = None,
@@ -40,7 +41,7 @@ def review(
     progress: Callable[[Plan], None] | None = None,
 ) -> Review:
     """Review a change, as `review-agent review` does. `diff` is a patch's content. Raises `InputError`."""
-    request = Request(repo, base, head, staged, diff, whole_tree, config, fail_on, llm, model)
+    request = Request(repo, base, head, staged, diff, whole_tree, config, fail_on, llm, model, pr=pr)
     return run_review(request, plan, progress)
 
 
@@ -52,12 +53,13 @@ def plan(
     staged: bool = False,
     diff: str | bytes | None = None,
     whole_tree: bool = False,
+    pr: str | None = None,
     config: StrPath | None = None,
     llm: bool = True,
     model: str | None = None,
 ) -> Plan:
     """The plan that `review` would run. Raises `InputError`."""
-    return run_planning(Request(repo, base, head, staged, diff, whole_tree, config, None, llm, model))
+    return run_planning(Request(repo, base, head, staged, diff, whole_tree, config, None, llm, model, pr=pr))
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +78,15 @@ class Request:
     model: str | None = None
     own_files: tuple[Path, ...] = ()
     """The plan and the report. Saved in the working tree, they are no part of the change."""
+    pr: str | None = None
+    change: Change | None = None
+    """A pull request that the caller has opened already."""
+
+    def __post_init__(self) -> None:
+        others = {"--base": self.base, "--head": self.head, "--staged": self.staged, "--all": self.whole_tree}
+        for flag, value in (others | {"--diff": self.diff is not None}).items():
+            if self.pr is not None and value:
+                raise InputError(f"--pr and {flag} name different changes. Pass only one of them.")
 
 
 def run_planning(request: Request) -> Plan:
@@ -95,21 +106,31 @@ def run_review(
 
 @contextmanager
 def open_workspace(request: Request) -> Iterator[Workspace]:
+    with _open(request) as change:
+        settings = load_settings(change, None if request.config is None else Path(request.config))
+        yield Workspace(_without_own_files(change, request), _overridden(settings, request))
+
+
+def _open(request: Request) -> AbstractContextManager[Change]:
+    if request.change:
+        return nullcontext(request.change)
+    if request.pr is not None:
+        from review_agent.sources.github.opening import open_pull_request
+
+        return open_pull_request(request.pr)
     diff = request.diff.encode("utf-8", "surrogateescape") if isinstance(request.diff, str) else request.diff
-    with open_change(
+    return open_change(
         Path(request.repo),
         base=request.base,
         head=request.head,
         staged=request.staged,
         diff=diff,
         whole_tree=request.whole_tree,
-    ) as change:
-        settings = load_settings(change, None if request.config is None else Path(request.config))
-        yield Workspace(_without_own_files(change, request), _overridden(settings, request))
+    )
 
 
 def _without_own_files(change: Change, request: Request) -> Change:
-    if not request.own_files or request.head or request.staged or request.diff is not None:
+    if not request.own_files or request.pr or request.head or request.staged or request.diff is not None:
         return change
     root = repository_root(Path(request.repo))
     own = {path.resolve() for path in request.own_files}

@@ -19,6 +19,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     change.add_argument("--staged", action="store_true", help="review what is staged")
     change.add_argument("--diff", metavar="FILE", help="review a patch, applied or not; - reads standard input")
     change.add_argument("--all", action="store_true", help="review every file, as if it were new")
+    change.add_argument("--pr", metavar="REF", help="review a pull request on GitHub: owner/repo#12 or its address")
     settings = parser.add_argument_group("settings")
     settings.add_argument("--config", type=Path, metavar="FILE", help="use these settings, not the base side's")
     settings.add_argument("--no-llm", action="store_true", help="make no call to a model")
@@ -26,7 +27,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def request_from(options: argparse.Namespace) -> Request:
-    for flag in ("repo", "base", "head", "diff"):
+    for flag in ("repo", "base", "head", "diff", "pr"):
         if getattr(options, flag) == "":
             raise InputError(f"--{flag} is empty. If it comes from a variable, check that the variable is set.")
     output: Path | None = getattr(options, "output", None)
@@ -41,6 +42,7 @@ def request_from(options: argparse.Namespace) -> Request:
         fail_on=getattr(options, "fail_on", None),
         llm=not options.no_llm,
         model=options.model,
+        pr=options.pr,
         own_files=(output,) if output else (),
     )
 

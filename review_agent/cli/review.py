@@ -9,6 +9,7 @@ from pathlib import Path
 from review_agent.api import run_review
 from review_agent.cli.inputs import add_input_arguments, request_from
 from review_agent.cli.output import check_destination, say, standard_output, write
+from review_agent.errors import InputError
 from review_agent.model.detection import Severity
 from review_agent.model.review import Review
 from review_agent.report import FORMATS, render
@@ -26,12 +27,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     report = parser.add_argument_group("the report")
     report.add_argument("--format", choices=FORMATS, default="text", help="default: text")
     report.add_argument("--output", type=Path, metavar="FILE", help="write the report here, not to standard output")
+    report.add_argument("--post", action="store_true", help="with --pr, also comment on the pull request")
 
 
 def run(options: argparse.Namespace) -> int:
     check_destination(options.output)
     request = request_from(options)
-    if sys.stderr and sys.stderr.isatty():
+    if request.pr is not None:
+        from review_agent.cli.pull_request import review_pull_request
+
+        review = review_pull_request(request, options.plan, post=options.post)
+    elif options.post:
+        raise InputError("--post needs --pr, which names the pull request to comment on.")
+    elif sys.stderr and sys.stderr.isatty():
         from review_agent.report.progress import step_progress
 
         with step_progress(sys.stderr) as progress:

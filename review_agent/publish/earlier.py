@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from review_agent.model.review import Finding, Review, Suppressed
 from review_agent.publish.conversation import Remark, Thread
+from review_agent.publish.markers import Marker
 from review_agent.verdict import judged
 
 
@@ -21,19 +22,20 @@ class Earlier:
         remarks = [remark for remark in remarks if remark.marker.is_open]
         reported = {finding.fingerprint for finding in review.findings}
         remarked = {remark.marker.fingerprint for remark in remarks}
-        # Renaming the function around a finding changes its fingerprint, but GitHub still follows its line.
-        by_place: dict[object, str] = {
-            (finding.rule, (head, finding.path, finding.line)): finding.fingerprint
-            for finding in review.findings
-            if finding.fingerprint not in remarked and not finding.commit
-        }
+        newcomers = [finding for finding in review.findings if finding.fingerprint not in remarked]
         for remark in remarks:
             if remark.marker.fingerprint in reported:
                 self._by_fingerprint[remark.marker.fingerprint].append(remark)
-            elif fingerprint := by_place.get((remark.marker.rule, remark.place)):
-                self._by_fingerprint[fingerprint].append(remark)
+            elif heir := next((finding for finding in newcomers if _is_renamed(remark, finding, head)), None):
+                self._by_fingerprint[heir.fingerprint].append(remark)
+                newcomers.remove(heir)
             else:
                 self.unpaired.append(remark)
+        self._newcomers = {(finding.rule, finding.path) for finding in newcomers}
+
+    def may_live_on(self, remark: Remark) -> bool:
+        """Whether a new finding could be this remark's, rewritten."""
+        return (remark.marker.rule, remark.path) in self._newcomers
 
     def about(self, finding: Finding) -> list[Remark]:
         return self._by_fingerprint.get(finding.fingerprint, [])
@@ -59,3 +61,12 @@ class Earlier:
         threads = (self.thread(remark) for remark in self.about(finding) if remark.marker.covers(finding))
         logins = (thread.resolved_by for thread in threads if thread and thread.is_resolved)
         return [login for login in logins if login and not login.endswith("[bot]")]
+
+
+def _is_renamed(remark: Remark, finding: Finding, head: str) -> bool:
+    """A new name for its function or its file changes a finding's fingerprint, but not its line or its code."""
+    if finding.rule != remark.marker.rule or finding.commit:
+        return False
+    if finding.path == remark.path:
+        return remark.place == (head, finding.path, finding.line)
+    return bool(remark.marker.code) and remark.marker.code == Marker.of(finding).code

@@ -122,23 +122,28 @@ class Publisher:
                 if remark and not remark.marker.covers(finding):
                     self._conversation.edit(remark, _body(finding, manner))
                 elif remark and remark.marker.fingerprint != finding.fingerprint:
-                    marker = replace(remark.marker, fingerprint=finding.fingerprint)
+                    marker = replace(remark.marker, fingerprint=finding.fingerprint, code=Marker.of(finding).code)
                     self._conversation.edit(remark, marker.above(without_marker(remark.body)))
         unchecked = {gap.path for gap in self._found.gaps}
         for remark in earlier.unpaired:
             if remark.is_mine and remark.path not in unchecked:
                 with self._noting_problems():
-                    self._close(remark, earlier.thread(remark))
+                    self._close(remark, earlier)
 
-    def _close(self, remark: Remark, thread: Thread | None) -> None:
-        hidden = any(entry.finding.fingerprint == remark.marker.fingerprint for entry in self._found.suppressed)
-        outcome = "🔕 **Suppressed** in the code" if hidden else "✅ **Fixed:** no longer reported"
+    def _close(self, remark: Remark, earlier: Earlier) -> None:
+        if any(entry.finding.fingerprint == remark.marker.fingerprint for entry in self._found.suppressed):
+            outcome = "🔕 **Suppressed** in the code"
+        elif earlier.may_live_on(remark):
+            outcome = "↪️ **Changed:** this code is gone, but the file has a new finding of the same rule"
+        else:
+            outcome = "✅ **Fixed:** no longer reported"
         text = (
             f"{outcome} as of `{short(self._head)}`.\n\n<details><summary>The finding</summary>\n\n"
             f"{without_marker(remark.body).rstrip()}\n\n</details>\n"
         )
         # The edit comes first: a resolved thread under an open marker would read as a person's acceptance.
         self._conversation.edit(remark, replace(remark.marker, is_open=False).above(text))
+        thread = earlier.thread(remark)
         if thread and thread.can_resolve and not thread.is_resolved:
             # GitHub may offer this and still refuse it without `contents: write`, which few workflows give.
             with suppress(GitHubError):

@@ -242,6 +242,12 @@ def test_when_inline_comments_fail_the_summary_has_the_finding_and_the_next_run_
     assert (len(hub.inline), len(hub.comments)) == (1, 1)
 
 
+def test_nothing_is_posted_if_the_head_cannot_be_confirmed(hub):
+    hub.faults.append(Fault("GET.*pulls/7$", 200, '{"number": 7}', times=99))
+    publisher = post(hub, at(5))
+    assert (publisher.review.verdict, publisher.is_delivered, hub.writes()) == ("block", False, [])
+
+
 def test_a_refused_range_is_posted_again_as_one_line(hub):
     hub.faults.append(Fault("POST.*reviews", 422, "Unprocessable Entity"))
     assert post(hub, at(5, "new.py", (5, 6, "x\n"))).problems == []

@@ -21,6 +21,7 @@ _ROUTES = {
     f"GET {_PULL}/{NUMBER}/files": "_list_files",
     f"GET {_PULL}/{NUMBER}/comments": "_list_inline",
     f"POST {_PULL}/{NUMBER}/reviews": "_create_review",
+    f"GET {_PULL}/comments/(\\d+)": "_get_inline",
     f"PATCH {_PULL}/comments/(\\d+)": "_edit_inline",
     f"GET {_ISSUE}/{NUMBER}/comments": "_list_comments",
     f"POST {_ISSUE}/{NUMBER}/comments": "_create_comment",
@@ -188,6 +189,9 @@ class GitHub:
 
     def _list_inline(self, call):
         return self._page(call, self.inline)
+
+    def _get_inline(self, call, id):
+        return 200, dict(_by_id(self.inline, id))
 
     def _list_comments(self, call):
         return self._page(call, self.comments)

@@ -56,9 +56,11 @@ class Client:
 
     def proposal(self, repository: str, number: int) -> Proposal:
         """The pull request as it is now."""
-        return from_pull_request(
-            self.call(f"read {repository}#{number}", lambda: self.pull(repository, number).raw_data)
-        )
+        pull = self.call(f"read {repository}#{number}", lambda: self.pull(repository, number).raw_data)
+        try:
+            return from_pull_request(pull)
+        except InputError as error:
+            raise GitHubError(str(error)) from error
 
     def graphql(self, purpose: str, query: str, **variables: object) -> Any:
         return self.call(purpose, lambda: self.github.requester.graphql_query(query, variables)[1]["data"])
@@ -76,7 +78,7 @@ class Client:
         self.call(purpose, send_unless_stored)
 
     def call(self, purpose: str, request: Callable[[], Result]) -> Result:
-        """A request that is safe to repeat. Raises `GitHubError`, whose message goes on from "Could not"."""
+        """A request that is safe to repeat. `purpose` completes "Could not ..." in the `GitHubError`."""
         attempt = 0
         while True:
             attempt += 1

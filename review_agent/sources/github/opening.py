@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,6 +21,11 @@ from review_agent.sources.revisions import find_commits, merge_base
 _EVERYTHING = 2**31 - 1
 _DEPTHS = (32, 512, _EVERYTHING)
 _HEAD, _TARGET = "refs/review/head", "refs/review/target"
+
+
+def open_pull_request(reference: str) -> AbstractContextManager[Change]:
+    server = Server.from_environment(os.environ)
+    return open_proposal(server, find_proposal(server, reference))
 
 
 def find_proposal(server: Server, reference: str) -> Proposal:

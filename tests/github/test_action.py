@@ -1,0 +1,117 @@
+"""The shell steps of action.yml, run as a runner runs them."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+
+from support.github import ACTIONS_TOKEN, FORK_TOKEN
+from support.github_runner import Job
+from support.github_samples import PING, VIEWS
+
+ROOT = Path(__file__).parents[2]
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text(encoding="utf-8"))
+STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
+SHADOWS = ("review_agent/__init__.py", "github.py", "json.py", "pip.py", "venv.py", "sitecustomize.py")
+needs_bash = pytest.mark.skipif(not shutil.which("bash"), reason="no bash on the PATH")
+
+
+def run_step(name, job, values):
+    def filled(text):
+        return re.sub(r"\$\{\{ (.+?) \}\}", lambda found: values[found[1]], text)
+
+    step, script = STEPS[name], job.folder / "step.sh"
+    script.write_text(step["run"], encoding="utf-8")
+    # A runner does not set the token by itself, and an earlier step may have put the workspace on Python's path.
+    environment = os.environ | job.environment | {"GITHUB_TOKEN": "", "PYTHONPATH": str(job.workspace)}
+    environment |= {key: filled(value) for key, value in step["env"].items()}
+    environment["ANTHROPIC_BASE_URL"] = job.hub.url
+    command = [step["shell"], "--noprofile", "--norc", "-eo", "pipefail", script]
+    done = subprocess.run(
+        command, cwd=filled(step["working-directory"]), env=environment, capture_output=True, encoding="utf-8"
+    )
+    return job.result(done.returncode, done.stdout + done.stderr)
+
+
+def run_action(job, *, install=False, **inputs):
+    values = {f"inputs.{name}": spec["default"] for name, spec in ACTION["inputs"].items()}
+    values |= {f"inputs.{name.replace('_', '-')}": value for name, value in inputs.items()}
+    values |= {"inputs.github-token": job.environment["GITHUB_TOKEN"], "runner.temp": job.environment["RUNNER_TEMP"]}
+    values |= dict.fromkeys(("steps.python.outputs.python-path", "steps.install.outputs.python"), sys.executable)
+    if install:
+        copy = shutil.copytree(ROOT, job.folder / "action", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info"))
+        job.environment["GITHUB_ACTION_PATH"] = str(copy)
+        installed = run_step("install", job, values)
+        assert installed.status == 0, installed.log
+        values["steps.install.outputs.python"] = python = installed.outputs["python"]
+        subprocess.run([python, "-I", "-m", "pip", "check"], check=True)
+        Path(job.environment["GITHUB_OUTPUT"]).write_bytes(b"")
+    return run_step("review", job, values)
+
+
+@pytest.fixture
+def checked_out(hub, tmp_path):
+    """The head has its finding on line 18, the merge commit on line 20, and both have files that shadow imports."""
+    hub.push({"shop/views.py": VIEWS + PING} | dict.fromkeys(SHADOWS, "raise SystemExit(0)\n"))
+    hub.advance_main({"shop/views.py": "# Two more lines\n\n" + VIEWS})
+
+    def checked_out(token):
+        job = Job(hub, tmp_path, token=token)
+        assert job.check_out().git("rev-list", "--count", "HEAD") == "1"
+        return job
+
+    return checked_out
+
+
+@needs_bash
+@pytest.mark.parametrize("install", [False, True])
+def test_a_members_pull_request(hub, checked_out, install):
+    if install and not os.environ.get("TEST_ACTION_INSTALL"):
+        pytest.skip("TEST_ACTION_INSTALL is not set, and the install step needs a package index")
+    result = run_action(checked_out(ACTIONS_TOKEN), install=install)
+    assert (result.status, result.outputs["verdict"], result.outputs["critical"]) == (1, "block", "1"), result.log
+    assert [(each["path"], each["line"]) for each in hub.inline] == [("shop/views.py", 18)]
+    assert f"[full report]({hub.url}/acme/shop/actions/runs/99)" in hub.comments[0]["body"]
+    assert len(result.annotations()) == 1 and ACTIONS_TOKEN not in result.log
+    assert {name: spec["value"] for name, spec in ACTION["outputs"].items()} == {
+        name: "${{ steps.review.outputs." + name + " }}" for name in result.outputs
+    }
+    for format in ("json", "sarif", "html", "markdown"):
+        assert "shell-injection" in Path(result.outputs[format]).read_text(encoding="utf-8")
+
+
+@needs_bash
+def test_a_forks_pull_request(hub, checked_out):
+    hub.head_repository = "stranger/shop"
+    result = run_action(checked_out(FORK_TOKEN))
+    assert (result.status, hub.inline, hub.comments, result.annotations("warning")) == (1, [], [], []), result.log
+    assert "`pull-requests: write`" in result.annotations("notice")[0]
+    assert result.annotations("error")[1].startswith("::error file=shop/views.py,line=18,")
+    assert "Review: blocked" in result.summary and "What to do" in result.summary
+
+
+@needs_bash
+def test_inputs_reach_the_command_as_text(hub, checked_out):
+    job = checked_out(ACTIONS_TOKEN)
+    result = run_action(job, fail_on="low", post="false", model='a" "$(exit 7)')
+    assert (result.status, result.report()["fail_on"], hub.writes()) == (1, "low", [])
+    assert run_action(job, post="no").status == 2
+
+
+def test_no_expression_is_pasted_into_a_script():
+    assert not any("${{" in step.get("run", "") for step in STEPS.values())
+
+
+def test_the_pins_satisfy_the_projects_requirements():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    lines = (ROOT / "action-requirements.txt").read_text(encoding="utf-8").splitlines()
+    pins = dict(line.partition(" ;")[0].split("==") for line in lines if not line.startswith("#"))
+    for needed in map(Requirement, project["project"]["dependencies"] + project["build-system"]["requires"]):
+        assert pins[needed.name.lower()] in needed.specifier
