@@ -18,7 +18,6 @@ class Privacy:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._secrets = {key for key in own_keys() if len(key) >= _SHORTEST_KEY}
-        self._patterns: dict[bool, re.Pattern[str] | None] = {}
         files = [file for file in workspace.change.files if file.kind == "file"]
         self.learn(file.path for file in files)
         self._learn(workspace.base.masked, (file.old_path for file in files if file.old_path))
@@ -31,7 +30,6 @@ class Privacy:
     def _learn(self, files: MaskedFiles, paths: Iterable[str]) -> None:
         for path in paths:
             self._secrets |= files.hidden_in(path)
-        self._patterns.clear()
 
     def _learn_history(self) -> None:
         try:
@@ -46,12 +44,10 @@ class Privacy:
 
         A password such as `postgres` is left in code and paths, where the same word is a name.
         """
-        if prose not in self._patterns:
-            words = [word for word in self._secrets if prose or not _ORDINARY_WORD.fullmatch(word)]
-            words.sort(key=len, reverse=True)
-            self._patterns[prose] = re.compile("|".join(map(re.escape, words))) if words else None
-        pattern = self._patterns[prose]
-        return (pattern.sub(MASK, text) if pattern else text).encode("utf-8", "replace").decode("utf-8")
+        for secret in sorted((word for word in self._secrets if word in text), key=lambda word: (-len(word), word)):
+            if prose or not _ORDINARY_WORD.fullmatch(secret):
+                text = text.replace(secret, MASK)
+        return text.encode("utf-8", "replace").decode("utf-8")
 
     def text(self, text: str, prose: bool = False) -> str:
         """Text from outside the files: a description, the team's guidance, a server's message."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from review_agent.executor.running import Hooks
 from review_agent.executor.workspace import Workspace
+from review_agent.fixes.attaching import with_fixes
 from review_agent.llm.access import model_id, obstacle
 from review_agent.llm.exchange import Failure, Transport
 from review_agent.model.plan import Plan
@@ -81,4 +82,5 @@ def assisted_review(
 
 
 def _by_rules(workspace: Workspace, plan: Plan, hooks: Hooks | None) -> Review:
-    return execute(workspace, replace(plan, cost=None), hooks)
+    """The rules' own fixes come first, so that the model is asked for code only where there is none."""
+    return with_fixes(workspace, execute(workspace, replace(plan, cost=None), hooks))
