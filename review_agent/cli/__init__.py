@@ -15,7 +15,9 @@ from review_agent.version import VERSION
 COMMANDS = {
     "review": "review a change (the default)",
     "plan": "print the plan of a review and run nothing",
+    "fix": "print checked fixes as a patch, or apply them",
     "compare": "run this reviewer beside a per-file ReAct reviewer",
+    "github": "review and comment on the pull request of a GitHub Actions run",
     "rules": "list the rules, or explain one",
 }
 EXIT_INPUT = 2

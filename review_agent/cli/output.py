@@ -60,6 +60,19 @@ def write(document: str, path: Path | None = None) -> None:
             stream.write(document.encode(encoding, "backslashreplace").decode(encoding))
 
 
+def write_bytes(data: bytes, path: Path | None = None) -> None:
+    """Exactly these bytes, as a patch needs. A terminal gets them as harmless text."""
+    if path:
+        _write_file(data, path)
+        return
+    with standard_output() as stream:
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.flush()
+            stream.buffer.write(data)
+            return
+    write("\n".join(map(terminal_text, data.decode("utf-8", "replace").replace("\r\n", "\n").split("\n"))))
+
+
 def _write_file(data: bytes, path: Path) -> None:
     try:
         if path.is_symlink() or (path.exists() and not path.is_file()):

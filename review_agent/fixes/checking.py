@@ -48,11 +48,17 @@ class Checker:
         if finding.commit or not edits or (author == "model" and any(MASK in edit.text for edit in edits)):
             return None
         try:
-            patched = self.patch(edits)
-            is_gone = finding.fingerprint in self.mended_by(patched) or self.is_no_longer_new(finding, patched)
+            self.confirm(finding, edits)
         except Declined:
             return None
-        return self.as_fix(edits, author) if is_gone else None
+        return self.as_fix(edits, author)
+
+    def confirm(self, finding: Finding, edits: Sequence[Edit]) -> None:
+        """Raises `Declined`."""
+        patched = self.patch(edits)
+        mended = self.mended_by(patched)
+        if finding.fingerprint not in mended and not self._is_no_longer_new(finding, patched, mended):
+            raise Declined("the finding would remain")
 
     def as_fix(self, edits: Sequence[Edit], author: Author) -> Fix:
         """A review holds no secret, so a fix that touches one keeps only its masked diff."""
@@ -96,7 +102,7 @@ class Checker:
             raise Declined("it would bring a new finding")
         return {finding.fingerprint for finding in review.fixed}
 
-    def is_no_longer_new(self, finding: Finding, patched: Patched) -> bool:
+    def _is_no_longer_new(self, finding: Finding, patched: Patched, mended: set[str]) -> bool:
         """For findings that exist only against the base side, such as a lost guard or a copied function."""
         change = self._workspace.change
         head = OverlaySnapshot(change.head, patched)
@@ -105,15 +111,15 @@ class Checker:
             if files[path].status != "added":
                 files[path] = with_hunks(files[path], change.base, head)
         paths = {finding.path, *patched, *(step.path for step in finding.trace)}
-        mended = self._open(replace(change, head=head, files=tuple(files.values())))
-        after = self._review(mended, [finding.category], paths)
+        workspace = self._open(replace(change, head=head, files=tuple(files.values())))
+        after = self._review(workspace, [finding.category], paths)
         if finding.fingerprint in _of_rule(after, finding.rule) or any(
             step.status == "failed" or step.replans for step in after.plan.steps
         ):
             return False
         # An edited sink has another fingerprint, so count. And the narrowed review must be able to see the finding.
         before = _of_rule(self._review(self._open(change), [finding.category], paths), finding.rule)
-        return finding.fingerprint in before and len(_of_rule(after, finding.rule)) < len(before)
+        return finding.fingerprint in before and len(_of_rule(after, finding.rule)) < len(set(before) - mended)
 
     def _open(self, change: Change) -> Workspace:
         return Workspace(replace(change, history=tuple), self._workspace.settings, list(self._workspace.rules.values()))

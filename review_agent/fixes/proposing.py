@@ -60,17 +60,16 @@ class Proposer:
                 return []
             half = len(proposals) // 2
             return self.passing(proposals[:half]) + self.passing(proposals[half:])
-        return [it for it in proposals if it.finding.fingerprint in mended or self._is_no_longer_new(it)]
+        return [it for it in proposals if it.finding.fingerprint in mended or self._passes_alone(it)]
 
-    def _is_no_longer_new(self, proposal: Proposal) -> bool:
+    def _passes_alone(self, proposal: Proposal) -> bool:
         try:
             self._spend()
-            if self.checker.is_no_longer_new(proposal.finding, self.checker.patch(proposal.edits)):
-                return True
-            raise Declined("the finding would remain")
+            self.checker.confirm(proposal.finding, proposal.edits)
         except Declined as reason:
             self.declined.append((proposal.finding, str(reason)))
             return False
+        return True
 
     def _spend(self) -> None:
         if self.checker.reviews >= self._most_reviews:

@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
-from os.path import commonprefix
+from itertools import accumulate, takewhile
 
 import libcst as cst
 
@@ -172,9 +171,9 @@ class Target:
         """Only the words that differ are recorded, so that a fix inside this one can be made with it."""
         text = new if isinstance(new, str) else code_of(new)
         old_words, new_words = (re.findall(r"(?s)\w+|.", it) for it in (self.code(node), text))
-        same = len(commonprefix([old_words, new_words]))
+        same = len(_shared(old_words, new_words))
         head = len("".join(old_words[:same]))
-        tail = len("".join(commonprefix([old_words[same:][::-1], new_words[same:][::-1]])))
+        tail = len("".join(_shared(old_words[same:][::-1], new_words[same:][::-1])))
         start, end = self.source.span(node)
         self._splices.add(Splice(start + head, end - tail, text[head : len(text) - tail]))
 
@@ -191,6 +190,10 @@ class Target:
         ):
             raise Declined("the code stands inside an f-string")
         return Rewrite(self.module.path, frozenset(self._splices), frozenset(self._imports))
+
+
+def _shared(one: list[str], other: list[str]) -> list[str]:
+    return [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))]
 
 
 def code_of(node: cst.CSTNode) -> str:

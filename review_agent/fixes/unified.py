@@ -67,7 +67,7 @@ def _file_patch(workspace: Workspace, path: str, data: bytes) -> list[bytes]:
     hunks = diff_lines(old, new)
     # To git, a hunk with no line after it belongs at the end of the file.
     if any(is_secret(line) for it in hunks for line in range(it.old_start, it.old_start + it.old_count + 1)):
-        raise Declined("a patch would show a secret; --write applies it")
+        raise Declined("a patch would show a secret (--write applies it)")
     return [*_header(path), *_hunks(old, new, hunks, _CONTEXT, is_secret)]
 
 

@@ -7,7 +7,7 @@ import re
 
 import libcst as cst
 
-from review_agent.fixes.calls import argument, concrete_call, expression
+from review_agent.fixes.calls import argument, concrete_call
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.target import Target, code_of
 
@@ -32,4 +32,6 @@ def load_safely(target: Target) -> None:
         raise Declined("a comment would be lost")
     owner = f"{target.code(call.func.value)}.{name}" if isinstance(call.func, ast.Attribute) else ""
     kept = stream.with_changes(comma=last.comma, whitespace_after_arg=last.whitespace_after_arg)
-    target.replace(call, old.with_changes(func=expression(owner or target.spell(f"yaml.{name}")), args=[kept]))
+    target.replace(call.func, owner or target.spell(f"yaml.{name}"))
+    if loader:
+        target.replace(call, old.with_changes(args=[kept]))

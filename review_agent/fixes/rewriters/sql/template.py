@@ -43,6 +43,10 @@ class Literal:
     gap: str = ""
     """The white space and comments before it."""
 
+    @property
+    def form(self) -> tuple[str, str]:
+        return self.prefix.lower().replace("f", ""), self.quote
+
     def render(self) -> str:
         if not any(cell.char == HOLE for cell in self.cells):
             return self._quoted(re.sub("[fF]", "", self.prefix), "".join(cell.code for cell in self.cells))
@@ -70,7 +74,8 @@ class Template:
         merged: list[Literal] = []
         for literal in self.literals:
             last = merged[-1] if merged else None
-            if last and "\n" not in literal.gap and (last.prefix, last.quote) == (literal.prefix, literal.quote):
+            if last and "\n" not in literal.gap and last.form == literal.form:
+                last.prefix = max(last.prefix, literal.prefix, key=len)
                 last.cells += literal.cells
             elif any(cell.code for cell in literal.cells) or "#" in literal.gap:
                 merged.append(Literal(literal.prefix, literal.quote, [*literal.cells], literal.gap or " "))
