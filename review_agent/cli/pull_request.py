@@ -12,6 +12,8 @@ from pathlib import Path
 from review_agent.api import Request, open_workspace, run_review
 from review_agent.cli.output import say
 from review_agent.errors import InputError
+from review_agent.executor.masking import MaskedFiles
+from review_agent.llm.access import obstacle
 from review_agent.model.detection import Severity, Site
 from review_agent.model.plan import Plan
 from review_agent.model.review import Review
@@ -52,21 +54,29 @@ class Job:
         self, request: Request, saved: Path | None = None, progress: Callable[[Plan], None] | None = None
     ) -> Outcome:
         server, proposal = self.server, self.proposal
-        with open_proposal(server, proposal, self.checkout) as change:
-            request = replace(request, change=change)
-            review = run_review(request, saved, progress)
+        with (
+            open_proposal(server, proposal, self.checkout) as change,
+            open_workspace(replace(request, change=change)) as workspace,
+        ):
+            llm = request.llm
+            if llm and self.post and (reason := obstacle(workspace.settings.llm)):
+                # For the log only: a team that has no key need not read this on every pull request.
+                say(f"No model is asked, since {reason}.")
+                llm = False
+            review = run_review(replace(request, change=change, llm=llm), saved, progress)
             links = Links(f"{server.url}/{proposal.repository}", change.base_label, proposal.head, self.run_address)
-            if not server.token or proposal.number is None or not (self.post or review.findings):
-                return Outcome(review, links)
-            with closing(Client(server)) as client, open_workspace(request) as workspace:
-                publisher = Publisher(Conversation(client, proposal.repository, proposal.number), review, proposal.head)
-                publisher.read()
-                if self.post:
-                    hides = workspace.head.masked.hides
-                    publisher.post(Manner(links, self.inline_floor, lambda path, at: not hides(Site(path, at, at))))
-        return Outcome(
-            publisher.review, links, publisher.is_delivered, publisher.is_outdated, tuple(publisher.problems)
-        )
+            return self._publish(review, links, workspace.head.masked)
+
+    def _publish(self, review: Review, links: Links, files: MaskedFiles) -> Outcome:
+        proposal = self.proposal
+        if not self.server.token or proposal.number is None or not (self.post or review.findings):
+            return Outcome(review, links)
+        with closing(Client(self.server)) as client:
+            publisher = Publisher(Conversation(client, proposal.repository, proposal.number), review, proposal.head)
+            publisher.read()
+            if self.post:
+                publisher.post(Manner(links, self.inline_floor, lambda path, at: not files.hides(Site(path, at, at))))
+        return Outcome(publisher.review, links, publisher.is_delivered, publisher.is_outdated, (*publisher.problems,))
 
 
 def review_pull_request(request: Request, saved: Path | None, *, post: bool) -> Review:

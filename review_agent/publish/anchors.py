@@ -65,8 +65,10 @@ def _with_suggestion(finding: Finding, lines: dict[int, DiffLine], is_public: Is
     if lines[first].stretch != lines[last].stretch or not all(is_public(finding.path, number) for number in numbers):
         return None
     rows = [lines[number].text + "\n" for number in numbers]
+    ending = "\r\n" if any(row.endswith("\r\n") for row in rows) else "\n"
     for edit in reversed(edits):
-        rows[edit.start - first : edit.end + 1 - first] = [edit.text]
+        rows[edit.start - first : edit.end + 1 - first] = [edit.text.replace("\r\n", "\n").replace("\n", ending)]
     text = "".join(rows)
     # A suggestion must be exact, so one that cannot be shown as it is stays a diff.
-    return Anchor(first, last, text) if visible(text) == text.replace("\r\n", "\n") else None
+    is_exact = visible(text) == text.replace("\r\n", "\n") and "\N{REPLACEMENT CHARACTER}" not in text
+    return Anchor(first, last, text) if is_exact else None

@@ -32,7 +32,7 @@ def run_step(name, job, values):
     # A runner does not set the token by itself, and an earlier step may have put the workspace on Python's path.
     environment = os.environ | job.environment | {"GITHUB_TOKEN": "", "PYTHONPATH": str(job.workspace)}
     environment |= {key: filled(value) for key, value in step["env"].items()}
-    environment["ANTHROPIC_BASE_URL"] = job.hub.url
+    environment.setdefault("ANTHROPIC_BASE_URL", job.hub.url)
     command = [step["shell"], "--noprofile", "--norc", "-eo", "pipefail", script]
     done = subprocess.run(
         command, cwd=filled(step["working-directory"]), env=environment, capture_output=True, encoding="utf-8"
@@ -79,6 +79,7 @@ def test_a_members_pull_request(hub, checked_out, install):
     assert (result.status, result.outputs["verdict"], result.outputs["critical"]) == (1, "block", "1"), result.log
     assert [(each["path"], each["line"]) for each in hub.inline] == [("shop/views.py", 18)]
     assert f"[full report]({hub.url}/acme/shop/actions/runs/99)" in hub.comments[0]["body"]
+    assert "No model" in result.log and "No model" not in hub.comments[0]["body"]
     assert len(result.annotations()) == 1 and ACTIONS_TOKEN not in result.log
     assert {name: spec["value"] for name, spec in ACTION["outputs"].items()} == {
         name: "${{ steps.review.outputs." + name + " }}" for name in result.outputs
@@ -100,9 +101,17 @@ def test_a_forks_pull_request(hub, checked_out):
 @needs_bash
 def test_inputs_reach_the_command_as_text(hub, checked_out):
     job = checked_out(ACTIONS_TOKEN)
-    result = run_action(job, fail_on="low", post="false", model='a" "$(exit 7)')
+    result = run_action(job, fail_on="low", post="false")
     assert (result.status, result.report()["fail_on"], hub.writes()) == (1, "low", [])
     assert run_action(job, post="no").status == 2
+    assert """'a" "$(exit 7)' is not a model's id""" in run_action(job, post="false", model='a" "$(exit 7)').log
+
+
+@needs_bash
+def test_with_a_key_the_model_explains_the_comment(hub, checked_out, model_service):
+    result = run_action(checked_out(ACTIONS_TOKEN), anthropic_api_key=os.environ["ANTHROPIC_API_KEY"])
+    assert result.status == 1 and result.report()["usage"]["llm_calls"] > 0
+    assert "**The model says:**" in hub.inline[0]["body"]
 
 
 def test_no_expression_is_pasted_into_a_script():

@@ -69,7 +69,7 @@ def test_findings_outside_the_diff_go_to_the_summary(hub):
         ),
         (at(5, "new.py", (5, 5, "")), None, 5, "```suggestion\n```"),
         (at(5, "new.py", (5, 5, 'doc = "```"\n')), None, 5, '````suggestion\ndoc = "```"\n````'),
-        (at(2, "windows.py", (3, 3, "c = 4\r\n")), 2, 3, "```suggestion\nb = 2\r\nc = 4\r\n```"),
+        (at(2, "windows.py", (3, 3, "c = 4\n")), 2, 3, "```suggestion\nb = 2\r\nc = 4\r\n```"),
         (at(50, "old.py", (50, 51, "both\n")), 50, 51, "```suggestion\nboth\n```"),
     ],
 )
