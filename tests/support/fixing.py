@@ -1,0 +1,52 @@
+"""Run a rewriter on marked code, or the whole of fixing on a change in memory."""
+
+import textwrap
+
+from review_agent.fixes.combining import combine
+from review_agent.fixes.edits import apply_edits, by_path
+from review_agent.fixes.rewriting import Rewriter
+from review_agent.model.detection import Mend, Site
+from review_agent.pipeline import execute, plan_for
+from review_agent.semantic.files import Files
+from review_agent.sources.memory import MemorySnapshot
+from support.reviewing import reviewed, workspace_of
+
+
+def clean(text):
+    return textwrap.dedent(text).lstrip("\n")
+
+
+def rewritten(kind, marked, argument="", imports=(), others=None):
+    """`app.py` after the rewrite of what stands between « and ». Raises `Declined`."""
+    before, _, rest = clean(marked).partition("«")
+    inside, _, after = rest.partition("»")
+    (line, column), (end_line, end_column) = _place(before), _place(before + inside)
+    data = (before + inside + after).encode("utf-8")
+    rewriter = Rewriter(Files(MemorySnapshot({"app.py": data, **(others or {})})))
+    mend = Mend(kind, Site("app.py", line, end_line, column, end_column), argument, imports)
+    return apply_edits("app.py", data, rewriter.edits([rewriter.rewrite(mend)])).decode("utf-8")
+
+
+def _place(before):
+    return before.count("\n") + 1, len(before.rpartition("\n")[2].encode("utf-8"))
+
+
+def fixed(files, rule):
+    """The text of each file after `fix --write`. The real rule must fire before it, and not after."""
+    workspace = workspace_of({}, files)
+    review = execute(workspace, plan_for(workspace))
+    assert rule in {finding.rule for finding in review.findings}
+    combined = combine(workspace, review, for_printing=False)
+    assert [reason for _, reason in combined.declined] == []
+    head = {path: workspace.change.head.read(path) for path in workspace.change.head.paths()}
+    head |= {path: apply_edits(path, head[path], edits) for path, edits in by_path(combined.edits).items()}
+    assert rule not in {finding.rule for finding in reviewed({}, head).findings}
+    texts = {path: data.decode("utf-8") for path, data in head.items()}
+    return texts["app.py"] if isinstance(files, str) else texts
+
+
+def loaded(text):
+    """The names that one of our own samples defines."""
+    names = {"__name__": "sample"}
+    exec(compile(clean(text), "sample.py", "exec", dont_inherit=True), names)
+    return names
