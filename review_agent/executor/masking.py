@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from review_agent.errors import Unreadable
 from review_agent.model.detection import Site
@@ -14,6 +14,7 @@ MASK = "********"
 _WITHHELD = "(withheld: it could not be checked for secrets)"
 _CONTEXT = 2
 _LONGEST_LINE = 400
+_SHORTEST_STUB = 4
 _WORD = r"""[^\s"'`]{6,}"""
 
 
@@ -24,6 +25,23 @@ def redact(rules: Sequence[TextRule], text: str, path: str = "message.txt") -> s
             text = rule.redact(TextFile(path, text))
     except Exception:
         return "\n".join([_WITHHELD] * (text.count("\n") + 1))
+    return text
+
+
+def without(text: str, secrets: Collection[str]) -> str:
+    """The text with these secrets masked, also where a quotation breaks off in the middle of one."""
+    for secret in sorted((word for word in secrets if word in text), key=lambda word: (-len(word), word)):
+        text = text.replace(secret, MASK)
+    *cut, rest = text.split("…")
+    return "…".join([*(_without_stub(part, secrets) for part in cut), rest])
+
+
+def _without_stub(text: str, secrets: Collection[str]) -> str:
+    tail = text[-_LONGEST_LINE:]
+    for secret in sorted(word for word in secrets if word[:_SHORTEST_STUB] in tail):
+        for length in range(min(len(secret), len(tail)), _SHORTEST_STUB - 1, -1):
+            if tail.endswith(secret[:length]):
+                return text[:-length] + MASK
     return text
 
 
@@ -58,8 +76,7 @@ class MaskedFiles:
 
     def words(self, text: str, paths: Iterable[str] = ()) -> str:
         """Prose that may quote these files. Out of its line, a secret is known only by having been masked there."""
-        for secret in sorted({word for path in paths for word in self.hidden_in(path)}, key=len, reverse=True):
-            text = text.replace(secret, MASK)
+        text = without(text, {word for path in paths for word in self.hidden_in(path)})
         return redact(self._rules, text) if text else text
 
     def hidden_in(self, path: str) -> set[str]:

@@ -63,9 +63,10 @@ class Assistant:
         answers = self._ask({str(name): question for name, question in questions.items()}, self._seconds_left)
         explained: dict[int, Finding] = {}
         causes = []
+        end = time.monotonic() + self._seconds_left
         for category, call in calls.items():
             if answer := answers.get(category):
-                explained.update((id(before), after) for before, after in call.explained(answer))
+                explained.update((id(before), after) for before, after in call.explained(answer, end))
                 causes.append((category, call.common_cause(answer)))
         notice = self.trouble or _left_over(len(explained), review.findings)
         return replace(

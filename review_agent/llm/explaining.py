@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -70,18 +71,18 @@ class Explaining:
             raise invalid_reply()
         return ExplainReply(findings=usable, common_cause=answer.common_cause)
 
-    def explained(self, answer: ExplainReply) -> Iterator[tuple[Finding, Finding]]:
-        """Each finding that the answer speaks of, as it was and as it is now."""
-        for advice in answer.findings:
+    def explained(self, answer: ExplainReply, end: float) -> Iterator[tuple[Finding, Finding]]:
+        """Each finding that the answer speaks of, as it was and as it is now. No code is checked after `end`."""
+        for advice in sorted(answer.findings, key=lambda each: each.finding):
             case = self._cases[advice.finding - 1]
-            yield case.finding, self._with(case, advice)
+            yield case.finding, self._with(case, advice, check=time.monotonic() < end)
 
-    def _with(self, case: Case, advice: FindingAdvice) -> Finding:
+    def _with(self, case: Case, advice: FindingAdvice, check: bool) -> Finding:
         finding, why = case.finding, self._words(advice.why)
         if finding.fix or not advice.code.strip():
             return replace(finding, explanation=Explanation(why))
         shown = self._evidence.listing([case])
-        if fix := checked_patch(self._workspace, self._prompts.privacy, finding, shown, advice):
+        if check and (fix := checked_patch(self._workspace, self._prompts.privacy, finding, shown, advice)):
             return replace(finding, explanation=Explanation(why), fix=fix)
         code = "\n\n".join(filter(None, ("\n".join(advice.imports), advice.code.strip("\n"))))
         return replace(finding, explanation=Explanation(why, clipped(self._prompts.privacy.code(code), _LONGEST_CODE)))

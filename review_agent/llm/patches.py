@@ -34,7 +34,7 @@ def checked_patch(
         if any(seen.get(number) != lines[number - 1].removesuffix("\r") for number in range(first, last + 1)):
             return None
         edits = [*_imports(workspace.head_files.module(path), advice.imports, first), Edit(path, first, last, code)]
-    except (Unreadable, SyntaxError):
+    except (Unreadable, SyntaxError, RecursionError, MemoryError):  # The last two are how `ast` refuses deep nesting.
         return None
     if any(privacy.code(edit.text) != edit.text for edit in edits):
         return None

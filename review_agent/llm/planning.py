@@ -16,6 +16,8 @@ from review_agent.planner.scope import Entry
 MAX_TOKENS = 4_000
 _LONGEST_DESCRIPTION = 3_000
 _LONGEST_SENTENCE = 240
+_SHARING_AN_ANALYSIS = ("security_check", "performance_check")
+"""What the first finds widens what the second looks at, so swapping them would give the model a say in findings."""
 
 
 class Planning:
@@ -47,7 +49,9 @@ class Planning:
     def advised(self, answer: PlanReply) -> Plan:
         advice = {each.step: each for each in answer.steps}
         order = {number: place for place, number in enumerate(advice)}
-        checks = sorted(self._checks, key=lambda step: order.get(step.step_id, len(order)))
+        wished = sorted(self._checks, key=lambda step: order.get(step.step_id, len(order)))
+        in_turn = (step for step in self._checks if step.tool_name in _SHARING_AN_ANALYSIS)
+        checks = [next(in_turn) if step.tool_name in _SHARING_AN_ANALYSIS else step for step in wished]
         steps = [
             replace(self._advised_step(step, advice.get(step.step_id)), step_id=number)
             for number, step in enumerate(checks, 1)

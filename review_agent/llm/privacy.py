@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from review_agent.errors import InputError, Unreadable
-from review_agent.executor.masking import MASK, MaskedFiles, redact
+from review_agent.executor.masking import MaskedFiles, redact, without
 from review_agent.executor.workspace import Workspace
 from review_agent.llm.access import own_keys
 
@@ -17,7 +17,9 @@ _ORDINARY_WORD = re.compile(r"[A-Za-z_][a-z_]{0,10}")
 class Privacy:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._secrets = {key for key in own_keys() if len(key) >= _SHORTEST_KEY}
+        self._secrets: set[str] = set()
+        self._unusual: set[str] = set()
+        self._add({key for key in own_keys() if len(key) >= _SHORTEST_KEY})
         files = [file for file in workspace.change.files if file.kind == "file"]
         self.learn(file.path for file in files)
         self._learn(workspace.base.masked, (file.old_path for file in files if file.old_path))
@@ -29,7 +31,11 @@ class Privacy:
 
     def _learn(self, files: MaskedFiles, paths: Iterable[str]) -> None:
         for path in paths:
-            self._secrets |= files.hidden_in(path)
+            self._add(files.hidden_in(path))
+
+    def _add(self, secrets: set[str]) -> None:
+        self._secrets |= secrets
+        self._unusual |= {word for word in secrets if not _ORDINARY_WORD.fullmatch(word)}
 
     def _learn_history(self) -> None:
         try:
@@ -44,10 +50,7 @@ class Privacy:
 
         A password such as `postgres` is left in code and paths, where the same word is a name.
         """
-        for secret in sorted((word for word in self._secrets if word in text), key=lambda word: (-len(word), word)):
-            if prose or not _ORDINARY_WORD.fullmatch(secret):
-                text = text.replace(secret, MASK)
-        return text.encode("utf-8", "replace").decode("utf-8")
+        return without(text, self._secrets if prose else self._unusual).encode("utf-8", "replace").decode("utf-8")
 
     def text(self, text: str, prose: bool = False) -> str:
         """Text from outside the files: a description, the team's guidance, a server's message."""

@@ -78,6 +78,8 @@ def assisted_review(
     assistant: Assistant, workspace: Workspace, saved: Plan | None = None, hooks: Hooks | None = None
 ) -> Review:
     plan = plan_for(workspace, saved)
+    if hooks:
+        hooks.progress(plan)
     return assistant.explain(_by_rules(workspace, plan if saved else assistant.plan(plan), hooks))
 
 

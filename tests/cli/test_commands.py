@@ -126,7 +126,7 @@ def test_an_interrupt_or_a_crash_is_no_verdict(repo, capsys, monkeypatch, error,
         raise error
 
     monkeypatch.delenv("REVIEW_AGENT_DEBUG", raising=False)
-    monkeypatch.setattr(api, "execute", fail)
+    monkeypatch.setattr(api, "review_with", fail)
     assert main(["--no-llm"]) == status
     out, err = capsys.readouterr()
     assert (out, err.count("\n")) == ("", 1)

@@ -64,6 +64,7 @@ def test_the_plan_orders_the_work_and_what_is_explained_first(model_service):
     def planner(call):
         number = int(re.search(r"File (\d+): shop/view_9.py", call.material)[1])
         steps = [{"step": 3, "focus": "Left-over\nnames.", "files": [number, number]}]
+        steps.append({"step": 2, "focus": "Before security, which is not granted.", "files": []})
         return says({"summary": "Adds\nviews.", "steps": steps})
 
     model_service.model = only("plan", planner)

@@ -63,6 +63,8 @@ UNFIT = {
     "covers lines that were not shown": {"first_line": 7, "code": "def ping():"},
     "has its lines reversed": {"first_line": 13},
     "is past the end": {"last_line": 10**12},
+    "is nested too deeply": {"code": f"    lookup({'-' * 3_000}1)"},
+    "has an import nested too deeply": {"imports": [f"import a; {'-' * 7_000}1"]},
     "has no place": {"path": "", "first_line": 0, "last_line": 0},
     "has code among its imports": {"imports": ["import socket; print(1)"]},
     "has an import that does not parse": {"imports": ["import"]},
@@ -73,7 +75,8 @@ UNFIT = {
 def test_other_code_is_an_example(offered, name):
     finding = offered(**UNFIT[name])
     assert finding.fix is None
-    assert (GOOD | UNFIT[name])["code"] in finding.explanation.example
+    wanted = GOOD | UNFIT[name]
+    assert wanted.get("imports", [wanted["code"]])[0][:100] in finding.explanation.example
 
 
 def test_a_masked_line_is_never_overwritten(offered):
