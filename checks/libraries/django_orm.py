@@ -319,7 +319,9 @@ class Saving(Modelled):
 
 def _by_its_use(frame: Frame, call: Call) -> Value | None:
     """A method that only a queryset has shows that its receiver is one."""
-    if call.method in ("filter", "exclude") and (not call.keywords or not frame.imports("django", "rest_framework")):
+    if call.method in ("filter", "exclude") and (
+        not (call.keywords or call.more_keywords) or not frame.imports("django", "rest_framework")
+    ):
         return None
     if call.method == "annotate" and not frame.imports("django"):
         return None

@@ -23,6 +23,7 @@ FLASK = Library(
     },
     sources="""flask.Request.{args,form,values,json,data,files,cookies,headers,query_string,stream,referrer,view_args,
         get_json,get_data,authorization,user_agent} flask_{restful,restx}.reqparse.RequestParser.parse_args""",
+    holders="flask.{g,Flask}",
     routed="flask.Request.{path,full_path,url,base_url}",
     trusted="flask.Flask.config{,.get} flask.{url_for,render_template,jsonify}",
     sanitisers={

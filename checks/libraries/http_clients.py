@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from review_agent.rule.tables import Call, Library, Sink
+from review_agent.rule.tables import Call, Library, Sink, last_name
 
 _VERBS = "get,post,put,patch,delete,head,options"
 _REQUESTS = f"requests.{{{_VERBS}}} requests.Session.{{{_VERBS}}}"
@@ -25,6 +25,10 @@ def _never_times_out(call: Call) -> bool:
 def _is_foreign(call: Call) -> bool:
     """Whether the session comes from elsewhere, where an adapter may have given it a timeout."""
     return call.receiver is not None and not all("@" in origin.name for origin in call.receiver.origins)
+
+
+def _asks_a_model(call: Call) -> bool:
+    return last_name(getattr(call.node.func, "value", call.node)).lower().endswith(("llm", "chain", "chat_model"))
 
 
 def _skips_verification(call: Call) -> bool:
@@ -93,6 +97,11 @@ CLIENTS = Library(
             detail="request",
         ),
     ),
+)
+
+LANGCHAIN = Library(
+    modules="langchain langchain_core",
+    sinks=(Sink("blocking", "*.invoke", "*", _asks_a_model, detail="http"),),
 )
 
 NETWORK = Library(

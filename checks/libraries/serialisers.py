@@ -36,6 +36,7 @@ LOADERS = Library(
     modules="pickle yaml torch numpy joblib dill cloudpickle jsonpickle zmq pandas",
     aliases={"cPickle _pickle six.moves.cPickle": "pickle"},
     reads="pickle.{load,loads} marshal.loads",
+    sanitisers={f"{_PICKLES}.dumps marshal.dumps yaml.{{dump,safe_dump}}": "deserialise"},
     sinks=(
         Sink("deserialise", f"{_PICKLES}.{{load,loads,Unpickler}} jsonpickle.decode", "0 file data", advice=_USE_JSON),
         Sink("deserialise", "marshal.{load,loads} shelve.open joblib.load pandas.read_pickle", advice=_USE_JSON),
@@ -85,6 +86,10 @@ def _entities(call: Call) -> object:
     return setting.constant if setting else None
 
 
+def _is_told_not_to(call: Call) -> bool:
+    return _entities(call) not in (None, True, "default")
+
+
 def _is_xpath(call: Call) -> bool:
     return last_name(call.node.func) == "xpath" or "[" in call.first.text
 
@@ -114,6 +119,7 @@ XML = Library(
             "defusedxml.{ElementTree,cElementTree,minidom,lxml,sax}.{parse,fromstring,parseString,XML}",
             detail="defused",
         ),
+        Sink("xml", _LXML, "0 source text", _is_told_not_to, detail="defused"),
         Sink("xpath", "lxml.etree.{XPath,ETXPath}", "0 path"),
         Sink("xpath", "*.{xpath,findall,findtext,iterfind}", "0 _path", _is_xpath),
         Sink("xpath", "elementpath.{select,iter_select}", "1 path"),

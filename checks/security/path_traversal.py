@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from review_agent.rule import (
+    Detection,
     Event,
     InjectionRule,
     Severity,
@@ -58,6 +59,10 @@ class PathTraversal(InjectionRule):
             open("/srv/out/" + name, "w").write(data)
         """,
     )
+
+    def condense(self, detections: list[Detection]) -> list[Detection]:
+        used = {found.source for found in detections if found.severity.rank > Severity.MEDIUM.rank}
+        return [found for found in detections if found.severity is not Severity.MEDIUM or found.source not in used]
 
     def remote_severity(self, event: Event) -> Severity:
         """Testing for a file shows only that it exists."""

@@ -87,7 +87,7 @@ def _names_a_secret(parts: list[str], event: Event) -> bool:
         # In code that handles language, a token is a word.
         return not _LANGUAGE.search(event.place.module.text)
     is_for_account = bool(found & _ACCOUNT_STEPS) and bool(found & {"code", "key", "hash", "pin", "link"})
-    is_session = any(part.endswith("session") for part in parts) and len(parts) > 1
+    is_session = any(part.endswith("session") for part in parts) and bool(found & {"id", "cookie", "key"})
     return (
         bool(found & {*SECRETS, "salt", "nonce", "challenge", "pin"})
         or names_a_key(parts)

@@ -9,7 +9,7 @@ from review_agent.flow import facts
 from review_agent.flow.containers import part_of
 from review_agent.flow.definitions import annotated, field_value, symbol_value
 from review_agent.flow.frame import Frame
-from review_agent.flow.handlers import request_type
+from review_agent.flow.handlers import has_fixed_route, request_type
 from review_agent.flow.origins import PARAMETER, REMOTE, Origin, derive
 from review_agent.flow.values import COLLECTIONS, NOTHING, Instance, Modelled, Routine, Value
 from review_agent.semantic.module import Class, Function
@@ -60,7 +60,7 @@ def _of_library(frame: Frame, value: Value, type_: str, name: str, node: ast.exp
 def remote(frame: Frame, source: str, node: ast.expr, key: str = "") -> Value:
     learnt = facts.NONE
     if source in frame.knowledge.routed:
-        if frame.has_fixed_route:
+        if has_fixed_route(frame):
             return NOTHING
         learnt = _ON_THIS_SITE
     name = "remote:" + source.replace(".", ":") + (f".{key.replace('.', '_')}" if key else "")

@@ -33,11 +33,12 @@ from review_agent.flow.values import (
     refined,
     sequence,
 )
-from review_agent.semantic.module import Class, Function
+from review_agent.semantic.module import Class, Function, FunctionNode
 from review_agent.semantic.scope import dotted, last_name
 
-_ORDINARY_COST, _REMOTE_COST = 3, 1
-_SHORT_FUNCTION = 15
+_REMOTE_COST, _NEAR_COST, _FAR_COST = 1, 3, 9
+"""Of a call that carries remote input; of one to a short function or from a loop or coroutine; of any other."""
+_SHORT_FUNCTION = 10
 _MOST_NAMESAKES = 3
 _CACHED = re.compile(r"cache|memo", re.IGNORECASE)
 _DEFERRED = frozenset({"sync_to_async", "database_sync_to_async", "run_on_executor", "threaded"})
@@ -89,8 +90,12 @@ def _call(frame: Frame, node: ast.Call) -> Value:
         return _dispatch(frame, call, receiver.items[f".{func.attr}"])
     if isinstance(type_, str) and type_ not in BUILT_IN:
         call.name = frame.knowledge.canonical(f"{type_}.{func.attr}")
-        if call.name in frame.knowledge.names or not receiver.origins:
+        if call.name in frame.knowledge.names or not (
+            receiver.origins or type_.rpartition(".")[0] in frame.knowledge.holders
+        ):
             return library_call(frame, call)
+        if not receiver.origins:
+            call.name, call.receiver = "", frame.unknown(func.value)
     elif type_ is not None and not isinstance(type_, str):
         return _dispatch(frame, call, attribute(frame, receiver, func.attr, func, _call_property))
     return _untyped_method(frame, call)
@@ -217,19 +222,24 @@ def _invoke(frame: Frame, call: Call, routine: Routine, callee: Value, construct
     if frame.knowledge.team_names and (name := _team_name(frame, routine)):
         call.name = name
         return library_call(frame, call)
-    if not frame.engine.may_enter(frame, routine) or _is_abstract(node):
+    is_recursive = frame.function is not None and node is frame.function.node and not frame.is_root
+    if is_recursive or not frame.engine.may_enter(frame, routine) or _is_abstract(node):
         result = opaque_call(frame, call)
         return result._replace(type=receiver.type) if constructs and receiver else _as_declared(frame, routine, result)
     if node in frame.closures:
         captured = dict(closure(frame, routine).items or {})
     given = _bind(frame, call, routine, receiver)
     arguments = {**{str(name): value for name, value in captured.items()}, **given}
-    is_short = (node.end_lineno or 0) - node.lineno <= _SHORT_FUNCTION
+    length = _length(node)
     arguments = {name: refined(value, frame.state.known) for name, value in arguments.items()}
-    binding = Binding(routine, arguments, Place(frame.module, call.node), is_short)
-    budget = max(0, frame.budget - (_REMOTE_COST if binding.is_hot else _ORDINARY_COST))
+    binding = Binding(routine, arguments, Place(frame.module, call.node), _longest_string(length))
+    counts_costs = _counts_costs(frame, node)
+    cost = _REMOTE_COST if binding.is_hot else _NEAR_COST if counts_costs or length <= _SHORT_FUNCTION else _FAR_COST
+    budget = max(0, frame.budget - cost)
+    counts_costs &= budget > 0
     summary = frame.project.memo(
-        (routine, budget, binding.key), lambda: frame.engine.run(routine, budget, binding.parameters)
+        (routine, budget, counts_costs, binding.key),
+        lambda: frame.engine.run(routine, budget, binding.parameters, counts_costs),
     )
     decorators = [] if isinstance(node, ast.Lambda) else [last_name(it) for it in node.decorator_list]
     is_free = summary.events and _is_free(routine, decorators)
@@ -249,6 +259,27 @@ def _invoke(frame: Frame, call: Call, routine: Routine, callee: Value, construct
     if receiver and not result.string:
         result = result._replace(constant=NO_CONSTANT)  # A subclass may answer differently.
     return _as_declared(frame, routine, result)
+
+
+def _length(node: FunctionNode | ast.Lambda) -> int:
+    """In lines, without the signature and the docstring."""
+    if isinstance(node, ast.Lambda):
+        return 1
+    first = node.body[len(node.body) > 1 and ast.get_docstring(node, clean=False) is not None]
+    return (node.end_lineno or 0) - first.lineno + 1
+
+
+def _longest_string(length: int) -> int:
+    """Each constant makes a summary of its own, so only small functions are told of them."""
+    return 2000 if length <= 3 else 60 if length <= _SHORT_FUNCTION else -1
+
+
+def _counts_costs(frame: Frame, callee: ast.AST) -> bool:
+    if frame.is_free:
+        return False
+    is_coroutine = frame.function is not None and isinstance(frame.function.node, ast.AsyncFunctionDef)
+    may_block = is_coroutine and not isinstance(callee, ast.AsyncFunctionDef)
+    return frame.counts_costs or may_block or any(loop.over and not loop.is_bounded for loop in frame.loops)
 
 
 def _is_free(routine: Routine, decorators: list[str]) -> bool:

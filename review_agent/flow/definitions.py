@@ -79,6 +79,8 @@ def _variable_value(user: Frame, variable: Variable) -> Value:
     if value.type in COLLECTIONS and not value.items and not value.element:
         # It starts empty, so it is filled somewhere else.
         value = frame.unknown(variable.statements[0], variable.name)._replace(type=value.type)
+    elif value.constant is None and variable.owner is None:
+        value = frame.unknown(variable.statements[0], variable.name)
     elif _is_rebound(variable):
         value = value._replace(constant=NO_CONSTANT, size=Size.UNKNOWN)
     elif variable.name.isupper() or variable.owner is None:

@@ -24,8 +24,8 @@ Depth = Literal["project", "file", "function"]
 Unit = Function | Class | Module
 """What is analysed on its own: an outermost function, a class body or a module body."""
 
-ROOT_BUDGET = 10
-"""An ordinary call costs 3 and one that carries remote input costs 1: four and ten calls deep."""
+ROOT_BUDGET = 12
+"""Each call that is followed spends some of it, so that calls are followed between two and twelve deep."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +45,10 @@ class Engine:
         near = self.depth == "project" or (self.depth == "file" and routine.module is frame.module)
         return near and frame.budget > 0
 
-    def run(self, routine: Routine, budget: int, parameters: Mapping[str, Value]) -> Summary:
+    def run(self, routine: Routine, budget: int, parameters: Mapping[str, Value], counts_costs: bool) -> Summary:
         """Interpret a callee. A parameter whose type the caller does not know gets its annotation's."""
         frame = Frame(self, routine.module, routine.function, budget)
+        frame.counts_costs = counts_costs
         frame.state.variables.update(parameters)
         arguments = routine.node.args
         for argument in (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs):

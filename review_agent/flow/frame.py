@@ -80,6 +80,7 @@ class Frame:
         self.yields: list[Value] = []
         self.loops: tuple[Loop, ...] = ()
         self.loop_depth = 0
+        self.passes = 0
         self.breaks: list[State] = []
         self.continues: list[State] = []
         self.closures: set[ast.AST] = set()
@@ -96,7 +97,8 @@ class Frame:
         """The call that stands as a statement, whose result is not used."""
         self.is_free = False
         """Whether costs here are not paid where they stand: behind a cache, or in a lambda."""
-        self.has_fixed_route = False
+        self.counts_costs = False
+        """Whether a caller is in a loop or a coroutine, so that costs are worth following deeper."""
         self.is_stopped = False
         """Whether the call just made never returns."""
         self.reads: set[str] = set()

@@ -35,6 +35,11 @@ def handler_of(frame: Frame, function: Function) -> Handler | None:
     return route.handler if route else None
 
 
+def has_fixed_route(frame: Frame) -> bool:
+    route = _route_of(frame, frame.function) if frame.function else None
+    return bool(route and route.paths and not any(map(_PLACEHOLDER.search, route.paths)))
+
+
 def request_type(frame: Frame) -> str:
     """What an untyped `request` is, going by the module's imports."""
     imported = frame.project.libraries_of(frame.module)
@@ -47,7 +52,6 @@ def entry_parameters(frame: Frame, function: Function) -> dict[str, Value]:
     defaults: dict[ast.arg, ast.expr | None] = dict(zip(positional[::-1], arguments.defaults[::-1], strict=False))
     defaults |= zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
     route = _route_of(frame, function)
-    frame.has_fixed_route = bool(route and route.paths and not any(map(_PLACEHOLDER.search, route.paths)))
     decorators = {last_name(node) for node in function.node.decorator_list}
     parameters = {}
     for argument in (*positional, *arguments.kwonlyargs, *filter(None, (arguments.vararg, arguments.kwarg))):

@@ -74,6 +74,8 @@ class Library:
     """Sources that the route has matched: constant under a fixed route, and always on this site."""
     trusted: str = ""
     """Calls that give only what the operator or the program controls."""
+    holders: str = ""
+    """Objects on which a program keeps objects of its own, such as `flask.g`."""
     reads: str = ""
     """Calls of the standard library that bring in data of unknown origin."""
     passes: str = ""

@@ -64,6 +64,8 @@ def _holder(call: Call) -> ast.expr:
 @_method("lower upper casefold title capitalize strip lstrip rstrip removeprefix removesuffix encode decode zfill")
 def _same_text(frame: Frame, call: Call, receiver: Value) -> Value:
     origins = receiver.origins
+    if call.method == "encode" and receiver.string is not None:
+        return constant(receiver.string.encode("latin-1", "replace"))
     if call.method in ("strip", "lstrip") and "/" in call.first.text:
         origins = knowing(origins, frozenset({facts.UNROOTED}))
     type_ = {"encode": "bytes", "decode": "str"}.get(call.method, receiver.name or "str")

@@ -21,7 +21,7 @@ LOOP = "loop"
 MARK = "mark"
 """The value was made by a call that a library table marks, such as a weak random generator."""
 
-_MOST_ORIGINS = 10
+_MOST_ORIGINS = 8
 _LONGEST_NAME = 6
 _LONGEST_TRAIL = 14
 _PRIORITY = {REMOTE: 0, LOOP: 1, MARK: 1, SLOT: 2, PARAMETER: 3, UNKNOWN: 3}
@@ -133,7 +133,8 @@ def facts_about(name: str, known: Known) -> Facts:
 def refine(origins: Origins, known: Known) -> Origins:
     if not known or not origins:
         return origins
-    return tuple([origin.knowing(facts_about(origin.name, known)) for origin in origins])
+    learnt = [facts_about(origin.name, known) for origin in origins]
+    return tuple(map(Origin.knowing, origins, learnt)) if any(learnt) else origins
 
 
 def about(origins: Iterable[Origin], learnt: Facts) -> Known:

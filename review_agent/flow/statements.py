@@ -15,12 +15,13 @@ from review_agent.flow.frame import Frame, State, join_states
 from review_agent.flow.guards import tested
 from review_agent.flow.origins import Known, about, derive
 from review_agent.flow.stores import assign, note_binding
-from review_agent.flow.values import NONE, NOTHING, Routine, Size, Unresolved, Value, join_all
+from review_agent.flow.values import NO_CONSTANT, NONE, NOTHING, Routine, Size, Unresolved, Value, join_all
 from review_agent.semantic.module import Function, FunctionNode, statements
 from review_agent.semantic.scope import dotted, imported_by, last_name, targets_of
 
 _MOST_PASSES = 5
-_DEEPEST_REPEATED_LOOP = 3
+_DEEPEST_REPEATED_LOOP = 2
+_MOST_PASSES_IN_ALL = 40
 
 
 def run_body(
@@ -192,19 +193,32 @@ def _repeat(frame: Frame, loop: Loop, one_pass: Callable[[], State | None]) -> t
     outer = frame.loops, frame.breaks, frame.continues
     first_event, first_exit, start = len(frame.events), len(frame.exits), frame.state
     frame.loop_depth += 1
+    if frame.loop_depth > _DEEPEST_REPEATED_LOOP or frame.passes > _MOST_PASSES_IN_ALL:
+        start = _widened(start, loop)
     for number in range(1, _MOST_PASSES + 1):
         del frame.events[first_event:], frame.exits[first_exit:]
         frame.loops, frame.breaks, frame.continues = (*outer[0], loop), [], []
         frame.state = start.copy()
         end = join_states(one_pass(), *frame.continues)
         following = join_states(start, end) or start
-        if frame.loop_depth > _DEEPEST_REPEATED_LOOP or not _moved(start, following, only_remote=number > 1):
+        frame.passes += 1
+        is_spent = frame.loop_depth > _DEEPEST_REPEATED_LOOP or frame.passes > _MOST_PASSES_IN_ALL
+        if is_spent or not _moved(start, following, only_remote=number > 1):
             break
         start = following
     breaks = frame.breaks
     frame.loop_depth -= 1
     frame.loops, frame.breaks, frame.continues = outer
     return end, breaks
+
+
+def _widened(state: State, loop: Loop) -> State:
+    """For a loop that is walked only once: what it assigns is no constant when a pass begins."""
+    state = state.copy()
+    for name in (dotted(target) for statement in statements(loop.node) for target in targets_of(statement)):
+        if name in state.variables:
+            state.variables[name] = state.variables[name]._replace(constant=NO_CONSTANT)
+    return state
 
 
 def _moved(before: State, after: State, only_remote: bool) -> bool:

@@ -35,7 +35,8 @@ from review_agent.flow.values import (
 _MOST_EVENTS = 48
 _MOST_PLAIN_COSTS = 2
 _MOST_ITEMS = 12
-_LONGEST_CONSTANT = 60
+_WORD = 8
+"""Strings this short are always kept inside a collection, as the `sh` and `-c` of a command are."""
 _SLOT_FACTS = frozenset({facts.RESOLVED})
 _HOT = frozenset({facts.HOT})
 
@@ -107,12 +108,12 @@ def _for_callers(events: Sequence[Event], given: str) -> list[Event]:
 class Binding:
     """The arguments of one call, as slots going in and as real origins coming out."""
 
-    def __init__(self, routine: Routine, arguments: Mapping[str, Value], call: Place, keeps_strings: bool) -> None:
+    def __init__(self, routine: Routine, arguments: Mapping[str, Value], call: Place, longest_string: int) -> None:
         self._slots: dict[str, Origins] = {}
         self._place = Place(routine.module, routine.node.body if isinstance(routine.node, ast.Lambda) else routine.node)
         self._hop = Hop(call, f"it is passed to {routine.name}()")
         self._call = Hop(call, f"{routine.name}() is called")
-        self._keeps_strings = keeps_strings
+        self._longest_string = longest_string
         self._key: list[Hashable] = []
         self.is_hot = False
         self.parameters = {name: self._shape(name, value, 2) for name, value in arguments.items()}
@@ -127,7 +128,7 @@ class Binding:
         else:
             origins, size = value.all_origins(), max(size, Size.FEW)
         constant, text = value.constant, ""
-        if isinstance(constant, str) and self._keeps_strings and len(constant) <= _LONGEST_CONSTANT:
+        if isinstance(constant, str) and len(constant) <= max(self._longest_string, _WORD * (depth < 2)):
             text = constant
         elif constant is not None and not isinstance(constant, bool):
             constant, text = NO_CONSTANT, f"SELECT {HOLE}" if looks_like_sql(value.text) else ""

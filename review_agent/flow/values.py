@@ -23,6 +23,8 @@ HOLE = "\0"
 """Stands for the unknown parts of a string's text."""
 COLLECTIONS = frozenset({"list", "tuple", "set", "dict", "deque", "iterator"})
 _DEEPEST_CONTENTS = 3
+_WIDEST_CONTENTS = (0, 6, 20)
+"""The most items kept apart, by how many levels may still follow."""
 
 
 class Size(IntEnum):
@@ -172,7 +174,10 @@ def bounded(value: Value, depth: int = _DEEPEST_CONTENTS - 1) -> Value:
     """The value with contents below a depth folded into origins, so that nesting cannot grow without end."""
     if not value.items and value.element is None:
         return value
-    if not depth:
+    if not depth or len(value.items or ()) > _WIDEST_CONTENTS[depth]:
+        if depth and value.type in COLLECTIONS:
+            element = bounded(join_all(value.contents()), depth - 1)._replace(constant=NO_CONSTANT)
+            return Value(value.origins, value.type, element=element, size=max(value.size, Size.FEW))
         return Value(value.all_origins(), value.type, size=max(value.size, Size.FEW))
     items = value.items and {key: bounded(item, depth - 1) for key, item in value.items.items()}
     return value._replace(items=items, element=value.element and bounded(value.element, depth - 1))
@@ -183,7 +188,8 @@ def refined(value: Value, known: Known) -> Value:
     if not known:
         return value
     if not value.items and value.element is None:
-        return value.with_origins(refine(value.origins, known)) if value.origins else value
+        origins = refine(value.origins, known)
+        return value if origins is value.origins else value.with_origins(origins)
     return value._replace(
         origins=refine(value.origins, known),
         items=value.items and {key: refined(item, known) for key, item in value.items.items()},

@@ -83,8 +83,11 @@ class FlowAnalysis:
 
 
 def _detections(analysis: Analysis | None, listeners: dict[str, list[FlowRule]]) -> list[Detection]:
-    events = analysis.events if analysis else ()
-    return [found for event in events for rule in listeners.get(event.kind, ()) for found in rule.check(event)]
+    by_rule: dict[FlowRule, list[Detection]] = {}
+    for event in analysis.events if analysis else ():
+        for rule in listeners.get(event.kind, ()):
+            by_rule.setdefault(rule, []).extend(rule.check(event))
+    return [found for rule, detections in by_rule.items() for found in rule.condense(detections)]
 
 
 def _without_ordinary(base: list[Detection], head: list[Detection]) -> list[Detection]:

@@ -67,7 +67,7 @@ class Units:
         if isinstance(binding, FunctionNode):
             return "def"
         if isinstance(binding, ast.ClassDef):
-            return [ast.dump(base) for base in binding.bases]
+            return tuple(ast.dump(base) for base in binding.bases)
         first, last = _span(binding)
         return self.module.lines[first - 1 : last]
 
@@ -89,4 +89,11 @@ def rebound(base: Units, head: Units, key: str) -> list[tuple[str, bool]]:
     if not isinstance(old, Class | Module) or not isinstance(new, Class | Module):
         return []
     before, after = base.bindings(old), head.bindings(new)
-    return [(name, name in before) for name in {**before, **after} if before.get(name) != after.get(name)]
+    names = [name for name in {**before, **after} if before.get(name) != after.get(name)]
+    if names and isinstance(new, Module):
+        # A constant that is built from a changed one has changed too.
+        for name, bindings in after.items():
+            lines = (line for binding in bindings if isinstance(binding, list) for line in binding)
+            if name not in names and not set(names).isdisjoint(_WORD.findall(" ".join(lines))):
+                names.append(name)
+    return [(name, name in before) for name in names]

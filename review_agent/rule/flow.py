@@ -26,6 +26,10 @@ class FlowRule(Rule, ABC):
     @abstractmethod
     def check(self, event: Event) -> Iterable[Detection]: ...
 
+    def condense(self, detections: list[Detection]) -> list[Detection]:
+        """Drop those of one function's detections that others make redundant."""
+        return detections
+
     def found(self, event: Event, message: str, mend: Mend | None = None) -> Detection:
         """A detection at the event itself, with its library's advice."""
         advice = event.sink.advice if event.sink else ""
