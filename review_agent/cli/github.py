@@ -70,12 +70,13 @@ def _explain_posting(runner: Runner, job: Job, outcome: Outcome) -> None:
         runner.annotate("notice", OUTDATED)
     if job.post and not job.server.token:
         runner.annotate("notice", f"There is no GITHUB_TOKEN, so nothing was posted. {MISSING_PERMISSION} {_FALLBACK}")
-    refused = [problem for problem in outcome.problems if problem.forbidden and job.post and not outcome.is_delivered]
+    refusal = next((problem for problem in outcome.problems if problem.forbidden), None)
+    refused = refusal is not None and job.post and not outcome.is_delivered
     if refused and (job.proposal.from_fork or runner.actor == "dependabot[bot]"):
         expected = "GitHub withholds it from the runs of forks and Dependabot."
         runner.annotate("notice", f"{MISSING_PERMISSION} {expected} {_FALLBACK}")
     elif refused:
-        runner.annotate("warning", f"{refused[0]} {MISSING_PERMISSION} {_FALLBACK}")
+        runner.annotate("warning", f"{refusal} {MISSING_PERMISSION} {_FALLBACK}")
     for problem in outcome.problems:
-        if problem not in refused:
+        if not (refused and problem.forbidden):
             runner.annotate("warning", str(problem))

@@ -60,9 +60,7 @@ def _with_suggestion(finding: Finding, lines: dict[int, DiffLine], is_public: Is
         return None
     first, last = min(finding.line, edits[0].start), max(finding.line, *(edit.end for edit in edits))
     numbers = range(first, last + 1)
-    if len(numbers) > _LONGEST_SUGGESTION or any(number not in lines for number in numbers):
-        return None
-    if lines[first].stretch != lines[last].stretch or not all(is_public(finding.path, number) for number in numbers):
+    if not _is_one_stretch(numbers, lines) or not all(is_public(finding.path, number) for number in numbers):
         return None
     rows = [lines[number].text + "\n" for number in numbers]
     ending = "\r\n" if any(row.endswith("\r\n") for row in rows) else "\n"
@@ -72,3 +70,9 @@ def _with_suggestion(finding: Finding, lines: dict[int, DiffLine], is_public: Is
     # A suggestion must be exact, so one that cannot be shown as it is stays a diff.
     is_exact = visible(text) == text.replace("\r\n", "\n") and "\N{REPLACEMENT CHARACTER}" not in text
     return Anchor(first, last, text) if is_exact else None
+
+
+def _is_one_stretch(numbers: range, lines: dict[int, DiffLine]) -> bool:
+    if len(numbers) > _LONGEST_SUGGESTION or numbers[0] not in lines or numbers[-1] not in lines:
+        return False
+    return lines[numbers[0]].stretch == lines[numbers[-1]].stretch

@@ -22,16 +22,16 @@ class Earlier:
         remarks = [remark for remark in remarks if remark.marker.is_open]
         reported = {finding.fingerprint for finding in review.findings}
         remarked = {remark.marker.fingerprint for remark in remarks}
-        newcomers = [finding for finding in review.findings if finding.fingerprint not in remarked]
+        newcomers = {each.fingerprint: each for each in review.findings if each.fingerprint not in remarked}
         for remark in remarks:
             if remark.marker.fingerprint in reported:
                 self._by_fingerprint[remark.marker.fingerprint].append(remark)
-            elif heir := next((finding for finding in newcomers if _is_renamed(remark, finding, head)), None):
+            elif heir := next((each for each in newcomers.values() if _is_renamed(remark, each, head)), None):
                 self._by_fingerprint[heir.fingerprint].append(remark)
-                newcomers.remove(heir)
+                del newcomers[heir.fingerprint]
             else:
                 self.unpaired.append(remark)
-        self._newcomers = {(finding.rule, finding.path) for finding in newcomers}
+        self._newcomers = {(finding.rule, finding.path) for finding in newcomers.values()}
 
     def may_live_on(self, remark: Remark) -> bool:
         """Whether a new finding could be this remark's, rewritten."""

@@ -132,8 +132,8 @@ class _Download:
                 raise _NoSuchBranch
         said = complaint(self._server.without_token(done.stderr.decode("utf-8", "replace")).encode("utf-8"))
         raise InputError(
-            f"git cannot fetch {self._address}: {said.rstrip('.')}. "
-            "A private repository needs a GITHUB_TOKEN with the permission `contents: read`."
+            f"git cannot fetch {self._address}: {said.rstrip('.')}. Try again if that is a passing fault. "
+            "If the repository is private, check that GITHUB_TOKEN has the permission `contents: read`."
         )
 
 
