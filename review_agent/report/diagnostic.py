@@ -9,7 +9,7 @@ from review_agent.model.review import Excerpt, Finding
 from review_agent.model.words import counted
 from review_agent.report.escaping import one_line, terminal_text
 from review_agent.report.lines import GUTTER, SEVERITY_STYLES, Line, Span, cells, paragraph
-from review_agent.report.wording import clipped, fix_label, short
+from review_agent.report.wording import clipped, each_line_once, fix_label, short
 
 _LONGEST_CODE = 160
 _MOST_ROUTES = 5
@@ -96,7 +96,7 @@ def _shown(code: str) -> str:
 
 
 def _trace(steps: Sequence[TraceStep], margin: str, width: int | None) -> Iterator[Line]:
-    for number, step in enumerate(steps, 1):
+    for number, step in enumerate(each_line_once(steps), 1):
         lead = [Span(f"{margin}  {number:>2}. ", GUTTER), Span(f"{one_line(step.path)}:{step.line}  ", "cyan")]
         yield from paragraph(lead, step.note, width)
         if step.code.strip():

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
-from review_agent.model.detection import Severity
+from review_agent.model.detection import Severity, TraceStep
 from review_agent.model.plan import Replan
 from review_agent.model.review import Finding, Fix, Maintainability, Review, Suppressed
 from review_agent.model.words import counted
@@ -46,6 +47,15 @@ def duration(seconds: float) -> str:
 
 def clipped(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 3] + "..."
+
+
+def each_line_once(trace: Iterable[TraceStep]) -> list[TraceStep]:
+    """The steps, with no code on one that stays on the line of the step before it."""
+    steps: list[TraceStep] = []
+    for step in trace:
+        stays = steps and (steps[-1].path, steps[-1].line) == (step.path, step.line)
+        steps.append(replace(step, code="") if stays else step)
+    return steps
 
 
 def fix_label(fix: Fix) -> str:

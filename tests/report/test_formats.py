@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from review_agent.errors import InputError
 from review_agent.report import FORMATS, render
 from support.markup import HOSTILE, Document, rendered, runner_commands
-from support.reviews import CLEAN, FULL, review_saying
+from support.reviews import CLEAN, FULL, INJECTION, review_saying
 
 READERS = {"text": str, "markdown": lambda text: rendered(text).text, "html": lambda text: Document(text).text}
 
@@ -55,6 +56,14 @@ def test_a_clean_review_has_no_empty_sections(format):
     shown = READERS[format](render(CLEAN, format))
     assert "introduces no finding" in shown
     assert not re.search("Findings|Themes|Suppressed|Fixed|Not checked|Skipped", shown)
+
+
+@pytest.mark.parametrize("format", READERS)
+def test_steps_on_one_line_show_its_code_once(format):
+    read = INJECTION.trace[0]
+    finding = replace(INJECTION, trace=(read, replace(read, note="it is stripped")))
+    shown = READERS[format](render(replace(CLEAN, findings=(finding,)), format))
+    assert "it is stripped" in shown and shown.count(read.code.strip()) == 1
 
 
 @pytest.mark.parametrize("text", HOSTILE)
