@@ -57,7 +57,9 @@ class Checker:
         """Raises `Declined`."""
         patched = self.patch(edits)
         mended = self.mended_by(patched)
-        if finding.fingerprint not in mended and not self._is_no_longer_new(finding, patched, mended):
+        # A review of the patch alone sees only the routes that the patch touches.
+        is_plainly_gone = finding.fingerprint in mended and not finding.other_routes
+        if not is_plainly_gone and not self._is_no_longer_new(finding, patched, mended - {finding.fingerprint}):
             raise Declined("the finding would remain")
 
     def as_fix(self, edits: Sequence[Edit], author: Author) -> Fix:
@@ -102,15 +104,22 @@ class Checker:
             raise Declined("it would bring a new finding")
         return {finding.fingerprint for finding in review.fixed}
 
-    def _is_no_longer_new(self, finding: Finding, patched: Patched, mended: set[str]) -> bool:
-        """For findings that exist only against the base side, such as a lost guard or a copied function."""
+    def _is_no_longer_new(self, finding: Finding, patched: Patched, others: set[str]) -> bool:
+        """For findings that exist only against the base side, such as a lost guard or a copied function.
+
+        `others` are the findings that the patch is known to fix besides.
+        """
         change = self._workspace.change
         head = OverlaySnapshot(change.head, patched)
         files = {path: ChangedFile(path, path, "modified") for path in patched} | {it.path: it for it in change.files}
         for path in patched:
             if files[path].status != "added":
                 files[path] = with_hunks(files[path], change.base, head)
-        paths = {finding.path, *patched, *(step.path for step in finding.trace)}
+        paths = {
+            finding.path,
+            *patched,
+            *(step.path for route in (finding.trace, *finding.other_routes) for step in route),
+        }
         workspace = self._open(replace(change, head=head, files=tuple(files.values())))
         after = self._review(workspace, [finding.category], paths)
         if finding.fingerprint in _of_rule(after, finding.rule) or any(
@@ -119,7 +128,7 @@ class Checker:
             return False
         # An edited sink has another fingerprint, so count. And the narrowed review must be able to see the finding.
         before = _of_rule(self._review(self._open(change), [finding.category], paths), finding.rule)
-        return finding.fingerprint in before and len(_of_rule(after, finding.rule)) < len(set(before) - mended)
+        return finding.fingerprint in before and len(_of_rule(after, finding.rule)) < len(set(before) - others)
 
     def _open(self, change: Change) -> Workspace:
         return Workspace(replace(change, history=tuple), self._workspace.settings, list(self._workspace.rules.values()))

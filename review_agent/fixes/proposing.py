@@ -10,9 +10,11 @@ from review_agent.fixes.checking import Checker
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.rewriting import Rewriter
 from review_agent.fixes.target import Rewrite
+from review_agent.model.detection import Mend
 from review_agent.model.review import Edit, Finding
 
 UNCHECKED = "checking it would take too long"
+_REVIEWS_TO_CONFIRM = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,7 @@ class Proposer:
         for finding in findings:
             try:
                 if finding.mend:
+                    _check_routes(finding, finding.mend)
                     rewrite = self._rewriter.rewrite(finding.mend)
                     proposals.append(Proposal(finding, rewrite, tuple(self._rewriter.edits([rewrite]))))
             except Declined as reason:
@@ -63,17 +66,29 @@ class Proposer:
         return [it for it in proposals if it.finding.fingerprint in mended or self._passes_alone(it)]
 
     def _passes_alone(self, proposal: Proposal) -> bool:
+        """Of our own fixes only bound SQL can answer a lost guard, which takes the base side to see."""
         try:
-            self._spend()
+            if not proposal.finding.mend or proposal.finding.mend.kind != "bind-sql":
+                raise Declined("the finding would remain")
+            self._spend(_REVIEWS_TO_CONFIRM)
             self.checker.confirm(proposal.finding, proposal.edits)
         except Declined as reason:
             self.declined.append((proposal.finding, str(reason)))
             return False
         return True
 
-    def _spend(self) -> None:
-        if self.checker.reviews >= self._most_reviews:
+    def _spend(self, reviews: int = 1) -> None:
+        if self.checker.reviews + reviews > self._most_reviews:
             raise Declined(UNCHECKED)
+
+
+def _check_routes(finding: Finding, mend: Mend) -> None:
+    """Other fixes are made at the sink, and so mend every route. An eager load mends those of one query."""
+    place = mend.site.path, mend.site.line
+    if mend.kind == "eager-load" and any(
+        place not in {(step.path, step.line) for step in route} for route in finding.other_routes
+    ):
+        raise Declined("the rows come from several queries")
 
 
 def compatible(proposals: Sequence[Proposal]) -> tuple[list[Proposal], list[Proposal]]:

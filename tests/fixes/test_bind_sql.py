@@ -218,7 +218,8 @@ def test_layout_and_comments_stay():
     ],
 )
 def test_a_variable_is_rewritten_where_it_is_assigned(built, after):
-    text = "def f(db, b: str):\n    q = {}\n    with db.cursor() as c:\n        {}\n    q = 'SELECT 2'\n    db.execute(q)\n"
+    text = "def f(db, b: str):\n    q = {}\n    with db.cursor() as c:\n        {}\n"
+    text += "    q = 'SELECT 2'\n    db.execute(q)\n"
     assert rewritten("bind-sql", text.format(built, "«c.execute(q)»"), "qmark") == text.format(
         after, "c.execute(q, (b,))"
     )

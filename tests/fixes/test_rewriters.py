@@ -119,6 +119,7 @@ def test_sleep_is_left_under_a_lock_and_in_a_plain_function(line):
     [
         ("«a.objects.all()»", '.select_related("x")', 'a.objects.all().select_related("x")'),
         ("«list(a.filter(b)[:5])»", '.select_related("x")', 'list(a.filter(b).select_related("x")[:5])'),
+        ("(«a\n     .filter(b)\n     .all()»)", ".options(b)", "(a\n     .filter(b)\n     .options(b)\n     .all())"),
         ("«a.query(b).all()»", ".options(load(b.x))", "a.query(b).options(load(b.x)).all()"),
         (
             "«a.execute(b.where(1)).scalars()»",
@@ -137,6 +138,7 @@ def test_an_eager_load_goes_where_the_query_is_still_a_query(before, addition, a
         ("«a.only('id')»", '.select_related("x")'),
         ("«a.all()».select_for_update()", '.select_related("x")'),
         ("«a.all()».iterator()", '.prefetch_related("x")'),
+        ("if b: a = «a.filter(b)»", '.select_related("x")'),
         ("«a | b»", '.select_related("x")'),
         ("«a.query(b)»", ".options(load(Author.books))"),
     ],

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import ast
 
+import libcst as cst
+
 from review_agent.fixes.edits import Declined
-from review_agent.fixes.target import Target
+from review_agent.fixes.target import Target, code_of
 from review_agent.semantic.scope import last_name
 
 _RUNS_ITS_ARGUMENT = frozenset({"list", "tuple", "sorted", "execute", "exec", "scalars", "scalar", "stream_scalars"})
@@ -25,8 +27,25 @@ def load_eagerly(target: Target) -> None:
         raise Declined("the query has a clause that does not go with an eager load")
     if not isinstance(query, ast.Call | ast.Attribute | ast.Name) or last_name(query).startswith("get_list_or"):
         raise Declined("the expression is not a query that can be extended")
-    target.concrete(query)
-    target.append(query, addition)
+    if _refines_on_one_branch(target):
+        raise Declined("the query is built differently on different branches")
+    target.append(query, _gap_before_last_call(target.concrete(query)) + addition)
+
+
+def _refines_on_one_branch(target: Target) -> bool:
+    """As in `if name: query = query.filter(...)`, where the other branch would go without."""
+    match target.ancestors:
+        case [ast.Assign(targets=[ast.Name(id=name)]), ast.If() | ast.For(), *_]:
+            return len(target.bindings.get(name, ())) > 1
+    return False
+
+
+def _gap_before_last_call(query: cst.BaseExpression) -> str:
+    """A chain with a call on each line gets another line."""
+    match query:
+        case cst.Call(func=cst.Attribute(dot=cst.Dot(whitespace_before=gap))) if "#" not in code_of(gap):
+            return code_of(gap)
+    return ""
 
 
 def _provide_names(target: Target, addition: str) -> None:
