@@ -14,7 +14,8 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _NESTING = (ast.If, ast.Match, ast.ExceptHandler, *_LOOPS)
-_LEAVES = (ast.Name, ast.Constant, *_DEFINITIONS)
+_LEAVES = (ast.Name, ast.Constant, ast.expr_context, *_DEFINITIONS)
+_NO_BRANCHES = (ast.expr, *_DEFINITIONS)
 
 
 def cyclomatic(function: FunctionNode) -> int:
@@ -51,7 +52,7 @@ def cognitive(function: FunctionNode) -> int:
 
 def nesting(function: FunctionNode) -> int:
     """The most branches and loops around one statement. `with` and `try` decide nothing, so only `except` counts."""
-    return max((depth + 1 for node, depth, _ in _walk(function) if isinstance(node, _NESTING)), default=0)
+    return max((depth + 1 for node, depth, _ in _walk(function, _NO_BRANCHES) if isinstance(node, _NESTING)), default=0)
 
 
 def logical_lines(function: FunctionNode) -> int:
@@ -83,12 +84,12 @@ def _calls(call: ast.Call, function: FunctionNode) -> bool:
     return False
 
 
-def _walk(function: FunctionNode) -> Iterator[tuple[ast.AST, int, bool]]:
+def _walk(function: FunctionNode, leaves: tuple[type, ...] = _LEAVES) -> Iterator[tuple[ast.AST, int, bool]]:
     """Each node, its depth of nesting, and whether it is an `elif` or the like in a conditional expression."""
     pending: list[tuple[ast.AST, int, bool]] = [(node, 0, False) for node in function.body]
     while pending:
         node, depth, _ = entry = pending.pop()
-        if isinstance(node, _LEAVES):
+        if isinstance(node, leaves):
             continue
         yield entry
         if isinstance(node, ast.If) and _has_elif(node):

@@ -69,8 +69,12 @@ class _Scope:
         pending: list[tuple[ast.AST, bool]] = [(node, True) for node in function.body]
         while pending:
             node, own = pending.pop()
-            children = self._visit(node, own)
-            pending += [(child, own and not isinstance(node, ast.ClassDef | ast.Lambda)) for child in children]
+            inside = own and not isinstance(node, (ast.ClassDef, ast.Lambda))
+            for child in self._visit(node, own):
+                if type(child) is ast.Name and type(child.ctx) is ast.Load:  # A third of all nodes.
+                    self.read.add(child.id)
+                elif child._fields:
+                    pending.append((child, inside))
 
     def _visit(self, node: ast.AST, own: bool) -> list[ast.AST]:
         """Record one node and return its children. `own` is false inside a nested class or lambda."""

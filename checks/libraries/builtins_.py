@@ -54,10 +54,21 @@ def _collection(type_: str) -> Callable[[Frame, Call], Value]:
     return model
 
 
+def _keyed(frame: Frame, call: Call) -> Value:
+    """An element of the first argument, after a `key=` function has been called for each."""
+    if (key := call.keywords.get("key")) and isinstance(key.type, Routine):
+        loop, outer = enter_loop(frame, call.node, _node(call), call.first), frame.loops
+        frame.loops = (*outer, loop)
+        call_value(frame, call.node, key, [loop.element])
+        frame.loops = outer
+        return loop.element
+    return element_of(frame, call.first, _node(call))
+
+
 def _reordered(frame: Frame, call: Call) -> Value:
     if call.method == "sorted":
         frame.emit("sort", call.node, call.first, detail=dotted(_node(call)))
-    element = element_of(frame, call.first, _node(call))
+    element = _keyed(frame, call)
     size = max(size_of(frame, call.first, _node(call)), Size.FEW)
     return Value(type="list" if call.method == "sorted" else "iterator", element=element, size=size)
 
@@ -129,7 +140,7 @@ def _mapped(frame: Frame, call: Call) -> Value | None:
 def _one_element(frame: Frame, call: Call) -> Value:
     if call.method != "next" and len(call.arguments) > 1:
         return join_all(call.arguments)._replace(constant=NOTHING.constant)
-    found = join_all([element_of(frame, call.first, _node(call)), *call.arguments[1:]])
+    found = join_all([_keyed(frame, call), *call.arguments[1:]])
     return found._replace(constant=NOTHING.constant)
 
 

@@ -105,7 +105,11 @@ TEXT = Library(
         "six.{StringIO,BytesIO} io.BytesIO": "io.StringIO",
         "pipes.quote six.moves.shlex_quote": "shlex.quote",
     },
-    returns={"urllib.parse.{urlparse,urlsplit}": "urllib.parse.ParseResult", "shlex.split": "list"},
+    returns={
+        "urllib.parse.{urlparse,urlsplit}": "urllib.parse.ParseResult",
+        "shlex.split": "list",
+        "string.Template": "str",
+    },
     passes="""json.{load,loads} ast.literal_eval shlex.split string.Template csv.{reader,DictReader} io.TextIOWrapper
         urllib.parse.{urlparse,urlsplit,urlunparse,urlunsplit,urldefrag,ParseResult.geturl} yarl.URL furl.furl
         six.{ensure_str,ensure_text,ensure_binary,text_type} codecs.encode yaml.safe_load tomllib.loads

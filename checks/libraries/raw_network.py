@@ -1,10 +1,21 @@
 """Input that arrives without a web framework: `http.server`, WSGI, ASGI, sockets and message queues."""
 
-from review_agent.rule.tables import Handler, Library, Sink
+from review_agent.rule.tables import NOTHING, Call, Frame, Handler, Library, Sink, Value, remote, sequence
 
 from .responses import html_body
 
 _HANDLER = "http.server.BaseHTTPRequestHandler"
+
+
+def _accept(frame: Frame, call: Call) -> Value:
+    return sequence("tuple", [Value(type="socket.Socket"), NOTHING])
+
+
+def _receive(frame: Frame, call: Call) -> Value | None:
+    """A socket's `recv` is given a size, and a pipe's is not."""
+    is_socket = bool(call.arguments) or frame.imports("websockets")
+    return remote(frame, "socket.Socket.recv", call.node) if is_socket else None
+
 
 SERVERS = Library(
     modules="http socketserver cgi websockets",
@@ -16,6 +27,7 @@ SERVERS = Library(
         Sink("html", f"{_HANDLER}.wfile.write", html_body(0), detail="streamed"),
         Sink("redirect", f"{_HANDLER}.send_header", "1 value", lambda call: call.first.text.lower() == "location"),
     ),
+    calls={"socket.Socket.accept": _accept, "*.recv": _receive},
     handlers=(
         Handler(signature="environ start_response", types={"environ": "wsgi.environ"}),
         Handler(signature="scope receive send", types={"scope": "asgi.scope", "receive": "asgi.receive"}),

@@ -13,6 +13,7 @@ from review_agent.rule.tables import (
     Class,
     Frame,
     Instance,
+    Library,
     Modelled,
     Origins,
     Place,
@@ -26,8 +27,10 @@ from review_agent.rule.tables import (
 
 EVERYTHING = "*"
 """Among loaded relations: options that cannot be read, which may load anything."""
-_CLASS = re.compile(r"^class (\w+)\(", re.MULTILINE)
-_BACK_NAME = re.compile(r"""(?:related_name|backref)\s*[=(]\s*(?:[\w.]*backref\(\s*)?['"](\w+)['"]""")
+_CLASS = re.compile(r"\nclass (\w+)\(")
+_BACK_NAMES = [re.compile(word + r"""\s*[=(]\s*['"](\w+)['"]""") for word in ("related_name", "backref")]
+_MEMBER = re.compile(r"\n {4}(?:def (\w+)|(\w+)(?:: [^=\n]{1,80})? = [\w.]{0,40}(?:Key|ToOne|ToMany|elation))")
+_SMALL_PROJECT = 200
 _MODEL_FILE = re.compile(r"(?:^|/)(?:\w*models?\w*|db|orm|tables|entities)(?:/|\.py$)")
 
 
@@ -125,17 +128,20 @@ def _takes_first(node: ast.expr) -> bool:
 class _Index(NamedTuple):
     classes: dict[str, list[str]]
     back_names: dict[str, list[str]]
+    members: set[str]
+    """The relations and methods of the classes."""
 
 
 def _index(project: Project) -> _Index:
     def build() -> _Index:
-        index = _Index({}, {})
+        index = _Index({}, {}, set())
         for path in sorted(project.paths_like(_MODEL_FILE)):
             if "/migrations/" not in path and "test" not in path:
                 text = project.text(path)
-                for name in _CLASS.findall(text):
+                index.members.update(name for pair in _MEMBER.findall(text) for name in pair)
+                for name in _CLASS.findall("\n" + text):
                     index.classes.setdefault(name, []).append(path)
-                for name in set(_BACK_NAME.findall(text)):
+                for name in {name for pattern in _BACK_NAMES for name in pattern.findall(text)}:
                     index.back_names.setdefault(name, []).append(path)
         return index
 
@@ -165,3 +171,14 @@ def classes_that_may_name(project: Project, model: Class, back_name: str) -> lis
     implied = back_name.removesuffix("_set")
     paths.update(path for name, found in index.classes.items() if name.lower() == implied for path in found)
     return [class_ for path in sorted(paths) if (module := project.module(path)) for class_ in module.classes]
+
+
+def may_be_a_relation(project: Project, name: str) -> bool:
+    """In a small project, whose models may be in any file, every name may."""
+    if len(project.files.snapshot.paths()) <= _SMALL_PROJECT:
+        return True
+    index = _index(project)
+    return name in index.members or name in index.back_names or name.endswith("_set")
+
+
+MODELS = Library(modules="", costly_attribute=may_be_a_relation)

@@ -18,7 +18,7 @@ from review_agent.rule import (
     targets_of,
 )
 
-from .loops import is_made_in, long_loop, trace_from
+from .loops import is_made_in, trace_from
 
 
 class RebuiltEachPass(FlowRule):
@@ -69,7 +69,7 @@ class RebuiltEachPass(FlowRule):
                 found = self.found(event, "`sum` copies all that it has gathered for each list that it adds")
                 yield replace(found, advice="Use `list(itertools.chain.from_iterable(lists))`.")
             return
-        enclosing = long_loop(event)
+        enclosing = next((it for it in reversed(event.loops) if not it.loop.is_bounded), None)
         if enclosing is None:
             return
         name = event.detail if event.kind == "sort" else _accumulator(event, enclosing.loop)

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from review_agent.model.detection import Detection, Site, Standing
+from review_agent.model.records import record
 
 
 @dataclass(eq=False)
@@ -37,7 +38,7 @@ class Defect:
         return _digest(ascii((self.rule, self.site.path, self.site.function, code, self.occurrence)))[:32]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Outcome:
     """A defect, and the routes into it that are worth telling."""
 

@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from review_agent.model.change import ChangedFile
 from review_agent.model.detection import Site
+from review_agent.model.records import record
 
 Item = TypeVar("Item")
 _MOST_COMPARISONS = 2500
@@ -87,7 +88,7 @@ class LineMap:
         return (None, index) if line < hunk.new_start + hunk.new_count else (line, None)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Pass:
     """Places with the same key are candidates. A key of None takes no part."""
 

@@ -26,6 +26,11 @@ def pair_routes(
         _ANY_WAY,
     )
     partners.update({place.site: partner.item for place, partner in pairing.partner.items()})
+    # A route gains or loses its source when the code that builds the text moves to another function.
+    lost = [route for route in old.values() if route not in partners.values()]
+    fresh = [source for source, partner in partners.items() if partner is None]
+    if len(lost) == len(fresh) == 1 and None in (lost[0].source, fresh[0]):
+        partners[fresh[0]] = lost[0]
     return partners
 
 

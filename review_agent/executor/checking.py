@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from review_agent.baseline.comparing import compare
-from review_agent.baseline.defects import Outcome, group
+from review_agent.baseline.defects import Defect, Outcome, group
 from review_agent.executor.detecting import Detected, detect_across, detect_syntax, detect_text, parsed_pair
 from review_agent.executor.findings import Findings, Results
 from review_agent.executor.following import detect_flows
@@ -43,12 +43,19 @@ def run_check(workspace: Workspace, step: Step, found: Detected) -> Results:
     _detect_in_code(workspace, rules, [entry for entry in entries if entry.analysed], found)
 
     comparison = compare(found.base, found.head, workspace.lines, {rule.id for rule in text_rules})
-    comparison.new += (Outcome(defect, defect.routes) for defect in group(found.introduced))
+    introduced = [it for it in group(found.introduced) if not _is_proven(workspace.rules[it.rule], it, comparison.new)]
+    comparison.new += (Outcome(defect, defect.routes) for defect in introduced)
     left_out = workspace.scope.entries.keys() - step.target_files
     findings = Findings(workspace)
     findings.add(comparison, left_out | found.gaps.keys() | {replan.path for replan in found.replans})
     check_history(workspace, [rule for rule in text_rules if rule.in_history], left_out, found, findings)
     return findings.results
+
+
+def _is_proven(rule: Rule, suspected: Defect, new: Sequence[Outcome]) -> bool:
+    site, provers = suspected.site, rule.yields_to if isinstance(rule, ChangeRule) else ()
+    steps = (step for it in new if it.defect.rule in provers for route in it.routes for step in route.trace)
+    return any(step.path == site.path and site.line <= step.line <= site.end_line for step in steps)
 
 
 def _detect_in_code(workspace: Workspace, rules: Sequence[Rule], entries: Sequence[Entry], found: Detected) -> None:

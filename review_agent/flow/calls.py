@@ -17,7 +17,7 @@ from review_agent.flow.methods import builtin_method
 from review_agent.flow.origins import Place
 from review_agent.flow.outside import emit_sinks, library_call, opaque_call
 from review_agent.flow.stores import mutate, note_binding
-from review_agent.flow.summaries import Binding
+from review_agent.flow.summaries import Binding, is_telling
 from review_agent.flow.values import (
     NO_CONSTANT,
     NOTHING,
@@ -148,6 +148,8 @@ def _dispatch(frame: Frame, call: Call, callee: Value) -> Value:
     if callee.is_remote and callee.origins[:1] and callee.origins[0].place.node is call.node.func:
         # An inherited source such as `self.get_argument("name")`.
         call.method, call.receiver = "get", callee
+    elif callee.is_remote and call.receiver is None:
+        return Value(callee.origins)
     call.name = ""
     return _untyped_method(frame, call) if call.receiver else opaque_call(frame, call)
 
@@ -198,9 +200,14 @@ def _construct(frame: Frame, call: Call, class_: Class) -> Value:
         call.name, call.receiver = frame.knowledge.canonical(base), instance
         if (model := frame.knowledge.calls.get(f"{call.name}.__init__")) and (result := model(frame, call)):
             return result
+    call.receiver = None
+    if class_.name.endswith(("Error", "Exception", "Warning")):
+        return instance
     initialiser = frame.project.class_member(class_, "__init__")
     if isinstance(initialiser, Function):
-        call.receiver = None
+        # What any instance holds is known from its class, so only a telling argument is worth following.
+        if not (_counts_costs(frame, initialiser.node) or any(map(is_telling, call.inputs()))):
+            return Value(opaque_call(frame, call).origins, instance.type)
         return _invoke(frame, call, Routine.of(initialiser), Value(items={RECEIVER: instance}), constructs=True)
     for base in frame.project.outside_bases(class_):
         emit_sinks(frame, call, frame.knowledge.canonical(base))
@@ -220,7 +227,9 @@ def _invoke(frame: Frame, call: Call, routine: Routine, callee: Value, construct
     node, captured = routine.node, dict(callee.items or {})
     receiver = captured.pop(RECEIVER, None)
     if frame.knowledge.team_names and (name := _team_name(frame, routine)):
-        call.name = name
+        given = _bind(frame, call, routine, receiver)
+        call.name, call.keywords = name, given
+        call.arguments = list(given.values())[receiver is not None :]
         return library_call(frame, call)
     is_recursive = frame.function is not None and node is frame.function.node and not frame.is_root
     if is_recursive or not frame.engine.may_enter(frame, routine) or _is_abstract(node):

@@ -21,16 +21,20 @@ from review_agent.flow.values import (
     Value,
     join_all,
 )
-from review_agent.semantic.module import Class, Function, Module, statements
+from review_agent.semantic.module import Class, Function, Module
 from review_agent.semantic.project import Symbol, Variable
-from review_agent.semantic.scope import dotted, last_name, targets_of
+from review_agent.semantic.scope import dotted, last_name
 
 FIELD_BUDGET = 1
 """Globals and fields are worked out with this budget, at which fields are not looked up in turn."""
 
 _BUILTINS = frozenset(dir(builtins))
 _MOST_STORING_METHODS = 4
-_GROWERS = frozenset({"append", "extend", "insert", "add", "update", "appendleft", "setdefault"})
+_STORE = re.compile(
+    r"(?:\[[^\n]{1,80}?\]|, ?[\w., ]{1,120}?)? ?[+|]?=(?!=)|: ?\w"
+    r"|\.(?:append|extend|insert|add|update|appendleft|setdefault)\("
+)
+"""What may follow `self.name` where it is assigned or added to."""
 _WRAPPERS = frozenset({"Optional", "Union", "Annotated", "Final", "ClassVar", "Mapped", "Required", "NotRequired"})
 _SCALARS = frozenset({"int", "float", "bool", "Decimal", "UUID", "UUID4", "datetime", "date", "timedelta", "Literal"})
 _SCALARS |= {"PositiveInt", "NonNegativeInt", "StrictInt", "conint", "confloat"}
@@ -145,7 +149,7 @@ def _stored(frame: Frame, class_: Class, name: str) -> Value | None:
         method
         for base in frame.project.ancestors(class_)
         if isinstance(base, Class)
-        for method in _storing_methods(frame, base).get(name, ())
+        for method in _storing_methods(base, name)
     ]
     methods.sort(key=lambda method: method.name != "__init__")
     found = [(method, frame.engine.stores(method).get(name)) for method in methods[:_MOST_STORING_METHODS]]
@@ -157,31 +161,20 @@ def _stored(frame: Frame, class_: Class, name: str) -> Value | None:
     return value._replace(size=Size.GROWS) if grows and value.type in COLLECTIONS else value
 
 
-def _storing_methods(frame: Frame, class_: Class) -> Mapping[str, list[Function]]:
-    def index() -> dict[str, list[Function]]:
-        found: dict[str, list[Function]] = {}
-        for method in class_.module.functions:
-            if method.owner is class_:
-                for name in stored_attributes(method):
-                    found.setdefault(name, []).append(method)
-        return found
-
-    return frame.project.memo(("storing", class_), index)
-
-
-def stored_attributes(method: Function) -> list[str]:
-    names = []
-    for statement in statements(method.node):
-        targets = targets_of(statement)
-        if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
-            callee = statement.value.func
-            if isinstance(callee, ast.Attribute) and callee.attr in _GROWERS:
-                targets = [callee.value]
-        for target in targets:
-            holder = target.value if isinstance(target, ast.Subscript) else target
-            if isinstance(holder, ast.Attribute) and dotted(holder.value) == "self":
-                names.append(holder.attr)
-    return list(dict.fromkeys(names))
+def _storing_methods(class_: Class, name: str) -> list[Function]:
+    """Found in the text, since most classes are never walked."""
+    module, found = class_.module, []
+    text, position, line = module.text, 0, 1
+    wanted = f"self.{name}"
+    start = text.find(wanted)
+    while start >= 0:
+        if _STORE.match(text, start + len(wanted)):
+            line, position = line + text.count("\n", position, start), start
+            method = module.function_at(line)
+            if method and method.owner is class_ and method not in found:
+                found.append(method)
+        start = text.find(wanted, start + 1)
+    return found
 
 
 def annotated(frame: Frame, annotation: ast.expr, value: Value, module: Module | None = None) -> Value:
@@ -189,7 +182,7 @@ def annotated(frame: Frame, annotation: ast.expr, value: Value, module: Module |
     node = _unwrapped(annotation)
     if node is None or (value.type is not None and (value.element or value.type not in COLLECTIONS)):
         return value
-    name = last_name(node)
+    name = last_name(node.value if isinstance(node, ast.Subscript) else node)
     if name in _SCALARS:
         return value._replace(origins=knowing(value.origins, facts.HARMLESS), type="number")
     if builtin := _BUILTIN_TYPES.get(name.lower()):
@@ -204,7 +197,7 @@ def annotated(frame: Frame, annotation: ast.expr, value: Value, module: Module |
         return value._replace(element=element) if element.type not in (None, "str", "number") else value
     symbol = frame.project.resolve(module or frame.module, node, None if module else frame.function)
     if isinstance(symbol, Variable) and isinstance(alias := symbol.statements[0], ast.Assign):
-        if isinstance(alias.value, ast.Subscript) and last_name(alias.value) in ("Annotated", "Literal"):
+        if isinstance(alias.value, ast.Subscript) and last_name(alias.value.value) in ("Annotated", "Literal"):
             inner = _unwrapped(alias.value)
             return annotated(frame, inner, value, symbol.module) if inner and last_name(inner) != name else value
         return value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -13,7 +14,6 @@ from review_agent.flow.events import Event
 from review_agent.flow.frame import Frame, State, join_states
 from review_agent.flow.handlers import entry_parameters, handler_of
 from review_agent.flow.knowledge import Knowledge
-from review_agent.flow.origins import REMOTE
 from review_agent.flow.statements import run_block, run_body
 from review_agent.flow.summaries import Summary, summarise
 from review_agent.flow.values import NOTHING, Routine, Value, refined
@@ -24,6 +24,7 @@ Depth = Literal["project", "file", "function"]
 Unit = Function | Class | Module
 """What is analysed on its own: an outermost function, a class body or a module body."""
 
+_PLAIN_CALL = re.compile(r"return (?:await )?\w+\((?:self, )?(?:request, )?\*args, \*\*\w+\)")
 ROOT_BUDGET = 12
 """Each call that is followed spends some of it, so that calls are followed between two and twelve deep."""
 
@@ -44,6 +45,11 @@ class Engine:
     def may_enter(self, frame: Frame, routine: Routine) -> bool:
         near = self.depth == "project" or (self.depth == "file" and routine.module is frame.module)
         return near and frame.budget > 0
+
+    def is_read_whole(self, class_: Class) -> bool:
+        """Whether a library model reads all of a class's members when it is called, as of a serializer."""
+        bases = map(self.knowledge.canonical, self.project.outside_bases(class_))
+        return any(f"{base}.__init__" in self.knowledge.calls for base in bases)
 
     def run(self, routine: Routine, budget: int, parameters: Mapping[str, Value], counts_costs: bool) -> Summary:
         """Interpret a callee. A parameter whose type the caller does not know gets its annotation's."""
@@ -87,14 +93,14 @@ class Engine:
 
         return self.project.memo(("unit", unit), run)
 
-    def _function(self, function: Function, captured: Mapping[str, Value]) -> Analysis:
+    def _function(self, function: Function, captured: Mapping[str, Value], is_wrapper: bool = False) -> Analysis:
         frame = Frame(self, function.module, function, ROOT_BUDGET, is_root=True)
         parameters = entry_parameters(frame, function)
         frame.state.variables.update({**captured, **parameters})
         self._define(frame, function)
         run_body(frame, function.node, self._on_return(frame, function))
         summary = summarise(frame, Routine.of(function), is_root=True)
-        events = frame.events + self._through_decorators(function, parameters)
+        events = frame.events + ([] if is_wrapper else self._through_decorators(function, parameters))
         inner = [other for other in function.module.functions if other.parent is function]
         if inner:
             end = join_states(frame.state, *(state for _, state, _ in frame.exits)) or State({})
@@ -129,17 +135,24 @@ class Engine:
             decorator = self.project.resolve(function.module, callee, function.parent)
             if not isinstance(decorator, Function):
                 continue
-            if not any(
-                "request" in line for line in decorator.module.lines[decorator.first_line : decorator.last_line]
-            ):
+            if not _passes_arguments_of_its_own(decorator):
                 continue
             frame = Frame(self, function.module, None, ROOT_BUDGET)
             use = ast.copy_location(ast.Call(node, [], []), node)
             wrapper = calls.call_value(frame, use, frame.eval(node), [Value(type=Routine.of(function))])
-            calls.call_value(frame, use, wrapper, list(parameters.values())[: bool(function.owner)])
+            if not isinstance(wrapper.type, Routine) or not (inner := wrapper.type.function) or not inner.parent:
+                continue
+            captured = {str(name): value for name, value in (wrapper.items or {}).items()}
             events += [
                 event
-                for event in frame.events
-                if any(origin.kind == REMOTE and origin.trail for origin in event.value.all_origins())
+                for event in self._function(inner, captured, is_wrapper=True).events
+                if event.chain and event.value.is_remote
             ]
         return events
+
+
+def _passes_arguments_of_its_own(decorator: Function) -> bool:
+    """Whether it reads the request, and does more than hand on `*args, **kwargs` as they are."""
+    text = "\n".join(decorator.module.lines[decorator.first_line : decorator.last_line])
+    is_plain = _PLAIN_CALL.search(text) and not re.search(r"kw\w*(?:\[[^\]]*\] =|\.update\()", text)
+    return "request" in text and not is_plain

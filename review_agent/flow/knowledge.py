@@ -31,6 +31,7 @@ class Knowledge:
         self.sanitisers = _facts_by_name(table.sanitisers for table in tables) | self.converters
         self.attribute_models = [table.attribute for table in tables if table.attribute]
         self.definition_models = [table.definition for table in tables if table.definition]
+        self.costly_attributes = [table.costly_attribute for table in tables if table.costly_attribute]
         self.requests = [(frozenset(table.modules.split()), table.request) for table in tables if table.request]
         self.checks: dict[str, Check] = {
             name: check for table in tables for check in table.checks for name in expand(check.names)
@@ -46,7 +47,7 @@ class Knowledge:
         self.handler_bases = _by_name({handler.bases: handler} for _, handler in self.handlers)
         self.names = {*self.returns, *self.marks, *self.calls, *self.sanitisers, *self.checks, *self.sinks}
         self.names |= self.sources | self.trusted | self.reads | self.passes
-        self.owners = {name.rpartition(".")[0] for name in (*self.names, *self.aliases)}
+        self.owners = {name.rpartition(".")[0] for name in (*self.names, *self.aliases)} - {""}
         """The types and modules that have a member in some table."""
         self.team_names = [*team.sources, *(it.name for it in team.sinks), *(it.name for it in team.sanitisers)]
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from review_agent.flow.events import Call
 from review_agent.flow.values import Value
 from review_agent.semantic.module import Class, Function
+from review_agent.semantic.project import Project
 
 if TYPE_CHECKING:
     from review_agent.flow.frame import Frame
@@ -97,6 +98,8 @@ class Library:
     """Calls that take code to describe."""
     attribute: AttributeModel | None = None
     """Asked about each attribute of a project's class, its instance or an unknown object."""
+    costly_attribute: Callable[[Project, str], bool] | None = None
+    """Whether reading an attribute of this name could cost something, on some object of the project."""
     definition: Callable[[Frame, Function | Class], None] | None = None
     """Told of each function and class that is analysed, to play what a framework does with it."""
 

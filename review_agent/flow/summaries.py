@@ -122,7 +122,11 @@ class Binding:
     def _shape(self, label: Hashable, value: Value, depth: int) -> Value:
         origins, items, element, size = value.origins, None, None, value.size
         if isinstance(value.type, Instance):
-            items = {key: item for key, item in (value.items or {}).items() if depth and _is_telling(item)}
+            items = {
+                key: item
+                for key, item in (value.items or {}).items()
+                if depth and item.constant is not False and is_telling(item)
+            }
         elif depth and len(value.items or ()) <= _MOST_ITEMS:
             items, element = dict(value.items or {}), value.element
         else:
@@ -202,8 +206,8 @@ def _bounded_name(name: str) -> str:
     return name if name.count(".") < 9 else ".".join(name.split(".")[:8]) + ".*"
 
 
-def _is_telling(attribute: Value) -> bool:
+def is_telling(attribute: Value) -> bool:
     """Whether an attribute says more than its class does. Keeping only these lets methods share summaries."""
     if isinstance(attribute.type, Modelled) or (isinstance(attribute.type, Instance) and attribute.type.state):
         return True
-    return attribute.is_remote or looks_like_sql(attribute.text)
+    return attribute.constant is False or attribute.is_remote or looks_like_sql(attribute.text)

@@ -1,33 +1,31 @@
-"""What a function's callers can tell of it, in a form that compares across versions."""
+"""What a function's callers could make a finding of, in a form that compares across versions."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Hashable
 
+from review_agent.flow import facts
 from review_agent.flow.engine import Analysis
-from review_agent.flow.origins import LOOP, UNKNOWN, Known
+from review_agent.flow.events import COSTS, Event
+from review_agent.flow.origins import LOOP, PARAMETER, UNKNOWN, Known, Origin
+from review_agent.flow.strings import looks_like_sql
 from review_agent.flow.values import Instance, Modelled, Routine, Type, Value
-from review_agent.semantic.module import Class, Function
+from review_agent.semantic.module import Function
 from review_agent.semantic.scope import last_name
 
 _POSITION = re.compile(r"@\d+(?::\d+)?")
 
 
 def interface(function: Function, analysis: Analysis) -> Hashable:
-    summary, signature = analysis.summary, function.node.args
-    events = frozenset(
-        (event.kind, event.place.site().code, _value(event.value), bool(event.loops)) for event in summary.events
-    )
+    summary = analysis.summary
     return (
         type(function.node).__name__,
         tuple(last_name(decorator) for decorator in function.node.decorator_list),
-        tuple(getattr(default, "value", None) is False for default in signature.defaults if default) * bool(events),
+        frozenset(map(_event, summary.events)),
         _value(summary.result),
         _known(summary.known),
         summary.returns,
-        events,
-        analysis.reads,
     )
 
 
@@ -37,30 +35,44 @@ def stored(analysis: Analysis) -> dict[str, Hashable]:
     return {str(key)[1:]: _value(item) for key, item in ((receiver and receiver.items) or {}).items()}
 
 
+def _event(event: Event) -> Hashable:
+    passed = [origin for origin in event.value.all_origins() if origin.kind == PARAMETER]
+    if event.kind in COSTS:
+        return event.kind, bool(passed), event.sink and event.sink.detail
+    return event.kind, frozenset(map(_origin, passed))
+
+
+def _origin(origin: Origin) -> Hashable:
+    name = origin.name.partition(".")[0] if origin.kind == PARAMETER else _POSITION.sub("", origin.name)
+    return origin.kind, name, origin.facts
+
+
 def _value(value: Value) -> Hashable:
-    origins = frozenset(
-        (
-            origin.kind,
-            "" if origin.kind == UNKNOWN else _POSITION.sub("", origin.name),
-            origin.facts,
-            bool(origin.built),
-        )
-        for origin in value.origins
-        if origin.kind != LOOP
+    origins = value.all_origins()
+    telling = frozenset(
+        _origin(origin)
+        for origin in origins
+        if origin.kind not in (LOOP, UNKNOWN) and facts.INDIRECT not in origin.facts and not _is_plain(origin)
     )
-    items = frozenset((key, _value(item)) for key, item in (value.items or {}).items())
+    is_open = any(origin.is_data and not _is_plain(origin) for origin in origins)
+    inner = frozenset(_type(part.type) for part in value.contents() if isinstance(part.type, Modelled | Instance))
     outcomes = value.outcomes and tuple(map(_known, value.outcomes))
-    element = value.element and _value(value.element)
-    return origins, _type(value.type), value.constant, value.text, items, element, value.size, outcomes
+    return telling, is_open, _type(value.type), inner, value.constant, looks_like_sql(value.text), outcomes or ((), ())
+
+
+def _is_plain(origin: Origin) -> bool:
+    return origin.is_data and origin.facts >= facts.SINK_KINDS
 
 
 def _known(known: Known) -> Hashable:
-    return frozenset((name, learnt) for name, learnt in known.items() if "@" not in name)
+    """Only deliberate checks of parameters, and not that something was empty or has been loaded."""
+    checks = [
+        (name, learnt) for name, learnt in known.items() if facts.EMPTY not in learnt and facts.LOADED not in learnt
+    ]
+    return frozenset(check for check in checks if "@" not in check[0] and not check[0].startswith("self.")) or ()
 
 
 def _type(type_: Type) -> Hashable:
-    if isinstance(type_, Class):
-        return type_.qualname
     if isinstance(type_, Instance):
         return type_.class_.qualname, repr(type_.state)
     if isinstance(type_, Routine):

@@ -10,7 +10,7 @@ from review_agent.errors import Unreadable
 from review_agent.flow.engine import Analysis, Engine
 from review_agent.model.change import Change
 from review_agent.reach.interface import interface, stored
-from review_agent.reach.units import Units, differing, rebound
+from review_agent.reach.units import Units, differing, lines_with, rebound
 from review_agent.semantic.files import Files
 from review_agent.semantic.module import Class, Function, Module
 
@@ -53,12 +53,9 @@ class Selection:
             base, head = self._versions(path)
             for unit in differing(base, head, self._old_paths.get(path, path) != path):
                 keys.append(Key(path, unit))
-                if base and head:
-                    definition = head.by_key.get(unit)
-                    owner = definition.name if isinstance(definition, Class) else ""
-                    names += [_Name(word, path, owner, not (old or owner)) for word, old in rebound(base, head, unit)]
+                names += self._rebound_names(Key(path, unit), base, head) if base and head else []
         for _ in range(_MOST_ROUNDS):
-            names += [name for key in keys if self.add(key) for name in self._changed_names(key)]
+            names += [name for key in dict.fromkeys(keys) if self.add(key) for name in self._changed_names(key)]
             if self._change.whole_tree or not names or self._engines[1].depth != "project":
                 break
             keys, names = self._users(names), []
@@ -103,6 +100,19 @@ class Selection:
             self._units[module] = Units(module)
         return self._units[module] if module else None
 
+    def _rebound_names(self, key: Key, base: Units, head: Units) -> list[_Name]:
+        definition = head.by_key.get(key.unit)
+        owner = definition.name if isinstance(definition, Class) else ""
+        names = [
+            _Name(word, key.path, owner, is_local=not (is_exported or owner))
+            for word, is_exported in rebound(base, head, key.unit)
+            if not word.startswith("__")
+        ]
+        outermost = head.by_key.get(re.split(r"[.#]", key.unit)[0] + "#1")
+        if isinstance(outermost, Class) and self._engines[1].is_read_whole(outermost):
+            names.append(_Name(outermost.name, key.path))
+        return names
+
     def _changed_names(self, key: Key) -> list[_Name]:
         if self._change.whole_tree:
             return []
@@ -117,33 +127,49 @@ class Selection:
             return [_Name(function.name, key.path, owner, is_local=True)] if owner else []
         fields, old_fields = stored(after), stored(before)
         names = [_Name(word, key.path, owner) for word in fields if old_fields.get(word, fields[word]) != fields[word]]
-        if interface(old, before) != interface(function, after):
+        if interface(old, before) != interface(function, after) or self._reads_more(before, after):
             is_special = function.name.startswith("__") and function.name.endswith("__")
             names.append(_Name(owner, key.path) if is_special and owner else _Name(function.name, key.path, owner))
         return names
 
+    def _reads_more(self, before: Analysis, after: Analysis) -> bool:
+        """Whether it now reads an attribute of a parameter that might be a model's relation."""
+        engine = self._engines[1]
+        tests = engine.knowledge.costly_attributes
+        return any(may_cost(engine.project, name) for name in after.reads - before.reads for may_cost in tests)
+
     def _users(self, names: Iterable[_Name]) -> list[Key]:
         names = [name for name in dict.fromkeys(names) if name.word.isidentifier()]
-        self._search({word for name in names if not name.is_local for word in (name.word, name.owner) if word})
-        words_by_path: dict[str, set[str]] = {}
-        for name in names:
-            for path in (name.path, *(() if name.is_local else self._holders_of(name))):
-                words_by_path.setdefault(path, set()).add(name.word)
+        self._search({name.word for name in names if not name.is_local})
         keys = []
-        for path, words in sorted(words_by_path.items()):
-            if units := self._versions(path)[1]:
-                keys += [Key(path, unit) for unit in units.mentioning(words | _aliases(units.module.text, words))]
+        for name in names:
+            holders = [] if name.is_local else self._holders[name.word]
+            is_common = len(holders) > _RARE or name.is_local
+            for path in dict.fromkeys((name.path, *holders)):
+                if name.owner:
+                    keys += self._users_of_member(name, path, is_common)
+                else:
+                    keys += self._users_of_global(name, path)
         return keys
 
-    def _holders_of(self, name: _Name) -> list[str]:
-        paths = self._holders[name.word]
-        if len(paths) <= _RARE:
-            return paths
-        if name.owner:
-            return [path for path in paths if path in self._holders[name.owner]]
-        files = self._engines[1].project.files
-        defines = re.compile(rf"^(?:(?:async )?def {name.word}\(|class {name.word}\b|{name.word} =)", re.MULTILINE)
-        return [path for path in paths if not defines.search(files.text(path))]
+    def _users_of_global(self, name: _Name, path: str) -> list[Key]:
+        text = self._engines[1].project.text(path)
+        has_its_own = any(
+            f"\n{start}" in text for start in (f"def {name.word}(", f"class {name.word}(", f"{name.word} = ")
+        )
+        if (has_its_own and path != name.path) or not (units := self._versions(path)[1]):
+            return []
+        aliases = re.findall(rf"\b{name.word} as (\w+)", text) if f"{name.word} as " in text else []
+        return [Key(path, unit) for unit in units.mentioning([name.word, *aliases])]
+
+    def _users_of_member(self, name: _Name, path: str, is_common: bool) -> list[Key]:
+        """A name that many classes share, such as `save`, counts only near its own class's name."""
+        text = self._engines[1].project.text(path)
+        if f".{name.word}" not in text or (is_common and name.owner not in text):
+            return []
+        units = self._versions(path)[1]
+        found = units.mentioning([f".{name.word}"]) if units else []
+        return [Key(path, unit) for unit in found if units and (not is_common or units.concerns(unit, name.owner))]
 
     def _search(self, words: set[str]) -> None:
         words -= self._holders.keys()
@@ -154,11 +180,7 @@ class Selection:
         for path in sorted(self._change.head.search(words)):
             if self._reviewable(path):
                 text = project.text(path)
-                present = words.intersection(re.findall(r"\w+", text)) if len(words) > 40 else words
+                present = words.intersection(re.findall(r"\w+", text)) if len(words) > 100 else words
                 for word in present:
-                    if word in text and re.search(rf"{word}\b(?<!\w{word})", text):
+                    if any(lines_with(text, word)):
                         self._holders[word].append(path)
-
-
-def _aliases(text: str, words: set[str]) -> set[str]:
-    return {alias for word in words if f"{word} as " in text for alias in re.findall(rf"\b{word} as (\w+)", text)}

@@ -50,8 +50,16 @@ class Units:
         return {key: "\n".join(found) for key, found in lines.items()}
 
     def mentioning(self, words: Collection[str]) -> list[str]:
-        present = {word for word in words if word in self.module.text}
-        return [key for key, text in self.texts.items() if present and not present.isdisjoint(_WORD.findall(text))]
+        return list(
+            dict.fromkeys(self.key_at(line) for word in sorted(words) for line in lines_with(self.module.text, word))
+        )
+
+    def concerns(self, key: str, class_name: str) -> bool:
+        """Whether a unit names a class, or is part of it or of a class that names it among its bases or fields."""
+        unit = self.by_key[key]
+        class_ = unit.owner if isinstance(unit, Function) else unit
+        keys = [key, f"{class_.qualname}#1", f"{class_.qualname}.__init__#1"] if isinstance(class_, Class) else [key]
+        return any(any(lines_with(self.texts.get(each, ""), class_name)) for each in keys)
 
     def bindings(self, unit: Class | Module) -> dict[str, list[object]]:
         """What each name of a class or module body is bound to, in a form that compares across versions."""
@@ -72,6 +80,18 @@ class Units:
         return self.module.lines[first - 1 : last]
 
 
+def lines_with(text: str, word: str) -> Iterator[int]:
+    """The lines on which an identifier stands. A word with a leading dot is wanted only as an attribute."""
+    line, counted, start = 1, 0, text.find(word)
+    while start >= 0:
+        end = start + len(word)
+        before = " " if word[0] == "." else text[start - 1 : start]
+        if not _WORD.match(before) and not _WORD.match(text, end, end + 1):
+            line, counted = line + text.count("\n", counted, start), start
+            yield line
+        start = text.find(word, end)
+
+
 def _span(node: ast.stmt) -> tuple[int, int]:
     decorators = getattr(node, "decorator_list", ())
     return min([node.lineno, *(decorator.lineno for decorator in decorators)]), node.end_lineno or node.lineno
@@ -84,7 +104,7 @@ def differing(base: Units | None, head: Units | None, moved: bool) -> Iterator[s
 
 
 def rebound(base: Units, head: Units, key: str) -> list[tuple[str, bool]]:
-    """The names that a class or module body binds differently, each with whether the base side had it."""
+    """The names that a class or module body binds differently, each with whether other files may use it."""
     old, new = base.by_key.get(key), head.by_key.get(key)
     if not isinstance(old, Class | Module) or not isinstance(new, Class | Module):
         return []
@@ -96,4 +116,9 @@ def rebound(base: Units, head: Units, key: str) -> list[tuple[str, bool]]:
             lines = (line for binding in bindings if isinstance(binding, list) for line in binding)
             if name not in names and not set(names).isdisjoint(_WORD.findall(" ".join(lines))):
                 names.append(name)
-    return [(name, name in before) for name in names]
+    reexports = head.module.path.endswith("__init__.py")
+    return [
+        (name, name in before and (reexports or not isinstance(before[name][0], Import)))
+        for name in names
+        if name != "*"
+    ]

@@ -85,5 +85,8 @@ class ModulePair:
 class ChangeRule(Rule, ABC):
     """Sees both sides of all the changed Python files at once. Whatever it returns counts as new."""
 
+    yields_to: ClassVar[tuple[str, ...]] = ()
+    """Rules that prove what this one suspects. A new finding of theirs through the same code replaces its own."""
+
     @abstractmethod
     def check(self, files: Sequence[ModulePair], thresholds: Thresholds) -> Iterable[Detection]: ...

@@ -2,6 +2,7 @@
 
 from review_agent.flow import facts
 from review_agent.flow.alphabets import facts_for, facts_of_match, facts_without, read_pattern
+from review_agent.flow.attributes import remote
 from review_agent.flow.calls import call_method, call_value, read_attribute
 from review_agent.flow.containers import collected, element_of, enter_loop, size_of
 from review_agent.flow.definitions import symbol_value
@@ -85,6 +86,7 @@ __all__ = [
     "path_joined",
     "read_attribute",
     "read_pattern",
+    "remote",
     "sequence",
     "size_of",
     "symbol_value",

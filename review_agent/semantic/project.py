@@ -19,7 +19,7 @@ from review_agent.semantic.scope import Import, Scope, imported_by, scope_of
 T = TypeVar("T")
 _MISSING: Any = object()
 _VENDOR_PREFIX = re.compile(r"^\w+(?:\.\w+)?\.(?:_vendor|vendored|_vendored|extern)(?:\.|$)")
-_IMPORT_LINE = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\w[\w.]*)", re.MULTILINE)
+_IMPORT_LINE = re.compile(r"\n[ \t]*(?:from|import) +(\w+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +110,7 @@ class Project:
         """The top-level names that a module imports anywhere."""
         return self.memo(
             ("libraries", module),
-            lambda: frozenset(name.partition(".")[0] for name in _IMPORT_LINE.findall(module.text)),
+            lambda: frozenset(_IMPORT_LINE.findall("\n" + module.text)),
         )
 
     def lookup(self, module: Module, name: str) -> Symbol | None:

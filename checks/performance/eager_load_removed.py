@@ -1,0 +1,141 @@
+from __future__ import annotations
+
+import ast
+import copy
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from review_agent.rule import (
+    ChangeRule,
+    Detection,
+    Module,
+    ModulePair,
+    Severity,
+    Thresholds,
+    dotted,
+    last_name,
+    normalised,
+)
+
+_EAGER = ("select_related", "prefetch_related", "joinedload", "selectinload", "subqueryload", "contains_eager")
+_NOT_ROWS = frozenset({"get", "first", "last", "one", "count", "exists", "values", "values_list", "update", "delete"})
+
+
+class EagerLoadRemoved(ChangeRule):
+    """Rows often go on to a template or a serializer that the analysis cannot follow, and each relation that is read
+    there then costs a query per row. It is reported when a statement loses an eager load and is otherwise the same, its
+    rows leave the function, and the change removes no use of the relation.
+    """
+
+    id = "eager-load-removed"
+    category = "performance"
+    severity = Severity.MEDIUM
+    cwe = (1073,)
+    summary = "A query loses an eager load, and nothing else changes"
+    advice = "Put it back, unless nothing that is given these rows reads the relation."
+    yields_to = ("query-in-loop",)
+    fires = (
+        {
+            "base/views.py": """
+                def shelf(request):
+                    return render(request, "shelf.html", {"books": Book.objects.select_related("author")})
+                """,
+            "views.py": """
+                def shelf(request):
+                    return render(request, "shelf.html", {"books": Book.objects.all()})  # fires
+                """,
+        },
+    )
+    silent = (
+        {
+            "base/views.py": """
+                def titles():
+                    return [book.title for book in Book.objects.select_related("author")]
+                """,
+            "views.py": """
+                def titles():
+                    return [book.title for book in Book.objects.all()]
+                """,
+        },
+    )
+
+    def check(self, files: Sequence[ModulePair], thresholds: Thresholds) -> Iterator[Detection]:
+        for pair in files:
+            if not (pair.base and pair.head and any(word in pair.base.text for word in _EAGER)):
+                continue
+            removed = [(it.old_start, it.old_count) for it in pair.change.hunks]
+            written = [(it.new_start - 1, it.new_count + 2) for it in pair.change.hunks]
+            before = {key: loads for _, key, loads in _statements(pair.base, removed) if loads}
+            for statement, key, loads in _statements(pair.head, written) if before else ():
+                dropped = before.get(key, set()) - loads if loads <= before.get(key, set()) else set()
+                if (names := sorted(it for it in dropped if _is_only_dropped(it, files))) and _escapes(
+                    pair.head, statement
+                ):
+                    message = f"`{'`, `'.join(names)}` is no longer loaded with these rows"
+                    yield Detection(self.id, self.severity, pair.head.site(statement), message)
+
+
+def _statements(module: Module, spans: list[tuple[int, int]]) -> Iterator[tuple[ast.stmt, tuple[str, str], set[str]]]:
+    """Each touched statement, what it is without its eager loads, and those loads."""
+    pending: list[ast.AST] = [module.tree]
+    while pending:
+        for node in ast.iter_child_nodes(pending.pop()):
+            first, last = getattr(node, "lineno", 0), getattr(node, "end_lineno", 0)
+            if not any(first < start + count and start <= last for start, count in spans):
+                continue
+            if isinstance(node, ast.Assign | ast.AnnAssign | ast.Return):
+                stripper, function = _Stripper(), module.function_at(first)
+                code = normalised(stripper.visit(copy.deepcopy(node)), ())
+                yield node, (function.qualname if function else "", code), stripper.loads
+            elif not isinstance(node, ast.expr):
+                pending.append(node)
+
+
+class _Stripper(ast.NodeTransformer):
+    def __init__(self) -> None:
+        self.loads: set[str] = set()
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if isinstance(node.func, ast.Attribute) and node.func.attr in (*_EAGER, "options", "all"):
+            for argument in node.args:
+                if node.func.attr != "options" or any(word in ast.unparse(argument) for word in _EAGER):
+                    self.loads.add(_relation(argument))
+            stripped: ast.AST = self.visit(node.func.value)
+            return stripped
+        return self.generic_visit(node)
+
+
+def _relation(node: ast.expr) -> str:
+    while isinstance(node, ast.Call) and node.args:
+        node = node.args[0]
+    return str(node.value) if isinstance(node, ast.Constant) else last_name(node)
+
+
+def _is_only_dropped(relation: str, files: Sequence[ModulePair]) -> bool:
+    """Whether the change neither removes a read of the relation nor loads it somewhere else."""
+    name = re.escape(relation.rpartition("__")[2])
+    reads: Counter[bool] = Counter()
+    for pair in files:
+        for is_head, module in enumerate((pair.base, pair.head)):
+            for line in module.lines if module and name in module.text else ():
+                is_load = any(word in line for word in _EAGER)
+                if is_head and is_load and name in line and pair.base and line not in pair.base.lines:
+                    return False
+                reads[bool(is_head)] += 0 if is_load else len(re.findall(rf"\.{name}\b|\b{name} = ", line))
+    return reads[True] >= reads[False]
+
+
+def _escapes(module: Module, statement: ast.stmt) -> bool:
+    """Whether many rows go somewhere other than a loop in this function."""
+    value = getattr(statement, "value", None)
+    if value is None or last_name(value) in _NOT_ROWS or isinstance(value, ast.ListComp | ast.DictComp | ast.SetComp):
+        return False
+    function = module.function_at(statement.lineno)
+    name = dotted(statement.targets[0]) if isinstance(statement, ast.Assign) else ""
+    if function is None or not name.isidentifier():
+        return True
+    nodes = list(ast.walk(function.node))
+    looped = {node.iter for node in nodes if isinstance(node, ast.For | ast.comprehension)}
+    uses = (node for node in nodes if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load))
+    return any(use not in looped for use in uses)
