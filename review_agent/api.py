@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from review_agent.llm.reviewing import connect, plan_with, review_with
 from review_agent.model.change import Change
 from review_agent.model.detection import Severity
 from review_agent.model.plan import Plan
+from review_agent.model.records import record
 from review_agent.model.review import Review
 from review_agent.planner.document import read_plan
 from review_agent.settings import Settings, load_settings
@@ -62,7 +63,7 @@ def plan(
     return run_planning(Request(repo, base, head, staged, diff, whole_tree, config, None, llm, model, pr=pr))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Request:
     """The inputs that every command shares. It and what follows serve the commands, and are not public."""
 

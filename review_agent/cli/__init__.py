@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import gc
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from typing import NoReturn
 
@@ -35,6 +37,8 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     # A review builds millions of tree nodes and frees almost none, so frequent collection only costs time.
     gc.set_threshold(500_000, 50, 100)
+    if arguments is None:
+        atexit.register(gc.freeze)  # Nor is it worth taking them apart on the way out.
     try:
         return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except InputError as error:
@@ -65,7 +69,10 @@ def _dispatch(arguments: list[str]) -> int:
     command = import_module(f"{__name__}.{name}")
     # Abbreviated flags would stop working as soon as a flag with the same start is added.
     parser = _Parser(prog=f"review-agent {name}", description=command.__doc__, allow_abbrev=False)
+    # Each added argument makes a formatter, and one without a width imports three compression libraries to find it.
+    parser.formatter_class = partial(argparse.HelpFormatter, width=80)
     command.add_arguments(parser)
+    parser.formatter_class = argparse.HelpFormatter
     options, unknown = parser.parse_known_args(arguments)
     if unknown:
         _refuse(unknown[0], parser)

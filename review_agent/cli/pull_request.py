@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import closing, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from review_agent.api import Request, open_workspace, run_review
@@ -16,6 +16,7 @@ from review_agent.executor.masking import MaskedFiles
 from review_agent.llm.access import obstacle
 from review_agent.model.detection import Severity, Site
 from review_agent.model.plan import Plan
+from review_agent.model.records import record
 from review_agent.model.review import Review
 from review_agent.publish.conversation import Conversation
 from review_agent.publish.posting import Manner, Publisher
@@ -31,7 +32,7 @@ MISSING_PERMISSION = "To comment, the token needs the permission `pull-requests:
 OUTDATED = "The pull request has moved on to a newer commit, so nothing was posted."
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Outcome:
     review: Review
     links: Links
@@ -41,7 +42,7 @@ class Outcome:
     problems: tuple[GitHubError, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Job:
     server: Server
     proposal: Proposal

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
 from typing import Literal
 
 from review_agent.compare.react import React
@@ -14,13 +13,14 @@ from review_agent.llm.assistant import Assistant
 from review_agent.llm.exchange import Transport
 from review_agent.llm.reviewing import Connection, assisted_review
 from review_agent.model.change import Change
+from review_agent.model.records import record
 from review_agent.model.usage import Usage
 from review_agent.settings import Settings
 
 DEFAULT_STEP_LIMIT = 6
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Run:
     steps: int
     usage: Usage
@@ -32,7 +32,7 @@ class Run:
     notices: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Comparison:
     mode: Literal["live", "scripted"]
     files: int

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from pydantic import ValidationError
 
@@ -13,6 +12,7 @@ from review_agent.llm.exchange import Body, estimate_tokens
 from review_agent.llm.prompts import Prompts, clipped, one_line
 from review_agent.llm.replies import Shape
 from review_agent.model.change import ChangedFile, Hunk
+from review_agent.model.records import record
 
 _CONTEXT = 10
 _LONGEST_COMMENT = 1_200
@@ -50,7 +50,7 @@ TOOLS: list[Body] = [
 ]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Comment:
     path: str
     line: int

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from review_agent.executor import summing_up
 from review_agent.executor.checking import run_check
@@ -12,19 +12,18 @@ from review_agent.executor.detecting import Detected, describe
 from review_agent.executor.findings import Results, ranked, rule_info
 from review_agent.executor.workspace import Workspace
 from review_agent.model.plan import FileNote, Plan, Step
-from review_agent.model.review import Finding, Review
+from review_agent.model.records import record
+from review_agent.model.review import Review
 from review_agent.model.words import counted
 from review_agent.planner.planning import dropped_files, run_order
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Hooks:
     """Where a caller can follow a run. All text that they get is masked."""
 
     progress: Callable[[Plan], None] = lambda plan: None
     """Called whenever a step's status changes."""
-    after_check: Callable[[Step, tuple[Finding, ...]], None] = lambda step, findings: None
-    """Called with each finished check step and its findings, worst first."""
 
 
 class Execution:
@@ -57,10 +56,8 @@ class Execution:
         self._record(replace(step, status="running"))
         return time.perf_counter()
 
-    def _finish(self, step: Step, started: float) -> Step:
-        step = replace(step, duration_sec=time.perf_counter() - started)
-        self._record(step)
-        return step
+    def _finish(self, step: Step, started: float) -> None:
+        self._record(replace(step, duration_sec=time.perf_counter() - started))
 
     def _check(self, step: Step) -> None:
         started = self._start(step)
@@ -81,7 +78,7 @@ class Execution:
             result=f"{summary}, {counted(len(results.gaps), 'gap')}" if results.gaps else summary,
             replans=tuple(replace(each, error=mask(each.error, [each.path])) for each in found.replans),
         )
-        self._hooks.after_check(self._finish(step, started), tuple(sorted(results.findings, key=ranked)))
+        self._finish(step, started)
 
     def _sum_up(self) -> Review:
         workspace, results = self._workspace, self._results

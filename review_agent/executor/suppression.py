@@ -7,9 +7,9 @@ import re
 import tokenize
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
+from review_agent.model.records import record
 from review_agent.rule.base import Rule
 
 _ANY_MARKER = r"(?i)review-agent: ?ignore|nosec|nosemgrep|noqa"
@@ -22,7 +22,7 @@ _MARKER = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Marker:
     kind: Literal["own", "nosec", "nosemgrep", "noqa"]
     names: frozenset[str]
@@ -60,7 +60,7 @@ class Markers:
         return next((marker for marker in self._covering.get(line, ()) if marker.hides(rule)), None)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class _Comment:
     text: str
     line: int

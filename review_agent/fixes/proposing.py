@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from review_agent.executor.workspace import Workspace
 from review_agent.fixes.checking import Checker
@@ -11,13 +10,14 @@ from review_agent.fixes.edits import Declined
 from review_agent.fixes.rewriting import Rewriter
 from review_agent.fixes.target import Rewrite
 from review_agent.model.detection import Mend
+from review_agent.model.records import record
 from review_agent.model.review import Edit, Finding
 
 UNCHECKED = "checking it would take too long"
 _REVIEWS_TO_CONFIRM = 3
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Proposal:
     finding: Finding
     rewrite: Rewrite

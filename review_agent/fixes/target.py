@@ -15,6 +15,7 @@ from review_agent.fixes.edits import Declined
 from review_agent.fixes.names import Import, Names
 from review_agent.model.change import Snapshot
 from review_agent.model.detection import Mend, Site
+from review_agent.model.records import record
 from review_agent.semantic.module import FunctionNode, Module
 
 
@@ -30,7 +31,7 @@ class Splice:
         return self != other and self.start < other.end and other.start < self.end
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Rewrite:
     path: str
     splices: frozenset[Splice]

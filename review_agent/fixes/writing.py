@@ -7,18 +7,18 @@ import shutil
 import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from review_agent.errors import InputError
 from review_agent.fixes.edits import apply_edits, by_path
 from review_agent.model.change import Snapshot
+from review_agent.model.records import record
 from review_agent.model.review import Edit
 
 _UNTOUCHED = "Nothing was written."
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class _File:
     name: str
     path: Path

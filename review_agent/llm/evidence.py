@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from review_agent.errors import Unreadable
 from review_agent.executor.workspace import Workspace
 from review_agent.llm.privacy import Privacy
 from review_agent.llm.prompts import clipped
 from review_agent.model.detection import TraceStep
+from review_agent.model.records import record
 from review_agent.model.review import Finding
 
 LONGEST_LINE = 240
@@ -22,7 +22,7 @@ Listing = dict[str, dict[int, str]]
 """Lines by their number, by path."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Case:
     finding: Finding
     wide: bool = False

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from review_agent.model.records import record
 from review_agent.model.usage import Usage
 
 Body = dict[str, Any]
@@ -16,7 +16,7 @@ Prospect = Literal["repeat", "skip", "stop"]
 _BYTES_PER_TOKEN = 3
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Reply:
     content: list[Body]
     """The blocks exactly as they came. A conversation must send them back unchanged."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from review_agent.executor.running import Hooks
@@ -13,6 +13,7 @@ from review_agent.fixes.attaching import with_fixes
 from review_agent.llm.access import model_id, obstacle
 from review_agent.llm.exchange import Failure, Transport
 from review_agent.model.plan import Plan
+from review_agent.model.records import record
 from review_agent.model.review import Review
 from review_agent.model.usage import Cost
 from review_agent.pipeline import execute, plan_for
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from review_agent.llm.assistant import Assistant
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Connection:
     transport: Transport | None = None
     notice: str = ""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
 from typing import Literal, Protocol
+
+from review_agent.model.records import record
 
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
 FileKind = Literal["file", "symlink", "submodule"]
@@ -23,7 +24,7 @@ class Snapshot(Protocol):
         """The Python files in which any of these identifiers stands as a whole word."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Hunk:
     """A run of changed lines without context. Lines count from 1.
 
@@ -36,7 +37,7 @@ class Hunk:
     new_count: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ChangedFile:
     path: str
     """The path at head, or at base for a deleted file."""
@@ -67,7 +68,7 @@ class ChangedFile:
         return old_line + shift
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class PassingText:
     """Lines that one commit of the change added and that are gone again at head."""
 
@@ -80,7 +81,7 @@ class PassingText:
     """Why that commit's version could not be read. There is then no text."""
 
 
-@dataclass(frozen=True)
+@record
 class Change:
     base: Snapshot
     head: Snapshot

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum, StrEnum
 from typing import Literal
+
+from review_agent.model.records import record
 
 Category = Literal["security", "performance", "complexity"]
 MendKind = Literal[
@@ -34,7 +35,7 @@ class Severity(StrEnum):
 _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Site:
     """A piece of code, with what identifies it when it moves. Columns are UTF-8 offsets from 0, as in `ast`."""
 
@@ -49,7 +50,7 @@ class Site:
     """The code without its layout and with local names numbered. It may hold a secret: hash it, never show it."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TraceStep:
     path: str
     line: int
@@ -58,7 +59,7 @@ class TraceStep:
     """The line's text with secrets masked. Rules leave it empty; the report step fills it in."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Mend:
     """A rule's hint that a mechanical fix may apply to the expression at `site`."""
 
@@ -70,7 +71,7 @@ class Mend:
     """Qualified names that `argument` uses, such as `sqlalchemy.orm.selectinload`."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Measure:
     """One metric of a function. It is past its limit when `value > limit`."""
 
@@ -90,7 +91,7 @@ class Standing(Enum):
     """Ordinary by itself. Reported only when the same site was `GUARDED` at base."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Detection:
     """One route into one defect. Detections with the same rule and site make one finding."""
 

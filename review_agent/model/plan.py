@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
 
+from review_agent.model.records import record
 from review_agent.model.usage import Cost
 
 Tool = Literal["security_check", "performance_check", "complexity_check", "generate_report"]
 StepStatus = Literal["pending", "running", "done", "failed"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class FileNote:
     """A file that was skipped or left unchecked, and why."""
 
@@ -19,7 +19,7 @@ class FileNote:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Replan:
     """A checker failed on a file, and the work was tried again with a simpler analysis."""
 
@@ -29,7 +29,7 @@ class Replan:
     succeeded: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Step:
     step_id: int
     name: str
@@ -45,7 +45,7 @@ class Step:
     """What the model suggests looking at. It changes no finding."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Plan:
     pr_summary: str
     steps: tuple[Step, ...]

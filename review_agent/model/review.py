@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from review_agent.model.detection import Category, Mend, Severity, TraceStep
 from review_agent.model.plan import FileNote, Plan
+from review_agent.model.records import record
 from review_agent.model.usage import Usage
 
 Verdict = Literal["block", "incomplete", "warn", "pass"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Excerpt:
     """The lines around a finding, and the span to point at. Columns count characters from 0."""
 
@@ -22,7 +23,7 @@ class Excerpt:
     """Start and end column on the finding's own line. None points at the whole line."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Edit:
     """Replace lines `start` to `end`, inclusive, with `text`. With `end == start - 1` it inserts before `start`."""
 
@@ -32,7 +33,7 @@ class Edit:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Fix:
     """A patch that was checked: it parses, the finding is gone and no new one appears."""
 
@@ -41,7 +42,7 @@ class Fix:
     diff: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Explanation:
     """Words from the model. `example` is code that was not checked."""
 
@@ -49,7 +50,7 @@ class Explanation:
     example: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Finding:
     rule: str
     category: Category
@@ -74,7 +75,7 @@ class Finding:
     explanation: Explanation | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Suppressed:
     """A finding that a comment hides, or that a person accepted."""
 
@@ -85,7 +86,7 @@ class Suppressed:
     accepted_by: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Theme:
     """One rule that fires in several files."""
 
@@ -95,7 +96,7 @@ class Theme:
     count: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Maintainability:
     """radon's maintainability index of a changed file, from 0 to 100."""
 
@@ -104,7 +105,7 @@ class Maintainability:
     after: float
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RuleInfo:
     """A rule's documentation, for reports that carry it."""
 
@@ -117,7 +118,7 @@ class RuleInfo:
     advice: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Review:
     verdict: Verdict
     verdict_reason: str

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal, get_args
+
+from review_agent.model.records import record
 
 SinkKind = Literal[
     "sql",
@@ -26,7 +27,7 @@ SinkKind = Literal[
 SINK_KINDS: tuple[SinkKind, ...] = get_args(SinkKind)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TeamSink:
     name: str
     kind: SinkKind
@@ -34,14 +35,14 @@ class TeamSink:
     """The dangerous argument: its position from 0, or its keyword."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TeamSanitiser:
     name: str
     kinds: tuple[SinkKind, ...]
     """The sinks for which its result is safe."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TeamKnowledge:
     sources: tuple[str, ...] = ()
     """Functions whose result, and attributes whose value, is remote input."""

@@ -1,9 +1,9 @@
 """The complexity limits that a team can set."""
 
-from dataclasses import dataclass
+from review_agent.model.records import record
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Thresholds:
     """Each is the largest value that is still accepted."""
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from review_agent.model.records import record
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Usage:
     llm_calls: int = 0
     """Every request counts, also one that failed."""
@@ -20,7 +20,7 @@ class Usage:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Cost:
     """What making a plan took, and the most that running it will take if no call fails."""
 

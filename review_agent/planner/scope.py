@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
 from functools import cache, cached_property
 
 from review_agent.errors import Unreadable
 from review_agent.model.change import Change, ChangedFile
 from review_agent.model.plan import FileNote, Tool
+from review_agent.model.records import record
 from review_agent.planner.roles import Roles
 from review_agent.rule.base import Role
 from review_agent.settings import Settings
@@ -18,7 +18,7 @@ _ROLE_WORDS = {"test": "test code", "migration": "a migration", "generated": "ge
 _EMPTY = "an empty file"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Entry:
     file: ChangedFile
     role: Role = "source"

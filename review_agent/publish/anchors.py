@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from review_agent.model.records import record
 from review_agent.model.review import Finding
 from review_agent.report.escaping import visible
 
@@ -16,14 +16,14 @@ IsPublic = Callable[[str, int], bool]
 """Whether a line of a file at head holds no secret, and so may be quoted."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DiffLine:
     text: str
     stretch: int
     """Lines of one stretch follow each other in one hunk, with no deleted line between them."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Anchor:
     first: int
     last: int

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 from github.IssueComment import IssueComment
 from github.PullRequest import ReviewComment
 from github.PullRequestComment import PullRequestComment
 
+from review_agent.model.records import record
 from review_agent.publish import markers
 from review_agent.publish.markers import Marker
 from review_agent.sources.github.client import Client, GitHubError
@@ -31,7 +32,7 @@ _RESOLVE = "mutation Resolve($id: ID!) { resolveReviewThread(input: {threadId: $
 _VIEWER = "query Viewer { viewer { login } }"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Thread:
     id: str
     is_resolved: bool
@@ -39,7 +40,7 @@ class Thread:
     can_resolve: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Remark:
     """An inline comment that an earlier run posted."""
 

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import hashlib
 import re
-from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from review_agent.executor.masking import MASK
 from review_agent.model.detection import Severity
+from review_agent.model.records import record
 from review_agent.model.review import Finding
 
 SUMMARY = "<!-- review-agent:summary v1 -->"
@@ -21,7 +21,7 @@ _FINDING = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Marker:
     """What an inline comment told its readers."""
 

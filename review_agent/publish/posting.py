@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 from github.PullRequest import ReviewComment
 
 from review_agent.model.detection import Severity
+from review_agent.model.records import record
 from review_agent.model.review import Finding, Review
 from review_agent.model.words import counted
 from review_agent.publish.anchors import Anchor, IsPublic, anchor, head_lines
@@ -26,7 +27,7 @@ _MOST_BYTES = 64_000
 """GitHub's limit is 65,536 characters, and a marker or a closing note may be added."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Manner:
     """How to post."""
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import cache
 from urllib.parse import quote
 
 from jinja2 import Environment
 
+from review_agent.model.records import record
 from review_agent.model.review import Excerpt, Finding, Review
 from review_agent.report import inert
 from review_agent.report.escaping import terminal_text, visible
@@ -22,7 +22,7 @@ _LONGEST_PROSE = 1500
 _LONGEST_BLOCK = 4000
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Links:
     """Where a report's places can be opened. Without a repository's address they are plain text."""
 

@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
+
+from review_agent.model.records import record
 
 OPENERS = (b"(", b"[", b"{")
 CLOSERS = (b")", b"]", b"}")
@@ -29,7 +30,7 @@ class LexError(Exception):
         self.offset = offset
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Text:
     """Literal text of an f-string or t-string, with its escapes as written."""
 
@@ -37,7 +38,7 @@ class Text:
     raw: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Field:
     """`{expression=!conversion:spec}`, from brace to brace."""
 

@@ -7,12 +7,23 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from review_agent.model.detection import Site
 from review_agent.semantic.normalise import normalised
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
-_BLOCK_FIELDS = ("body", "handlers", "orelse", "finalbody", "cases")
+_DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
+_CLAUSES = frozenset({ast.ExceptHandler, ast.match_case})
+_BLOCKS = {
+    kind: names
+    for kind in (ast.Module, *_CLAUSES, *ast.stmt.__subclasses__())
+    if (
+        names := [
+            name for name in ("body", "handlers", "orelse", "finalbody", "cases") if name in vars(kind)["_fields"]
+        ]
+    )
+}
 
 
 @dataclass(eq=False)
@@ -43,13 +54,21 @@ class Function:
         if self.parent:
             return self.parent.local_names
         names = set()
-        for node in ast.walk(self.node):
-            if isinstance(node, ast.arg):
-                names.add(node.arg)
-            elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-                names.add(node.id)
-            elif isinstance(node, ast.ExceptHandler | ast.MatchAs) and node.name:
-                names.add(node.name)
+        pending: list[Any] = [self.node]
+        while pending:
+            node = pending.pop()
+            kind = type(node)
+            if kind is ast.Name:
+                if type(node.ctx) is not ast.Load:
+                    names.add(node.id)
+            elif kind is list:
+                pending += node
+            elif kind is not ast.Constant and isinstance(node, ast.AST):
+                pending += [getattr(node, name, None) for name in node._fields]
+                if isinstance(node, ast.arg):
+                    names.add(node.arg)
+                elif isinstance(node, (ast.ExceptHandler, ast.MatchAs)) and node.name:
+                    names.add(node.name)
         return frozenset(names)
 
     def site(self) -> Site:
@@ -83,6 +102,8 @@ class Module:
 
     def _collect(self, block: ast.AST, prefix: str, owner: Class | None, parent: Function | None) -> None:
         for node in statements(block):
+            if type(node) not in _DEFINITIONS:
+                continue
             if isinstance(node, FunctionNode):
                 function = self.definitions[node] = Function(self, node, prefix + node.name, owner, parent)
                 self.functions.append(function)
@@ -126,11 +147,16 @@ def statements(block: ast.AST) -> Iterator[ast.stmt]:
     pending = _children(block)
     while pending:
         node = pending.pop()
-        if isinstance(node, ast.stmt):
+        kind = type(node)
+        if kind not in _CLAUSES:
             yield node
-        if not isinstance(node, FunctionNode | ast.ClassDef):
+        if kind in _BLOCKS and kind not in _DEFINITIONS:
             pending += _children(node)
 
 
-def _children(node: ast.AST) -> list[ast.AST]:
-    return [child for name in _BLOCK_FIELDS for child in getattr(node, name, ())][::-1]
+def _children(node: ast.AST) -> list[Any]:
+    """Last first."""
+    children = []
+    for name in _BLOCKS.get(type(node), ()):
+        children += getattr(node, name)
+    return children[::-1]

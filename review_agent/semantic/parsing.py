@@ -87,18 +87,21 @@ def _check_size(text: str) -> None:
 def _check_depth(tree: ast.Module, source: str) -> None:
     """Each level takes at least a character, so only nodes that span enough text are opened."""
     line_ends = [0, *accumulate(map(len, source.split("\n")))]
+    last_line = len(line_ends) - 1
+
+    def may_fill(node: ast.AST, room: int) -> bool:
+        if not isinstance(node, (ast.stmt, ast.expr)):
+            return bool(node._fields)
+        decorators = getattr(node, "decorator_list", None)
+        first = min(decorators[0].lineno if decorators else node.lineno, last_line)
+        return line_ends[min(node.end_lineno or last_line, last_line)] - line_ends[first - 1] + 3 >= room
+
     level: list[ast.AST] = [tree]
     for room in range(limits.MAX_TREE_DEPTH, 0, -1):
-        level = [child for node in level for child in ast.iter_child_nodes(node) if _may_fill(child, room, line_ends)]
+        level = [child for node in level for child in ast.iter_child_nodes(node) if may_fill(child, room)]
         if not level:
             return
     raise Unreadable(_TOO_DEEP)
-
-
-def _may_fill(node: ast.AST, room: int, line_ends: list[int]) -> bool:
-    if not isinstance(node, ast.stmt) or getattr(node, "decorator_list", None):  # Decorators lie outside the span.
-        return bool(node._fields)
-    return line_ends[min(node.end_lineno or 0, len(line_ends) - 1)] - line_ends[node.lineno - 1] + 3 >= room
 
 
 def _git_places(text: str) -> list[tuple[int, int]]:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import ClassVar
 
 from review_agent.model.detection import Category, Detection, Severity, Site
+from review_agent.model.records import record
 from review_agent.rule.base import TextFile, TextRule
 from review_agent.settings.globs import Globs
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Pattern:
     id: str
     regex: re.Pattern[str]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from review_agent.model.detection import Severity
+from review_agent.model.records import record
 from review_agent.model.team import TeamKnowledge
 from review_agent.model.thresholds import Thresholds
 from review_agent.rule.base import Rule
@@ -17,7 +18,7 @@ Level = Severity | Literal["on", "off"]
 Provider = Literal["anthropic", "bedrock", "vertex"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class LlmSettings:
     enabled: bool = True
     """False with `--no-llm`."""
@@ -30,7 +31,7 @@ class LlmSettings:
     guidance: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Levels:
     """Levels by rule id or category, for some paths or, with None, for all."""
 
@@ -38,7 +39,7 @@ class Levels:
     by_name: dict[str, Level]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Settings:
     fail_on: Severity = Severity.CRITICAL
     exclude: Globs = field(default_factory=Globs)

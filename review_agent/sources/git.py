@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import subprocess
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from review_agent.errors import InputError
 from review_agent.limits import MAX_FILE_BYTES
+from review_agent.model.records import record
 
 _SETTINGS = {
     "core.fsmonitor": "",
@@ -40,7 +41,7 @@ def path_text(raw: bytes) -> str:
     return raw.decode("utf-8", "backslashreplace")
 
 
-@dataclass(frozen=True)
+@record
 class Git:
     root: Path
     """The top of the working tree, or the repository itself if it has none."""

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from review_agent import limits
 from review_agent.model.change import ChangedFile, Hunk, Snapshot
+from review_agent.model.records import record
 from review_agent.sources.comparing import compare, in_order, with_hunks
 from review_agent.sources.git import Git, GitError, path_text
 from review_agent.sources.objects import ObjectStore
@@ -23,7 +24,7 @@ _RAW_ENTRY = re.compile(rb":(\d+) (\d+) (\w+) (\w+) ([A-Z])\d*\0([^\0]+)\0")
 _PATCH_MARK = re.compile(rb"\n(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Entry:
     """One line of git's raw diff."""
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from review_agent.errors import Unreadable
 from review_agent.model.change import PassingText, Snapshot
+from review_agent.model.records import record
 from review_agent.sources.comparing import text_lines
 from review_agent.sources.git import Git, GitError
 from review_agent.sources.git_diff import RAW, Entry, read_raw
@@ -16,7 +16,7 @@ from review_agent.sources.objects import ObjectStore
 _MAX_DESCRIPTION = 20_000
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Commit:
     id: str
     message: str
@@ -50,7 +50,7 @@ def passing_text(commit: str, path: str, data: bytes, elsewhere: Sequence[bytes]
         yield PassingText(commit, path, "\n".join(lines) + "\n", numbers)
 
 
-@dataclass(frozen=True)
+@record
 class GitHistory:
     """`Change.history` for commits that git holds."""
 

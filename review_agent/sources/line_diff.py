@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from difflib import SequenceMatcher
 
 from review_agent.model.change import Hunk
 
@@ -54,6 +53,8 @@ def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int
         return _longest_rising([(index, places[line]) for index, line in enumerate(old) if line in places])
     if len(old) * len(new) > _MAX_PAIRS:
         return []
+    from difflib import SequenceMatcher
+
     match = SequenceMatcher(None, old, new, autojunk=False).find_longest_match()
     return [(match.a + step, match.b + step) for step in range(match.size)]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -77,6 +76,8 @@ def _check_options(base: str | None, head: str | None, staged: bool, diff: bytes
 
 def _repository_owning(folder: Path) -> Git | None:
     """A folder that its repository ignores, such as an unpacked download, is a plain folder."""
+    import shutil
+
     git = Git.discover(folder) if shutil.which("git") else None
     if git and git.has_work_tree and (inside := _subfolder(git, folder)):
         return git if git.attempt("check-ignore", "--quiet", "--", f"./{inside}").returncode else None

@@ -31,14 +31,11 @@ class Fragile(Danger):
 
 
 def test_steps_run_in_order_and_report_their_status():
-    workspace, seen, finished = workspace_of("", BAD, [Danger()]), [], []
-    hooks = Hooks(
-        progress=lambda plan: seen.append("".join(step.status[0] for step in plan.steps)),
-        after_check=lambda step, findings: finished.append((step.result, len(findings))),
-    )
+    workspace, seen = workspace_of("", BAD, [Danger()]), []
+    hooks = Hooks(progress=lambda plan: seen.append("".join(step.status[0] for step in plan.steps)))
     review = execute(workspace, plan_for(workspace), hooks)
     assert seen == ["pppp", "rppp", "dppp", "drpp", "ddpp", "ddrp", "dddp", "dddr", "dddd"]
-    assert finished == [("1 finding", 1), ("0 findings", 0), ("0 findings", 0)]
+    assert [step.result for step in review.plan.steps[:3]] == ["1 finding", "0 findings", "0 findings"]
     assert [entry.path for entry in review.maintainability] == ["app.py"]
 
 

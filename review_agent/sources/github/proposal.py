@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from review_agent.errors import InputError
+from review_agent.model.records import record
 
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}")
 _QUEUED_PULL = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Proposal:
     """Commits that are proposed for a branch."""
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import base64
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from urllib.parse import urlsplit
 
 from review_agent.errors import InputError
+from review_agent.model.records import record
 
 _PUBLIC = "https://github.com"
 _REPOSITORY = r"[\w-][\w.-]{0,99}/(?!\.\.?(?:[/#]|$))[\w.-]{1,100}"
@@ -17,7 +18,7 @@ _ADDRESS = re.compile(rf"(https?://[\w.:-]+)/({_REPOSITORY})/pull/([1-9]\d{{0,9}
 _TOKEN = re.compile(r"[!-~]*")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Server:
     url: str
     api_url: str

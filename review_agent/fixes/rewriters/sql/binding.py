@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import keyword
 import re
-from dataclasses import dataclass
 
 import libcst as cst
 
@@ -17,6 +16,7 @@ from review_agent.fixes.rewriters.sql.styles import PERCENT_STYLES, own_marks, s
 from review_agent.fixes.rewriters.sql.template import HOLE, Cell, Template
 from review_agent.fixes.rewriters.sql.values import is_fixed_name, parameter, tree_of
 from review_agent.fixes.target import Target, code_of
+from review_agent.model.records import record
 from review_agent.semantic.scope import last_name
 
 _SQL = ("sql", "query", "operation", "statement", "raw_query", "text")
@@ -25,7 +25,7 @@ _RUNNERS = frozenset({"execute", "exec_driver_sql", "raw", "RawSQL", "read_sql",
 _ASYNCPG = frozenset({"execute", "fetch", "fetchrow", "fetchval", "cursor"})
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class _Bound:
     place: int
     name: str

@@ -8,6 +8,7 @@ from typing import Literal
 
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.rewriters.sql.template import HOLE
+from review_agent.model.records import record
 
 Role = Literal["quoted", "bare", "count", "table"]
 """A string literal that holds holes, a value without quotes, a LIMIT or OFFSET, or a table's name."""
@@ -24,7 +25,7 @@ _CLAUSES = _STATEMENTS | {"from", "where", "set", "values", "having", "on", "by"
 _FUNCTIONS = frozenset({"lower", "upper", "coalesce", "ifnull", "nullif", "trim", "instr", "md5", "date", "datetime"})
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Slot:
     start: int
     end: int
