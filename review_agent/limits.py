@@ -16,6 +16,12 @@ MAX_PYTHON_CHARACTERS = 4_000_000
 MAX_PYTHON_LINE = 200_000
 MAX_TREE_DEPTH = 900
 
+MAX_PROCESSES = 6
+PARSED_CHARACTERS = 10_000_000
+"""How much source all processes together keep parsed from one batch of files to the next."""
+GC_THRESHOLDS = (500_000, 50, 100)
+"""A review builds millions of tree nodes and frees almost none, so frequent collection only costs time."""
+
 _FRAMES_PER_LEVEL = 8
 
 

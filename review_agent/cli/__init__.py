@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from review_agent.errors import InputError
+from review_agent.limits import GC_THRESHOLDS
 from review_agent.version import VERSION
 
 COMMANDS = {
@@ -35,10 +36,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # A review builds millions of tree nodes and frees almost none, so frequent collection only costs time.
-    gc.set_threshold(500_000, 50, 100)
+    gc.set_threshold(*GC_THRESHOLDS)
     if arguments is None:
-        atexit.register(gc.freeze)  # Nor is it worth taking them apart on the way out.
+        atexit.register(gc.freeze)  # Taking every tree apart on the way out would only cost time.
     try:
         return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except InputError as error:

@@ -1,4 +1,4 @@
-"""One check step: detect on both sides, compare, and word what is new."""
+"""The part of a check step that needs all of its files: compare the two sides, and word what is new."""
 
 from __future__ import annotations
 
@@ -6,42 +6,26 @@ from collections.abc import Sequence
 
 from review_agent.baseline.comparing import compare
 from review_agent.baseline.defects import Defect, Outcome, group
-from review_agent.executor.detecting import Detected, detect_across, detect_syntax, detect_text, parsed_pair
+from review_agent.executor.detecting import Detected, detect_across
+from review_agent.executor.examining import CATEGORY_OF, text_rules_of
 from review_agent.executor.findings import Findings, Results
-from review_agent.executor.following import detect_flows
 from review_agent.executor.history import check_history
+from review_agent.executor.pairs import Pairs
 from review_agent.executor.workspace import Workspace
-from review_agent.model.detection import Category
-from review_agent.model.plan import Step, Tool
-from review_agent.planner.scope import Entry
-from review_agent.rule import ChangeRule, FlowRule, Rule, SyntaxRule, TextRule
-
-CATEGORY_OF: dict[Tool, Category] = {
-    "security_check": "security",
-    "performance_check": "performance",
-    "complexity_check": "complexity",
-}
+from review_agent.model.plan import Step
+from review_agent.reach.flows import united
+from review_agent.rule import ChangeRule, Rule
 
 
-def run_check(workspace: Workspace, step: Step, found: Detected) -> Results:
-    """Gaps and re-plans are left in `found`, so that they outlast a failure of the whole step."""
-    rules = workspace.active(CATEGORY_OF[step.tool_name])
-    # A team's text rule of any category runs in the one step that reads every text file.
-    reads_text = step.tool_name == "security_check"
-    text_rules = [
-        rule
-        for rule in workspace.rules.values()
-        if reads_text and isinstance(rule, TextRule) and workspace.settings.uses(rule)
-    ]
-    # A model may have ordered the files, and must have no say in which of two equal defects is the new one.
-    entries = [workspace.scope.entries[path] for path in sorted(step.target_files)]
-    for entry in entries:
-        if entry.file.problem:
-            found.gaps[entry.file.path] = entry.file.problem
-        if text_rules:
-            detect_text(workspace, text_rules, entry, found)
-    _detect_in_code(workspace, rules, [entry for entry in entries if entry.analysed], found)
-
+def conclude(workspace: Workspace, step: Step, found: Detected) -> Results:
+    """Given what `examine` found. Gaps and re-plans are left there, so that they outlast a failure of the step."""
+    for rule in workspace.active(CATEGORY_OF[step.tool_name]) if found.parsed else ():
+        if isinstance(rule, ChangeRule):
+            detect_across(workspace, rule, Pairs(workspace, found.parsed), found)
+    base, head = united(found.flows)
+    found.base += base
+    found.head += head
+    text_rules = text_rules_of(workspace, step.tool_name)
     comparison = compare(found.base, found.head, workspace.lines, {rule.id for rule in text_rules})
     introduced = [it for it in group(found.introduced) if not _is_proven(workspace.rules[it.rule], it, comparison.new)]
     comparison.new += (Outcome(defect, defect.routes) for defect in introduced)
@@ -56,17 +40,3 @@ def _is_proven(rule: Rule, suspected: Defect, new: Sequence[Outcome]) -> bool:
     site, provers = suspected.site, rule.yields_to if isinstance(rule, ChangeRule) else ()
     steps = (step for it in new if it.defect.rule in provers for route in it.routes for step in route.trace)
     return any(step.path == site.path and site.line <= step.line <= site.end_line for step in steps)
-
-
-def _detect_in_code(workspace: Workspace, rules: Sequence[Rule], entries: Sequence[Entry], found: Detected) -> None:
-    pairs = [pair for entry in entries if (pair := parsed_pair(workspace, entry, found))]
-    if not pairs:
-        return
-    if syntax_rules := [rule for rule in rules if isinstance(rule, SyntaxRule)]:
-        for pair in pairs:
-            detect_syntax(workspace, syntax_rules, pair, found)
-    for rule in rules:
-        if isinstance(rule, ChangeRule):
-            detect_across(workspace, rule, pairs, found)
-    if flow_rules := [rule for rule in rules if isinstance(rule, FlowRule)]:
-        detect_flows(workspace, flow_rules, [pair.change.path for pair in pairs], found)

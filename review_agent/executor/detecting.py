@@ -12,6 +12,7 @@ from review_agent.executor.workspace import Workspace
 from review_agent.model.detection import Detection
 from review_agent.model.plan import Replan
 from review_agent.planner.scope import Entry
+from review_agent.reach.flows import Flows
 from review_agent.rule.base import ChangeRule, ModulePair, ParsedFile, Rule, SyntaxRule, TextFile, TextRule
 from review_agent.sources.decoding import is_python
 
@@ -26,6 +27,10 @@ class Detected:
     head: list[Detection] = field(default_factory=list)
     introduced: list[Detection] = field(default_factory=list)
     """New without a comparison."""
+    flows: Flows = field(default_factory=dict)
+    """Not yet in `base` and `head`, because the files of several batches may reach the same unit."""
+    parsed: dict[str, bool] = field(default_factory=dict)
+    """The Python files that parse, each with whether it has a base side that does."""
     gaps: dict[str, str] = field(default_factory=dict)
     replans: list[Replan] = field(default_factory=list)
     failed: bool = False
@@ -34,6 +39,15 @@ class Detected:
     def give_up(self, path: str, reason: str) -> None:
         self.gaps.setdefault(path, reason)
         self.failed = True
+
+    def extend(self, other: Detected) -> None:
+        self.base += other.base
+        self.head += other.head
+        self.flows |= other.flows
+        self.parsed |= other.parsed
+        self.gaps = other.gaps | self.gaps
+        self.replans += [replan for replan in other.replans if replan not in self.replans]
+        self.failed |= other.failed
 
 
 def describe(error: Exception) -> str:

@@ -20,11 +20,10 @@ def detect_flows(workspace: Workspace, rules: Sequence[FlowRule], targets: Colle
             result = workspace.flow.detect(rules, paths, depth)
         except Exception as error:
             return dict.fromkeys(paths, describe(error))
-        found.base += result.base
-        found.head += result.head
+        found.flows |= result.flows
         return dict(result.failures)
 
-    for path, error in attempt(targets, "project").items():
+    for path, error in sorted(attempt(targets, "project").items()):
         for depth, analysis in _SIMPLER.items():
             failures = attempt([path], depth)
             found.replans.append(Replan(path, error, analysis, not failures))

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cached_property
 
 from review_agent.executor import summing_up
-from review_agent.executor.checking import run_check
+from review_agent.executor.batches import Examined, examine_if_large
+from review_agent.executor.checking import conclude
 from review_agent.executor.detecting import Detected, describe
+from review_agent.executor.examining import CATEGORY_OF, examine
 from review_agent.executor.findings import Results, ranked, rule_info
 from review_agent.executor.workspace import Workspace
 from review_agent.model.plan import FileNote, Plan, Step
 from review_agent.model.records import record
-from review_agent.model.review import Review
+from review_agent.model.review import Maintainability, Review
 from review_agent.model.words import counted
 from review_agent.planner.planning import dropped_files, run_order
 
@@ -59,11 +62,21 @@ class Execution:
     def _finish(self, step: Step, started: float) -> None:
         self._record(replace(step, duration_sec=time.perf_counter() - started))
 
+    @cached_property
+    def _batched(self) -> Examined | None:
+        """For a large change, the work of all the check steps. Its time counts for the first of them."""
+        targets = {step.tool_name: step.target_files for step in self._plan.steps if step.tool_name in CATEGORY_OF}
+        return examine_if_large(self._workspace, targets, self._with_maintainability)
+
     def _check(self, step: Step) -> None:
         started = self._start(step)
         found = Detected()
         try:
-            results = run_check(self._workspace, step, found)
+            if self._batched:
+                found = self._batched.found[step.tool_name]
+            else:
+                examine(self._workspace, step.tool_name, step.target_files, found)
+            results = conclude(self._workspace, step, found)
         except Exception as error:
             results = Results()
             for path in step.target_files or ["."]:
@@ -71,25 +84,28 @@ class Execution:
         mask = self._workspace.head.masked.words
         results.gaps = [FileNote(path, mask(reason, [path])) for path, reason in found.gaps.items()]
         self._results.extend(results)
+        replans = sorted(found.replans, key=lambda each: each.path)
         summary = counted(len(results.findings), "finding")
         step = replace(
             step,
             status="failed" if found.failed else "done",
             result=f"{summary}, {counted(len(results.gaps), 'gap')}" if results.gaps else summary,
-            replans=tuple(replace(each, error=mask(each.error, [each.path])) for each in found.replans),
+            replans=tuple(replace(each, error=mask(each.error, [each.path])) for each in replans),
         )
         self._finish(step, started)
+
+    def _maintainability(self) -> Iterable[Maintainability]:
+        steps = [step for step in self._plan.steps if step.tool_name == "complexity_check"]
+        if not (steps and self._with_maintainability):
+            return ()
+        if self._batched:
+            return self._batched.maintainability
+        return summing_up.maintainability(self._workspace, sorted(steps[0].target_files))
 
     def _sum_up(self) -> Review:
         workspace, results = self._workspace, self._results
         findings = tuple(sorted(results.findings, key=ranked))
         named = {each.rule for each in (*findings, *results.fixed, *(entry.finding for entry in results.suppressed))}
-        measured = [
-            path
-            for step in self._plan.steps
-            if step.tool_name == "complexity_check" and self._with_maintainability
-            for path in sorted(step.target_files)
-        ]
         return Review(
             verdict="incomplete",
             verdict_reason="",
@@ -100,7 +116,7 @@ class Execution:
             gaps=summing_up.one_per_file(results.gaps),
             skipped=self._plan.skipped,
             themes=summing_up.themes(workspace, findings),
-            maintainability=tuple(summing_up.maintainability(workspace, measured)),
+            maintainability=tuple(self._maintainability()),
             notices=(*map(workspace.redact, workspace.settings.notices), *summing_up.misspelt_markers(workspace)),
             rules=tuple(rule_info(workspace.rules[name]) for name in sorted(named)),
             fail_on=workspace.settings.fail_on,

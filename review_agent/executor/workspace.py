@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -11,6 +12,7 @@ from review_agent.baseline.pairing import LineMap
 from review_agent.errors import Unreadable
 from review_agent.executor.masking import MaskedFiles
 from review_agent.executor.suppression import Markers
+from review_agent.limits import PARSED_CHARACTERS
 from review_agent.model.change import Change
 from review_agent.model.detection import Category
 from review_agent.planner.scope import Scope
@@ -21,7 +23,7 @@ from review_agent.settings import Settings
 from review_agent.sources.decoding import is_python
 
 if TYPE_CHECKING:
-    from review_agent.reach import FlowAnalysis
+    from review_agent.reach.analysis import FlowAnalysis
 
 
 class Side:
@@ -47,6 +49,8 @@ class Workspace:
         """`rules` stands in for the built-in ones."""
         self.change = change
         self.settings = settings
+        self.given_rules = rules
+        self.room = PARSED_CHARACTERS
         given = discover() if rules is None else rules
         self.rules = {rule.id: rule for rule in (*given, *(pattern.rule() for pattern in settings.patterns))}
         self.scope = Scope(change, settings)
@@ -58,6 +62,14 @@ class Workspace:
 
     def active(self, category: Category) -> list[Rule]:
         return [rule for rule in self.rules.values() if rule.category == category and self.settings.uses(rule)]
+
+    def make_room(self) -> None:
+        """Forget every tree and analysis, if they have outgrown this process's share of memory."""
+        if self.base_files.parsed_characters + self.head_files.parsed_characters > self.room:
+            self.base_files.forget()
+            self.head_files.forget()
+            vars(self).pop("flow", None)
+            gc.collect()
 
     def redact(self, text: str) -> str:
         """Text from outside the files, such as a title. For a file's text, use `head.masked.text`."""
@@ -77,6 +89,6 @@ class Workspace:
 
     @cached_property
     def flow(self) -> FlowAnalysis:
-        from review_agent.reach import FlowAnalysis
+        from review_agent.reach.analysis import FlowAnalysis
 
         return FlowAnalysis(self.change, self.base_files, self.head_files, self.scope.reviewable, self.settings.team)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from review_agent.errors import Unreadable
-from review_agent.executor.checking import CATEGORY_OF
+from review_agent.executor.examining import CATEGORY_OF
 from review_agent.executor.masking import MASK
 from review_agent.executor.workspace import Workspace
 from review_agent.fixes.edits import Declined, apply_edits, by_path

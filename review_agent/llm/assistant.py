@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from review_agent.executor.checking import CATEGORY_OF
+from review_agent.executor.examining import CATEGORY_OF
 from review_agent.executor.workspace import Workspace
 from review_agent.llm.caller import Answer, Caller, Question
 from review_agent.llm.exchange import Failure, Transport

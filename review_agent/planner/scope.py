@@ -25,6 +25,7 @@ class Entry:
     python: bool = False
     skipped: str = ""
     """Why no step reads it."""
+    size: int = 0
 
     @property
     def analysed(self) -> bool:
@@ -58,7 +59,7 @@ class Scope:
         role = self._roles.of(file.path, (file.path if self.change.whole_tree else file.old_path, data))
         if role in ("generated", "vendored") and file.old_path and self._role(file.old_path) == "source":
             role = "source"  # A new name is a marker that the change itself adds.
-        return Entry(file, role, is_python(file.path, data))
+        return Entry(file, role, is_python(file.path, data), size=len(data))
 
     def excluded(self, path: str) -> bool:
         return self._exclude.match(path)

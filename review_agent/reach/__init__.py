@@ -1,5 +1,1 @@
 """Run the flow rules on what a change reaches: the code that it touches, and the code that depends on that."""
-
-from review_agent.reach.analysis import FlowAnalysis, FlowResult
-
-__all__ = ["FlowAnalysis", "FlowResult"]

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from review_agent.flow.engine import Analysis, Depth, Engine
+from review_agent.flow.events import Event
 from review_agent.flow.knowledge import Knowledge
 from review_agent.limits import deep_recursion
 from review_agent.model.change import Change
 from review_agent.model.detection import Detection, Standing
 from review_agent.model.team import TeamKnowledge
+from review_agent.reach.flows import Flows
 from review_agent.reach.selection import Key, Selection
 from review_agent.rule.discovery import discover_libraries
 from review_agent.rule.flow import FlowRule
@@ -20,8 +23,7 @@ from review_agent.semantic.project import Project
 
 @dataclass
 class FlowResult:
-    base: list[Detection] = field(default_factory=list)
-    head: list[Detection] = field(default_factory=list)
+    flows: Flows = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 
 
@@ -49,10 +51,9 @@ class FlowAnalysis:
             done: set[Key] = set()
             while pending := [key for key in selection.analyses if key not in done]:
                 done.update(pending)
-                for key in pending:
-                    self._check(selection, key, listeners, result)
+                for key in sorted(pending):
+                    self._check(selection, key, depth, listeners, result)
         result.failures = {**selection.failures, **result.failures}
-        result.head = _without_ordinary(result.base, result.head)
         return result
 
     def _selection(self, targets: Collection[str], depth: Depth) -> Selection:
@@ -64,9 +65,14 @@ class FlowAnalysis:
         if key not in self._selections:
             self._selections[key] = Selection(self._change, self._engines[depth], self._reviewable)
             self._selections[key].start_from(targets)
-        return self._selections[key]
+        # Each step grows a copy of its own, so that it does not matter which of them runs first.
+        own = copy.copy(self._selections[key])
+        own.analyses, own.failures = dict(own.analyses), dict(own.failures)
+        return own
 
-    def _check(self, selection: Selection, key: Key, listeners: dict[str, list[FlowRule]], result: FlowResult) -> None:
+    def _check(
+        self, selection: Selection, key: Key, depth: Depth, listeners: dict[str, list[FlowRule]], result: FlowResult
+    ) -> None:
         before, after = selection.analyses[key]
         try:
             head = _detections(after, listeners)
@@ -74,28 +80,18 @@ class FlowAnalysis:
         except Exception as error:
             result.failures.setdefault(key.path, f"{type(error).__name__}: {error}")
             return
-        for at_base, found, kept in ((True, base, result.base), (False, head, result.head)):
+        if base or head:
+            result.flows[key.path, key.unit, depth] = base, head
+        for at_base, found in ((True, base), (False, head)):
             for detection in found:
-                kept.append(detection)
                 if detection.standing is Standing.DEFECT and not self._change.whole_tree:
                     for site in filter(None, (detection.site, detection.source)):
                         selection.add_around(site.path, site.line, at_base)
 
 
 def _detections(analysis: Analysis | None, listeners: dict[str, list[FlowRule]]) -> list[Detection]:
-    by_rule: dict[FlowRule, list[Detection]] = {}
+    by_rule: dict[FlowRule, list[Event]] = {}
     for event in analysis.events if analysis else ():
         for rule in listeners.get(event.kind, ()):
-            by_rule.setdefault(rule, []).extend(rule.check(event))
-    return [found for rule, detections in by_rule.items() for found in rule.condense(detections)]
-
-
-def _without_ordinary(base: list[Detection], head: list[Detection]) -> list[Detection]:
-    """An unguarded value matters only if that very value had a guard against that rule's sinks."""
-
-    def subject(detection: Detection) -> tuple[str, ...]:
-        source = detection.source or detection.site
-        return detection.rule, source.function.rpartition(".")[2], source.code
-
-    guarded = {subject(detection) for detection in base if detection.standing is Standing.GUARDED}
-    return [it for it in head if it.standing is not Standing.UNGUARDED or subject(it) in guarded]
+            by_rule.setdefault(rule, []).append(event)
+    return [found for rule, events in by_rule.items() for found in rule.review(events)]

@@ -17,6 +17,12 @@ class Files:
         self.changed = changed
         self._twin = twin
         self._modules: dict[str, Module | Unreadable] = {}
+        self.parsed_characters = 0
+
+    def forget(self) -> None:
+        """Let go of the trees. A module that is asked for again is a new object."""
+        self._modules = {}
+        self.parsed_characters = 0
 
     @classmethod
     def of(cls, change: Change) -> tuple[Files, Files]:
@@ -40,6 +46,7 @@ class Files:
             try:
                 text = self.text(path)
                 self._modules[path] = Module(path, text, parse(text))
+                self.parsed_characters += len(text)
             except Unreadable as error:
                 self._modules[path] = error
         module = self._modules[path]

@@ -15,14 +15,11 @@ from review_agent.semantic.normalise import normalised
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 _DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
 _CLAUSES = frozenset({ast.ExceptHandler, ast.match_case})
+_BLOCK_FIELDS = ("body", "handlers", "orelse", "finalbody", "cases")
 _BLOCKS = {
     kind: names
     for kind in (ast.Module, *_CLAUSES, *ast.stmt.__subclasses__())
-    if (
-        names := [
-            name for name in ("body", "handlers", "orelse", "finalbody", "cases") if name in vars(kind)["_fields"]
-        ]
-    )
+    if (names := [name for name in _BLOCK_FIELDS if name in vars(kind)["_fields"]])
 }
 
 

@@ -85,7 +85,7 @@ def test_a_text_rule_that_fails_on_a_long_file_is_given_it_in_parts():
 )
 def test_a_flow_failure_is_replanned_at_most_twice(works_at, outcomes):
     def detect(rules, targets, depth):
-        return SimpleNamespace(base=[], head=[], failures={} if depth == works_at else {"a.py": "too deep"})
+        return SimpleNamespace(flows={}, failures={} if depth == works_at else {"a.py": "too deep"})
 
     found = Detected()
     detect_flows(SimpleNamespace(flow=SimpleNamespace(detect=detect)), [], ["a.py", "b.py"], found)
