@@ -74,7 +74,7 @@ def _reordered(frame: Frame, call: Call) -> Value:
 
 
 def _dictionary(frame: Frame, call: Call) -> Value:
-    items: dict[Hashable, Value] = {name: value for name, value in call.keywords.items()}
+    items: dict[Hashable, Value] = dict(call.keywords.items())
     if call.method == "defaultdict":
         made = call.first.name.removeprefix("builtins.")
         return Value(type="dict", element=Value(type=made) if made in ("list", "set") else None)

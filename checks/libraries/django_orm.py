@@ -114,7 +114,12 @@ class QuerySet(Modelled):
             for text in (part for value in texts for part in value.contents() or [value]):
                 frame.emit("sql", call.node, text, call, _SQL)
         if not call.is_super and (own := self._own_method(frame, name)):
-            return call_method(frame, call, Routine.of(own), receiver)
+            result = call_method(frame, call, Routine.of(own), receiver)
+            return (
+                result._replace(type=result.type._placed(frame, call.node))
+                if isinstance(result.type, QuerySet)
+                else result
+            )
         origins = merge(derive(receiver.origins, name), derive(call.origins(), "()", frozenset({facts.INDIRECT})))
         origins = tuple(origin for origin in origins if not origin.is_remote or origin.kind != "remote")
         fresh = replace(self, is_cached=False, lazy=None)
@@ -151,7 +156,7 @@ class QuerySet(Modelled):
 
     def _placed(self, frame: Frame, node: ast.expr) -> QuerySet:
         is_below = self.state.path and (self.is_cached or self.lazy)
-        return self if is_below else replace(self, state=replace(self.state, place=frame.place(node)))
+        return self if is_below else replace(self, state=self.state.extended_to(frame.place(node)))
 
     def _loading(self, paths: set[tuple[str, ...]]) -> Loaded:
         return replace(self.state, relations=self.state.relations | paths)
@@ -163,7 +168,7 @@ class QuerySet(Modelled):
             below = {
                 path[len(state.path) :] for path in state.relations if path[:-1] == state.path and path[-1][0] == "^"
             }
-            state = Loaded("django", state.place, state.model, frozenset((path[0][1:],) for path in below))
+            state = Loaded("django", frame.place(call.node), state.model, frozenset((path[0][1:],) for path in below))
         if name in ("select_related", "prefetch_related"):
             state = replace(state, relations=state.relations | _paths(call))
         elif name in ("only", "defer"):
@@ -179,7 +184,7 @@ class QuerySet(Modelled):
         is_filtered = self.is_filtered or name in ("filter", "exclude", "raw", "extra")
         has_rows = self.has_rows and name not in _COLUMNS
         return replace(
-            self, state=replace(state, place=frame.place(call.node)), has_rows=has_rows, is_filtered=is_filtered
+            self, state=state.extended_to(frame.place(call.node)), has_rows=has_rows, is_filtered=is_filtered
         )
 
 

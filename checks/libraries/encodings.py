@@ -108,6 +108,7 @@ TEXT = Library(
     returns={
         "urllib.parse.{urlparse,urlsplit}": "urllib.parse.ParseResult",
         "shlex.split": "list",
+        "json.dumps": "json.Text",
         "string.Template": "str",
     },
     passes="""json.{load,loads} ast.literal_eval shlex.split string.Template csv.{reader,DictReader} io.TextIOWrapper

@@ -21,7 +21,9 @@ from review_agent.rule.tables import (
 )
 
 _RESOLVED = frozenset({facts.RESOLVED})
-_OWN_FILE = frozenset({"code", "template", "xml"})
+_ANY_FILE = frozenset({"code", "template"})
+"""Running or rendering a file is done on purpose: it is a plug-in, a setting or a page."""
+_OWN_FILE = _ANY_FILE | {"xml", "shell", "sql"}
 _PATH_CHANGES = "unlink,rmdir,mkdir,touch,rename,chmod,symlink_to"
 _PATH_CONTENTS = "open,read_text,read_bytes,write_text,write_bytes"
 _PATH_TESTS = "exists,is_file,is_dir,stat,iterdir,glob,rglob"
@@ -53,14 +55,15 @@ def _read(frame: Frame, call: Call) -> Value:
     """What a file holds is not its name. A file that the program itself names is its own."""
     path = call.receiver if call.name.startswith("pathlib.") else call.argument(0, "file")
     named_by = path.all_origins() if path else ()
-    own = facts.NONE if any(origin.is_data for origin in named_by) else _OWN_FILE
+    own = _ANY_FILE if any(origin.is_data for origin in named_by) else _OWN_FILE
     loops = [origin for origin in named_by if not origin.is_data]
     origins = merge(knowing(frame.unknown(call.node, "file").origins, own), loops)
     return Value(origins, "io.File" if call.method == "open" else "str", text="")
 
 
 def _listing(frame: Frame, call: Call) -> Value:
-    names = knowing(frame.unknown(call.node, "entry").origins, frozenset({"path"}))
+    is_own = not any(origin.is_data for origin in call.origins())
+    names = knowing(frame.unknown(call.node, "entry").origins, frozenset({"path", *(_OWN_FILE if is_own else ())}))
     element = Value(names, "pathlib.Path" if call.name.startswith("pathlib.") else None)
     return Value(type="iterator" if call.name != "os.listdir" else "list", element=element, size=Size.UNKNOWN)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from review_agent.rule.tables import NOTHING, Call, Library, Sink, Value, origins_of
 
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "cmd", "cmd.exe", "powershell", "pwsh"})
@@ -43,7 +45,7 @@ def _options(call: Call) -> Value | None:
         return None
     exposed = words[:1]
     if _program(words[0]) in _RUNS_OPTIONS or not words[0].is_constant:
-        for before, word in zip(words, words[1:], strict=False):
+        for before, word in pairwise(words):
             if word.text == "--":
                 break
             if not before.text.startswith("-"):

@@ -55,6 +55,15 @@ class Loaded:
     def lacks_column(self, name: str) -> bool:
         return not self.path and (name in self.deferred or (self.only is not None and name not in self.only))
 
+    def extended_to(self, place: Place) -> Loaded:
+        """The place grows along the chain of calls that starts the query, where a mend holds for every later use."""
+        first, node = self.place.node, place.node
+        is_same_chain = place.module is self.place.module and (first.lineno, first.col_offset) == (
+            node.lineno,
+            node.col_offset,
+        )
+        return replace(self, place=place) if is_same_chain else self
+
     def below(self, name: str, is_many: bool) -> Loaded:
         return replace(self, path=(*self.path, name), through_many=self.through_many or is_many)
 

@@ -122,7 +122,7 @@ class Query(Modelled):
                 )
             return row_of(self.model if name in _ONE_ROW else None, None, origins)
         origins = merge(derive(receiver.origins, name), derive(call.origins(), "()", frozenset({facts.INDIRECT})))
-        state = self.state if self.stage == "result" else replace(self.state, place=frame.place(call.node))
+        state = self.state if self.stage == "result" else self.state.extended_to(frame.place(call.node))
         if name == "options":
             state = _with_options(state, call)
         model = None if name in _RESHAPES else self.model

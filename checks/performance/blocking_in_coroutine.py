@@ -68,6 +68,9 @@ class BlockingInCoroutine(FlowRule):
         kind = event.sink.detail
         if kind in ("file", "console") and _RUNS_ALONE.search(coroutine.name):
             return
+        is_remote_from_it = len(event.chain) > 2 or any("__init__" in hop.note for hop in event.chain)
+        if kind == "file" and is_remote_from_it:
+            return
         what, advice = _KINDS[kind]
         if event.chain:
             advice = f"Hand the call to a thread with `await asyncio.to_thread(...)`, or make it a coroutine. {advice}"

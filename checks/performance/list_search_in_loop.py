@@ -1,6 +1,7 @@
 from __future__ import annotations
 
-from collections.abc import Iterator
+import ast
+from collections.abc import Iterator, Sequence
 
 from review_agent.rule import (
     Detection,
@@ -12,7 +13,7 @@ from review_agent.rule import (
     Value,
 )
 
-from .loops import is_made_in, long_loop, trace_from
+from .loops import is_made_in, is_short_by_name, long_loop, trace_from
 
 
 class ListSearchInLoop(FlowRule):
@@ -55,8 +56,22 @@ class ListSearchInLoop(FlowRule):
         """,
     )
 
+    def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
+        """One list that is used badly several times has one mend."""
+        seen: set[tuple[object, ...]] = set()
+        for event in events:
+            for found in self.check(event):
+                if (key := (event.function, event.detail or event.place)) not in seen:
+                    seen.add(key)
+                    yield found
+
     def check(self, event: Event) -> Iterator[Detection]:
         enclosing, value = long_loop(event), event.value
+        if is_short_by_name(event.detail) or not (event.detail or value.size == Size.GROWS):
+            return
+        # A helper's own list is new at each call. Only one that the loop hands it, or that its object keeps, is shared.
+        if enclosing and enclosing.at != event.place and not _is_shared(event):
+            return
         if enclosing is None or value.size <= Size.FEW or is_made_in(enclosing.loop, event.place, event.detail):
             return
         if enclosing.loop.varies(Value(value.origins)) and value.size != Size.GROWS:
@@ -76,7 +91,16 @@ class ListSearchInLoop(FlowRule):
         yield Detection(self.id, self.severity, event.place.site(), message, advice, trace=trace)
 
 
+def _is_shared(event: Event) -> bool:
+    parameters = [argument.arg for argument in event.function.node.args.args] if event.function else []
+    return len(event.chain) == 1 and event.value.size == Size.GROWS and event.detail.partition(".")[0] in parameters
+
+
 def _is_long(event: Event, enclosing: Enclosing) -> bool:
+    node = event.place.node
+    needle = node.left if isinstance(node, ast.Compare) else next(iter(getattr(node, "args", ())), None)
+    if isinstance(needle, ast.Constant):
+        return False
     if event.value.size == Size.GROWS:
         return True
     return enclosing.loop.over is not None and any(origin.is_data for origin in event.value.all_origins())

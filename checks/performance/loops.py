@@ -5,12 +5,18 @@ from __future__ import annotations
 import ast
 import re
 
-from review_agent.rule import Enclosing, Event, Loop, Place, TraceStep, dotted, last_name, without_repeats
+from review_agent.rule import Enclosing, Event, Loop, Modelled, Place, TraceStep, dotted, last_name, without_repeats
 
+_VIEWS = frozenset({"range", "enumerate", "items", "keys", "values", "sorted", "list", "reversed", "zip"})
 _NOT_PER_ITEM = re.compile(
     r"batch|chunk|retr(?:y|ies)|attempt|tries|pages|paginat|partition|shard|window", re.IGNORECASE
 )
-_OF_THE_SCHEMA = re.compile(r"(?:^|_)(?:models|tables|fields|columns|apps|aliases|databases|classes|statements)$")
+_OF_THE_PROGRAM = re.compile(
+    r"(?:^|_)(?:models|tables|fields|columns|apps|aliases|databases|classes|statements|headers|attrs|attributes|properties"
+    r"|options|plugins|flags|args|arguments|params|kwargs|settings|extensions|locales|languages|formats|scopes|providers"
+    r"|backends|engines|types|checks|errors|excluded?|excludes|ignored?|include)(?:_list|_names)?$"
+)
+"""Collections that a program's text or settings fill, and that stay short however much data there is."""
 
 
 def is_per_item(loop: Loop) -> bool:
@@ -19,9 +25,15 @@ def is_per_item(loop: Loop) -> bool:
         return False
     iterable = loop.place.node
     names = [last_name(iterable), last_name(getattr(loop.node, "target", iterable))]
-    if isinstance(iterable, ast.Call) and names[0] in ("range", "enumerate", "items", "values", "sorted", "list"):
+    if isinstance(iterable, ast.Subscript) or (isinstance(iterable, ast.Call) and names[0] in _VIEWS):
         names += [last_name(node) for node in ast.walk(iterable)]
-    return not any(_NOT_PER_ITEM.search(name) or _OF_THE_SCHEMA.search(name) for name in names)
+    if isinstance(loop.over.type, Modelled):
+        return not any(_NOT_PER_ITEM.search(name) for name in names[1:2])
+    return not any(_NOT_PER_ITEM.search(name) or is_short_by_name(name) for name in names)
+
+
+def is_short_by_name(name: str) -> bool:
+    return (len(name) > 2 and name.isupper()) or _OF_THE_PROGRAM.search(name.rpartition(".")[2]) is not None
 
 
 def varying_loop(event: Event) -> Enclosing | None:

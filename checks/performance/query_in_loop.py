@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from review_agent.rule import (
     Detection,
@@ -18,6 +18,8 @@ from review_agent.rule import (
 
 from .loops import item_name, trace_from, varying_loop
 
+_SLOWER = ("http", "process", "network", "sleep")
+
 
 class QueryInLoop(FlowRule):
     """A query for each row is quick with ten rows in a test and takes seconds with a thousand in production, since each
@@ -31,7 +33,7 @@ class QueryInLoop(FlowRule):
     cwe = (1073,)
     summary = "A loop runs one database query per item"
     advice = "Fetch what the loop needs in one query before it, with `IN` or a join, and look it up in a dictionary."
-    events = ("query", "lazy-load")
+    events = ("query", "lazy-load", "write", "blocking")
     fires = (
         """
         from django.db import models
@@ -65,6 +67,15 @@ class QueryInLoop(FlowRule):
             return [(book.author_id, book.author.name) for book in Book.objects.select_related("author")]
         """,
     )
+
+    def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
+        """Beside a request per item, or inside a helper that also writes, one more query is not what costs."""
+        slow = {it.loop.node for event in events for it in event.loops if event.sink and event.sink.detail in _SLOWER}
+        writers = {it.at for event in events if event.kind == "write" for it in event.loops if it.at != event.place}
+        for event in events:
+            enclosing = varying_loop(event) if event.kind in ("query", "lazy-load") else None
+            if enclosing and enclosing.loop.node not in slow and enclosing.at not in writers:
+                yield from self.check(event)
 
     def check(self, event: Event) -> Iterator[Detection]:
         enclosing = varying_loop(event)

@@ -126,6 +126,8 @@ def _tests_a_count(event: Event) -> bool:
     count, bound = event.value.contents()
     if not isinstance(count.type, Count) or not isinstance(node, ast.Compare) or not isinstance(node.left, ast.Call):
         return False
+    if last_name(getattr(node.left.func, "value", node)) == "objects":
+        return False
     return (type(node.ops[0]), bound.constant) in _EXISTENCE_TESTS
 
 

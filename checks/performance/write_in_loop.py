@@ -1,16 +1,19 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from review_agent.rule import (
     Detection,
+    Enclosing,
     Event,
     FlowRule,
     Loop,
     Place,
     Severity,
     dotted,
+    last_name,
     statements,
 )
 
@@ -37,7 +40,7 @@ class WriteInLoop(FlowRule):
     cwe = (1073,)
     summary = "A loop writes one row at a time"
     advice = "Collect the rows and write them with one bulk statement, such as `executemany`."
-    events = ("write",)
+    events = ("write", "query", "blocking")
     fires = (
         """
         from django.db import models
@@ -68,22 +71,38 @@ class WriteInLoop(FlowRule):
         """,
     )
 
+    def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
+        """One statement replaces a loop only if the write is all that the loop asks of the database or the network."""
+        costs = Counter(
+            loop for loop, _ in {(it.loop.node, it.at) for event in events if _costs(event) for it in event.loops}
+        )
+        for event in events:
+            if event.kind == "write" and event.loops and costs[event.loops[-1].loop.node] == 1:
+                yield from self.check(event)
+
     def check(self, event: Event) -> Iterator[Detection]:
         enclosing = varying_loop(event)
         advice = _BULK.get(event.call.method) if event.call else None
-        # A helper that writes does other work too, which one statement would not replace.
-        if enclosing is None or advice is None or len(trace := trace_from(enclosing, event, "a row is written")) > 3:
+        if enclosing is None or advice is None or enclosing is not event.loops[-1] or not _is_bare(event, enclosing):
             return
-        if _handles_each_failure(enclosing.loop, enclosing.at) or _writes_a_batch(event, enclosing.loop):
-            return
-        yield Detection(
-            self.id,
-            self.severity,
-            enclosing.at.site(),
-            f"One write per {item_name(enclosing.loop)}",
-            advice,
-            trace=trace,
-        )
+        if not _handles_each_failure(enclosing.loop, enclosing.at) and not _writes_a_batch(event, enclosing.loop):
+            message, trace = (
+                f"One write per {item_name(enclosing.loop)}",
+                trace_from(enclosing, event, "a row is written"),
+            )
+            yield Detection(self.id, self.severity, enclosing.at.site(), message, advice, trace=trace)
+
+
+def _costs(event: Event) -> bool:
+    return event.kind != "blocking" or (event.sink is not None and event.sink.detail != "database")
+
+
+def _is_bare(event: Event, enclosing: Enclosing) -> bool:
+    """Whether the write stands in the loop, or in a helper that does little else, and does not wrap another."""
+    if enclosing.at != event.place:
+        return event.function is not None and len(event.chain) == 1 and len(event.function.node.body) <= 2
+    inner = [node for node in ast.walk(event.place.node) if isinstance(node, ast.Call)]
+    return sum(last_name(node).endswith("create") for node in inner) <= (last_name(event.place.node) == "create")
 
 
 def _handles_each_failure(loop: Loop, write: Place) -> bool:

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -54,12 +55,14 @@ class CatastrophicRegex(FlowRule):
         if not origins or event.call is None:
             return
         pattern, method = event.detail, event.call.method
-        blowup = analyse(
-            pattern.text,
-            pattern.flags,
-            "match" if method == "match" else "fullmatch" if method == "fullmatch" else "search",
-        )
         remote = next((origin for origin in origins if origin.is_remote), None)
+        # Retrying at each position adds a degree to most patterns, which matters only if someone chooses the text.
+        is_search = remote and method != "match"
+        blowup = analyse(
+            pattern.text, pattern.flags, "fullmatch" if method == "fullmatch" else "search" if is_search else "match"
+        )
+        if remote and event.function and "len(" in ast.unparse(event.function.node) and blowup and blowup.degree == 2:
+            return
         if blowup is None or (blowup.degree == 2 and (blowup.from_search_only or not remote)):
             return
         growth = (

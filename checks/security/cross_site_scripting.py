@@ -1,9 +1,16 @@
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
+
 from review_agent.rule import (
+    Detection,
+    Event,
     InjectionRule,
     Severity,
 )
+
+_SETS_TYPE = re.compile(r"""[Cc]ontent-[Tt]ype["'](?:\] =|,) |\.(?:mimetype|content_type) = """)
 
 
 class CrossSiteScripting(InjectionRule):
@@ -46,3 +53,18 @@ class CrossSiteScripting(InjectionRule):
             return {"name": request.args["name"]}
         """,
     )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        is_streamed = event.sink is not None and event.sink.detail == "streamed"
+        is_markup = "<" in event.value.text or not any(
+            origin.trail for origin in event.value.origins if not origin.built
+        )
+        if (is_markup or not is_streamed) and not _sets_another_type(event):
+            yield from super().check(event)
+
+
+def _sets_another_type(event: Event) -> bool:
+    """Whether the function names a content type, and HTML is not among those that it names."""
+    function = event.function
+    text = "\n".join(function.module.lines[function.first_line : function.last_line]) if function else ""
+    return bool(_SETS_TYPE.search(text)) and "text/html" not in text and not (event.sink and event.sink.advice)

@@ -50,7 +50,7 @@ class InsecureCookie(FlowRule):
         if event.call:
             name, value = event.call.argument(0, "key", "name"), event.call.argument(1, "value")
             is_cleared = value is None or (value.is_constant and not value.constant)
-            signs_in = name is not None and bool(set(words(name.text)) & _SIGNS_IN)
+            signs_in = name is not None and bool(set(words(name.text)) & _SIGNS_IN) and "srf" not in name.text
             if not is_cleared and (signs_in or "secure" in event.call.keywords):
                 yield self.found(event, "The cookie is also sent over plain HTTP")
         elif last_name(event.detail) in _SETTINGS and event.value.constant is False and is_for_production(event):

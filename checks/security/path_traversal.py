@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
 from review_agent.rule import (
     Detection,
     Event,
@@ -60,9 +62,14 @@ class PathTraversal(InjectionRule):
         """,
     )
 
-    def condense(self, detections: list[Detection]) -> list[Detection]:
-        used = {found.source for found in detections if found.severity.rank > Severity.MEDIUM.rank}
-        return [found for found in detections if found.severity is not Severity.MEDIUM or found.source not in used]
+    def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
+        """A function that tests, opens and removes one path has one defect: the first of the worst."""
+        seen: set[tuple[object, ...]] = set()
+        for found in sorted(super().check_all(events), key=lambda found: -found.severity.rank):
+            key = found.source, found.site.path, found.site.function, found.standing
+            if key not in seen:
+                seen.add(key)
+                yield found
 
     def remote_severity(self, event: Event) -> Severity:
         """Testing for a file shows only that it exists."""

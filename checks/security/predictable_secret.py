@@ -9,11 +9,13 @@ from review_agent.rule import (
     Event,
     FlowRule,
     Mend,
+    Origin,
     Severity,
+    last_name,
     without_repeats,
 )
 
-from .purposes import SECRETS, is_about_a_secret, names_a_key, words, words_of
+from .purposes import PASSWORDS, SECRETS, is_about_a_secret, names_a_key, words, words_of
 
 _ACCOUNT_STEPS = frozenset(
     {"reset", "activation", "registration", "verification", "confirmation", "invite", "auth", "recovery"}
@@ -60,7 +62,7 @@ class PredictableSecret(FlowRule):
         if not _names_a_secret(words(event.detail), event):
             return
         for origin in event.value.origins:
-            if origin.kind == MARK and origin.name.startswith("predictable"):
+            if origin.kind == MARK and origin.name.startswith("predictable") and not _picks_a_secret(origin):
                 label = event.detail.split()[0]
                 steps = [origin.place.step("a predictable value is made"), event.place.step(f"it is used as `{label}`")]
                 site = origin.place.site()
@@ -75,6 +77,12 @@ class PredictableSecret(FlowRule):
                 )
 
 
+def _picks_a_secret(origin: Origin) -> bool:
+    """Choosing one of several keys that exist already makes none."""
+    chosen = getattr(origin.place.node, "args", [])[:1]
+    return any(words(last_name(node))[-1:] in (["keys"], ["tokens"], ["secrets"], ["passwords"]) for node in chosen)
+
+
 def _names_a_secret(parts: list[str], event: Event) -> bool:
     found = set(parts)
     if (
@@ -83,14 +91,11 @@ def _names_a_secret(parts: list[str], event: Event) -> bool:
         or (is_about_a_secret(parts) and parts[-2:] != ["session", "id"])
     ):
         return False
+    if "hash" in found and found & PASSWORDS:
+        return False
     if found & {"token", "tokens"}:
         # In code that handles language, a token is a word.
         return not _LANGUAGE.search(event.place.module.text)
     is_for_account = bool(found & _ACCOUNT_STEPS) and bool(found & {"code", "key", "hash", "pin", "link"})
     is_session = any(part.endswith("session") for part in parts) and bool(found & {"id", "cookie", "key"})
-    return (
-        bool(found & {*SECRETS, "salt", "nonce", "challenge", "pin"})
-        or names_a_key(parts)
-        or is_for_account
-        or is_session
-    )
+    return bool(found & {*SECRETS, "nonce", "pin"}) or names_a_key(parts) or is_for_account or is_session

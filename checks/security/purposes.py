@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
+from itertools import pairwise
 
 from review_agent.rule import Function, last_name
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 PASSWORDS = frozenset({"password", "passwd", "pwd", "passphrase", "passcode"})
 SECRETS = PASSWORDS | {"secret", "apikey", "otp", "totp", "csrf", "xsrf", "hmac", "credential", "credentials"}
-_KEY_KINDS = frozenset({"api", "access", "secret", "private", "auth", "signing", "encryption", "session", "license"})
+_KEY_KINDS = frozenset({"api", "access", "secret", "private", "auth", "signing", "encryption", "license"})
 _ABOUT_A_SECRET = frozenset({"type", "name", "id", "url", "field", "length", "len", "count", "file", "path", "method"})
 _ABOUT_A_SECRET |= {"mode", "scheme", "kind", "prefix", "header", "policy", "status", "expiry", "expires", "index"}
 
@@ -20,9 +21,7 @@ def words(name: str) -> list[str]:
 
 
 def names_a_key(parts: list[str]) -> bool:
-    return any(
-        first in _KEY_KINDS and second in ("key", "keys") for first, second in zip(parts, parts[1:], strict=False)
-    )
+    return any(first in _KEY_KINDS and second in ("key", "keys") for first, second in pairwise(parts))
 
 
 def is_about_a_secret(parts: list[str]) -> bool:

@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import re
+
 from review_agent.rule import (
     HOLE,
     Event,
@@ -7,8 +9,11 @@ from review_agent.rule import (
     Mend,
     Origin,
     Severity,
+    facts,
     looks_like_sql,
 )
+
+_DEFINES = re.compile(r"\s*(?:create|alter|drop|pragma|truncate)", re.IGNORECASE)
 
 
 class SqlInjection(InjectionRule):
@@ -53,7 +58,11 @@ class SqlInjection(InjectionRule):
 
     def distrusts(self, event: Event, origin: Origin) -> bool:
         is_fragment = bool(event.sink and event.sink.detail == "fragment" and event.value.text.strip(HOLE))
-        return origin.built is not None and (is_fragment or looks_like_sql(event.value.text))
+        if origin.built is None or not (is_fragment or looks_like_sql(event.value.text)):
+            return False
+        # Names cannot be bound, and mostly come from the program. A caller's own word in a query is worth a look.
+        is_given = origin.kind == "parameter" and "." not in origin.name and not _DEFINES.match(event.value.text)
+        return facts.OPERAND in origin.facts or is_given
 
     def mend(self, event: Event) -> Mend | None:
         style = event.sink.detail if event.sink else ""

@@ -23,7 +23,7 @@ _SAME_PERSON = frozenset(
     {"confirm", "confirmation", "repeat", "again", "new", "old", "previous", "default", "unusable"}
 )
 _GATES = frozenset({"auth", "authenticate", "authorize", "authorized", "verify", "webhook", "login"})
-_NOT_A_GATE = frozenset({"eq", "ne", "clean", "save", "update", "changed"})
+_NOT_A_GATE = frozenset({"eq", "ne", "clean", "save", "update", "changed", "delete", "remove"})
 
 
 class TimingUnsafeComparison(FlowRule):
@@ -91,10 +91,25 @@ def _compares_a_secret(labels: list[list[str]], values: list[Value], event: Even
     if not is_equality:
         return all(sure) and values[1].type not in ("dict", "set")
     if any(sure):
-        return not all(PASSWORDS & set(parts) for parts in labels) or not all(value.is_remote for value in values)
+        if all(PASSWORDS & set(parts) for parts in labels) and _is_typed_twice(event, values):
+            return False
+        # The other side must be a guess from outside, or another secret.
+        guess = values[sure.index(True) - 1]
+        is_given = any(it.is_remote or (it.kind == "parameter" and "." not in it.name) for it in guess.all_origins())
+        return is_given or any(value.is_remote for value in values) or all(sure) or ["token"] in labels
     # "Token" and "signature" have other meanings, so they need a sign that someone is being let in.
     is_likely = any(parts[-1:] in (["token"], ["signature"], ["sig"]) for parts in labels)
     return is_likely and (any(value.is_remote for value in values) or bool(words_of(event.function) & _GATES))
+
+
+def _is_typed_twice(event: Event, values: list[Value]) -> bool:
+    are_local = all(
+        isinstance(node, ast.Name)
+        for node in ast.walk(event.place.node)
+        if isinstance(node, ast.expr) and node is not event.place.node
+    )
+    is_numbered = are_local and any(character.isdigit() for character in event.place.code())
+    return is_numbered or all(value.is_remote for value in values)
 
 
 def _is_secret(parts: list[str]) -> bool:

@@ -53,7 +53,9 @@ class UnsafeDeserialisation(InjectionRule):
     )
 
     def distrusts(self, event: Event, origin: Origin) -> bool:
-        return True
+        """What an object pickled itself and keeps in memory is its own."""
+        is_kept = origin.name.startswith("self.") and "()" not in origin.name and "cache" in origin.name
+        return not (is_kept and ".dumps(" in event.place.module.text)
 
     def mend(self, event: Event) -> Mend | None:
         return Mend("safe-yaml", event.place.site()) if event.sink and event.sink.detail == "yaml" else None

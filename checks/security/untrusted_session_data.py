@@ -47,5 +47,5 @@ class UntrustedSessionData(InjectionRule):
     )
 
     def check(self, event: Event) -> Iterator[Detection]:
-        if not event.detail or HOLE in event.detail or _AUTHORITY.search(event.detail):
+        if event.detail in (None, HOLE) or _AUTHORITY.search(event.detail):
             yield from super().check(event)

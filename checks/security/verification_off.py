@@ -16,6 +16,7 @@ from review_agent.rule import (
 _OPT_OUT = re.compile(
     r"verif|insecure|validate_?cert|check_?(?:cert|host)|trusted|self_?signed|ignore_?(?:ssl|tls|cert)", re.IGNORECASE
 )
+_FETCHES_A_CERTIFICATE = re.compile(r"(?:get|fetch|read)_\w{0,20}cert")
 _CLIENTS = ("session", "client", "http", "web")
 
 
@@ -78,7 +79,7 @@ class VerificationOff(FlowRule):
 def _is_asked_for(event: Event) -> bool:
     """Whether it happens only under an option that says so, which is the user's own choice."""
     line = event.place.node.lineno
-    if event.function and _OPT_OUT.search(event.function.name):
+    if event.function and (_OPT_OUT.search(event.function.name) or _FETCHES_A_CERTIFICATE.search(event.function.name)):
         return True
     return any(
         isinstance(statement, ast.If)

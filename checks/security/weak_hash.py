@@ -13,7 +13,7 @@ from review_agent.rule import (
 from .purposes import PASSWORDS, SECRETS, words, words_in, words_of
 
 _PROTOCOLS = frozenset(
-    {"cache", "etag", "checksum", "gravatar", "pwned", "fingerprint", "ntlm", "digestauth", "websocket"}
+    {"cache", "etag", "checksum", "gravatar", "pwned", "fingerprint", "legacy", "ntlm", "digestauth", "websocket"}
 )
 """Uses that need no security, or where another party has fixed the algorithm."""
 
@@ -52,6 +52,8 @@ class WeakHash(FlowRule):
     def check(self, event: Event) -> Iterator[Detection]:
         near = words_in(event.place.node) | words_of(event.function)
         if near & _PROTOCOLS or (event.function and set(words(event.function.qualname)) & _PROTOCOLS):
+            return
+        if "urandom" in near:
             return
         if event.kind == "fast-hash":
             if words_in(event.place.node) & PASSWORDS and words_of(event.function) & {*PASSWORDS, "register", "login"}:

@@ -107,7 +107,9 @@ class Findings:
         level = self._workspace.settings.level(rule, site.path)
         path, line = (at.path, at.line) if at else (site.path, site.line)
         quoted = {site.path, *(step.path for step in route.trace)}
-        traces = list(dict.fromkeys(each.trace for each in outcome.routes))[: _MOST_OTHER_ROUTES + 1]
+        # Beside a traced route, one from an unknown origin is mostly the same route seen from inside the callee.
+        routes = [each for each in outcome.routes if each.severity.rank >= min(route.severity.rank, Severity.HIGH.rank)]
+        traces = list(dict.fromkeys(each.trace for each in routes))[: _MOST_OTHER_ROUTES + 1]
         trace, *others = (_shown(each, side) for each in traces)
         is_secret = (isinstance(rule, TextRule) and rule.in_history) or masked.hides(site)
         return Finding(

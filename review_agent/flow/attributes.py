@@ -40,7 +40,10 @@ def attribute(frame: Frame, value: Value, name: str, node: ast.expr, call_proper
         if found := model(frame, value, name, node):
             return found
     if isinstance(type_, Instance | Class):
-        return member(frame, value, name, node, call_property)
+        found = member(frame, value, name, node, call_property)
+        return found.with_origins(()) if name.isupper() and not found.is_remote else found
+    if name.isupper() and not value.is_remote:
+        return NOTHING
     return Value(part_of(frame, value.origins, name, node))
 
 

@@ -344,7 +344,7 @@ def _bind(frame: Frame, call: Call, routine: Routine, receiver: Value | None) ->
         bound[signature.vararg.arg] = rest._replace(element=more, size=Size.UNKNOWN) if more else rest
     if signature.kwarg:
         size = Size.UNKNOWN if call.more_keywords else Size.EXACT
-        items: dict[Hashable, Value] = {name: value for name, value in keywords.items()}
+        items: dict[Hashable, Value] = dict(keywords.items())
         bound[signature.kwarg.arg] = Value(type="dict", items=items, element=call.more_keywords, size=size)
     return bound
 

@@ -20,6 +20,8 @@ ROOTED = "rooted"
 ONE_SLASH = "one-slash"
 NO_QUOTE = "no-quote"
 QUOTED = "quoted"
+OPERAND = "operand"
+"""It stands where SQL takes a value, and not a name."""
 
 CHECKED = "checked"
 """The code protects it on purpose, so taking that protection away is worth reporting."""
@@ -58,7 +60,7 @@ def common(first: Facts, second: Facts) -> Facts:
     if first is second or not first:
         return first
     shared = first & second
-    if shared == first or shared == second:
+    if shared in (first, second):
         return shared
     shared |= {kind for kind in _SUFFICIENT if is_safe(first, kind) and is_safe(second, kind)}
     return shared | {CHECKED} if shared & SINK_KINDS and CHECKED in first | second else shared

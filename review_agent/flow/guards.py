@@ -9,7 +9,7 @@ from review_agent.flow import facts
 from review_agent.flow.alphabets import facts_without
 from review_agent.flow.events import Call
 from review_agent.flow.frame import Frame
-from review_agent.flow.origins import Known, Origins, about, both, derive
+from review_agent.flow.origins import MARK, Known, Origins, about, both, derive
 from review_agent.flow.values import NO_CONSTANT, Modelled, Size, Value
 
 OFF_SITE = facts.safe_for("url redirect")
@@ -27,12 +27,14 @@ def tested(frame: Frame, node: ast.expr) -> Value:
     if isinstance(value.type, Modelled):
         value.type.used(frame, value, "truth", node)
     elif value.outcomes is None and (local := about_hosts(value.origins, _ON_SITE)):
-        return value._replace(outcomes=({}, both(value.when(False), local)))
+        # Code that asks whether a target names a host goes on to judge that host, in ways too many to follow.
+        frame.vetted = both(frame.vetted, local)
     return value
 
 
 def verdict(origins: Origins, if_true: Known | None = None, if_false: Known | None = None) -> Value:
     """The boolean result of a test on data with these origins."""
+    origins = tuple([origin for origin in origins if origin.kind != MARK])
     return Value(derive(origins, "?", facts.HARMLESS), "number", outcomes=(if_true or {}, if_false or {}))
 
 

@@ -21,6 +21,8 @@ _TYPED_CONVERTERS = frozenset({"int", "float", "uuid", "any", "slug"})
 _SEGMENT = frozenset({"path", facts.UNROOTED})
 """One part of a URL's path holds no slash."""
 _MATCHED = frozenset({facts.UNSURE, "path", "redirect", "url", "html"})
+_OWN_SHELL = frozenset({"shell", "argument"})
+"""Whoever runs a command-line tool has a shell already."""
 _INJECTED = frozenset({"Depends", "Security"})
 _KEY_NAME = re.compile(r"(?:^|_)(?:pk|id|uuid|slug|year|month|day|page|format)$")
 
@@ -56,7 +58,9 @@ def entry_parameters(frame: Frame, function: Function) -> dict[str, Value]:
     parameters = {}
     for argument in (*positional, *arguments.kwonlyargs, *filter(None, (arguments.vararg, arguments.kwarg))):
         name = argument.arg
-        value = Value((Origin(PARAMETER, name, frame.place(argument)),))
+        value = Value(
+            (Origin(PARAMETER, name, frame.place(argument), _OWN_SHELL if "command" in decorators else facts.NONE),)
+        )
         if function.owner and positional and argument is positional[0] and "staticmethod" not in decorators:
             is_class = "classmethod" in decorators or function.name == "__new__"
             parameters[name] = value._replace(type=function.owner if is_class else Instance(function.owner))

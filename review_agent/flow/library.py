@@ -80,7 +80,7 @@ class Library:
     reads: str = ""
     """Calls of the standard library that bring in data of unknown origin."""
     passes: str = ""
-    """Calls that hand on their arguments' data, changed in form only."""
+    """Calls that hand on their first argument's data, changed in form only."""
     decodes: str = ""
     """Like `passes`, but escaping that was applied before no longer holds."""
     sanitisers: Mapping[str, str] = field(default_factory=dict)

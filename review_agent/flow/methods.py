@@ -61,7 +61,7 @@ def _holder(call: Call) -> ast.expr:
     return call.node.func.value if isinstance(call.node.func, ast.Attribute) else call.node.func
 
 
-@_method("lower upper casefold title capitalize strip lstrip rstrip removeprefix removesuffix encode decode zfill")
+@_method("lower upper casefold title capitalize strip lstrip rstrip removeprefix removesuffix encode decode translate")
 def _same_text(frame: Frame, call: Call, receiver: Value) -> Value:
     origins = receiver.origins
     if call.method == "encode" and receiver.string is not None:
@@ -92,9 +92,9 @@ def _replace(frame: Frame, call: Call, receiver: Value) -> Value | None:
 
 @_method("split rsplit splitlines partition rpartition")
 def _split(frame: Frame, call: Call, receiver: Value) -> Value:
-    if receiver.string is not None and call.method == "split" and len(call.arguments) < 2 and not call.keywords:
-        if not call.arguments or call.first.string:
-            return sequence("list", map(constant, receiver.string.split(call.first.string)[:40]))
+    is_plain = call.method == "split" and not call.keywords and len(call.arguments) == bool(call.first.string)
+    if receiver.string is not None and is_plain and len(parts := receiver.string.split(call.first.string)) <= 40:
+        return sequence("list", map(constant, parts))
     is_whole = len(call.arguments) == 1 and call.method in ("split", "rsplit") and call.first.is_constant
     learnt = facts_without([call.first.text]) - {facts.CHECKED} if is_whole else facts.NONE
     return Value(derive(receiver.origins, "split", learnt), "list", size=Size.FEW)

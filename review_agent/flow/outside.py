@@ -62,7 +62,8 @@ def _tabled(frame: Frame, call: Call) -> Value | None:
     if name in knowledge.decodes:
         return Value(tuple(it._replace(facts=it.facts - facts.VALIDATED) for it in call.origins()))
     if name in knowledge.passes:
-        return Value(call.origins(), text=call.first.text)
+        given = call.first if call.arguments else next(iter(call.keywords.values()), NOTHING)
+        return Value(origins_of([given, call.receiver or NOTHING]), text=given.text)
     if name in knowledge.trusted:
         return Value(_carried(call.origins(), facts.HARMLESS))
     return None

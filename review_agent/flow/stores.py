@@ -7,7 +7,7 @@ import ast
 from review_agent.flow.containers import element_of, item_of, with_element
 from review_agent.flow.frame import Frame
 from review_agent.flow.origins import MARK, Located, derive, merge
-from review_agent.flow.values import Instance, Modelled, Size, Value, constant, join_all, sequence
+from review_agent.flow.values import HOLE, Instance, Modelled, Size, Value, constant, join_all, sequence
 from review_agent.semantic.scope import last_name
 
 _MOST_ITEMS = 40
@@ -80,7 +80,9 @@ def _note_store(frame: Frame, statement: Located, target: ast.expr, holder: Valu
     for sink in frame.knowledge.sinks.get(f"{holder.name}.{'[]' if is_item else key.text}=", ()):
         if sink.argument == "0" or key.text.lower() == sink.argument:
             stored = join_all([key, value]) if sink.detail == "key too" else value
-            frame.emit(sink.kind, statement, stored, sink=sink, detail=key.text)
+            frame.emit(
+                sink.kind, statement, stored, sink=sink, detail=HOLE if key.is_remote else key.text.replace(HOLE, "")
+            )
     if frame.is_root:
         frame.emit("store", statement, value, detail=target)
         label = (

@@ -24,6 +24,9 @@ _SQL = re.compile(
 _FIXED_HOST = re.compile(r"(?:[a-z\0][\w+.\0-]{0,20}://[^/?#]+|\0[^/?#:]{0,40})[/?#]", re.IGNORECASE)
 _LOCAL_PATH = re.compile(r"/[^/\\\0]|[\w.-]+/|[^?#]*[?#]")
 _PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?[-+ #0]*[\d*]*(?:\.[\d*]+)?([a-zA-Z%])")
+_BEFORE_A_VALUE = re.compile(
+    r"""(?:[=<>]|\b(?:like|limit|offset|between)|\b(?:in|values) ?\([^()]*) ?["%]*$""", re.IGNORECASE
+)
 _OFF_SITE = frozenset({"url", "redirect"})
 
 
@@ -72,7 +75,9 @@ def _facts_after(prefix: str) -> facts.Facts:
     elif "://" not in prefix and _LOCAL_PATH.match(prefix):
         learnt |= _OFF_SITE
     if prefix.count("'") % 2:
-        learnt.add(facts.QUOTED)
+        learnt |= {facts.QUOTED, facts.OPERAND}
+    elif _BEFORE_A_VALUE.search(prefix[-40:]):
+        learnt.add(facts.OPERAND)
     return frozenset(learnt)
 
 

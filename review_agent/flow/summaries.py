@@ -16,7 +16,20 @@ from functools import reduce
 from review_agent.flow import facts
 from review_agent.flow.events import COSTS, LOCAL, Event
 from review_agent.flow.frame import Frame
-from review_agent.flow.origins import LOOP, PARAMETER, SLOT, Hop, Known, Origin, Origins, Place, both, either, merge
+from review_agent.flow.origins import (
+    LOOP,
+    MARK,
+    PARAMETER,
+    SLOT,
+    Hop,
+    Known,
+    Origin,
+    Origins,
+    Place,
+    both,
+    either,
+    merge,
+)
 from review_agent.flow.strings import looks_like_sql
 from review_agent.flow.values import (
     HOLE,
@@ -150,7 +163,7 @@ class Binding:
 
     def _slot(self, origins: Origins) -> Origins:
         name = f"${len(self._slots)}"
-        self._slots[name] = origins
+        self._slots[name] = tuple([origin for origin in origins if origin.kind != MARK])
         hot = [origin for origin in origins if origin.is_remote and not origin.facts >= facts.SINK_KINDS]
         self.is_hot |= bool(hot)
         shared = _SLOT_FACTS.intersection(*(it.facts for it in hot or origins)) if origins else facts.NONE
@@ -209,5 +222,7 @@ def _bounded_name(name: str) -> str:
 def is_telling(attribute: Value) -> bool:
     """Whether an attribute says more than its class does. Keeping only these lets methods share summaries."""
     if isinstance(attribute.type, Modelled) or (isinstance(attribute.type, Instance) and attribute.type.state):
+        return True
+    if isinstance(attribute.type, Instance) and any(map(is_telling, attribute.contents())):
         return True
     return attribute.constant is False or attribute.is_remote or looks_like_sql(attribute.text)

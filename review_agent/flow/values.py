@@ -22,6 +22,7 @@ NO_CONSTANT: Any = type("NoConstant", (), {"__repr__": lambda self: "?"})()
 HOLE = "\0"
 """Stands for the unknown parts of a string's text."""
 COLLECTIONS = frozenset({"list", "tuple", "set", "dict", "deque", "iterator"})
+_INDIRECT = frozenset({facts.INDIRECT})
 _DEEPEST_CONTENTS = 3
 _WIDEST_CONTENTS = (0, 6, 20)
 """The most items kept apart, by how many levels may still follow."""
@@ -129,7 +130,9 @@ class Value(NamedTuple):
     def all_origins(self, depth: int = _DEEPEST_CONTENTS) -> Origins:
         if (not self.items and self.element is None) or not depth:
             return self.origins
-        return merge(self.origins, *(part.all_origins(depth - 1) for part in self.contents()))
+        inside = merge(*(part.all_origins(depth - 1) for part in self.contents()))
+        # An object is not the data of one of its attributes.
+        return merge(self.origins, knowing(inside, _INDIRECT) if isinstance(self.type, Instance) else inside)
 
     def with_origins(self, origins: Origins) -> Value:
         return Value(origins, *self[1:])

@@ -4,7 +4,7 @@ from review_agent.flow import facts
 from review_agent.flow.events import Call, Enclosing, Event, Loop
 from review_agent.flow.origins import MARK, Origin, Place
 from review_agent.flow.strings import looks_like_sql
-from review_agent.flow.values import HOLE, NO_CONSTANT, Size, Value
+from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Size, Value
 from review_agent.model.detection import Detection, Measure, Mend, Severity, Site, Standing, TraceStep
 from review_agent.model.thresholds import Thresholds
 from review_agent.rule.base import ChangeRule, ModulePair, ParsedFile, Rule, SyntaxRule, TextFile, TextRule
@@ -29,6 +29,7 @@ __all__ = [
     "Loop",
     "Measure",
     "Mend",
+    "Modelled",
     "Module",
     "ModulePair",
     "Origin",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -15,6 +15,7 @@ from review_agent.model.detection import Detection, Mend, Severity, Site, Standi
 from review_agent.rule.base import Rule
 
 _POSITION = re.compile(r"@\d+(?::\d+)?")
+_SIDE_CODE = re.compile(r"(?:^|/)(?:examples?|samples?|demos?|docs?|scripts|benchmarks?|management/commands)/")
 
 
 class FlowRule(Rule, ABC):
@@ -26,9 +27,18 @@ class FlowRule(Rule, ABC):
     @abstractmethod
     def check(self, event: Event) -> Iterable[Detection]: ...
 
-    def condense(self, detections: list[Detection]) -> list[Detection]:
-        """Drop those of one function's detections that others make redundant."""
-        return detections
+    def check_all(self, events: Sequence[Event]) -> Iterable[Detection]:
+        """All the events of one function. Override it where one event changes the meaning of another."""
+        return [found for event in events for found in self.check(event)]
+
+    def review(self, events: Sequence[Event]) -> list[Detection]:
+        """In examples and maintenance scripts, only remote input is worth a comment."""
+        return [
+            found
+            for found in self.check_all(events)
+            if not _SIDE_CODE.search(found.site.path)
+            or (self.category == "security" and found.source and found.severity.rank >= Severity.HIGH.rank)
+        ]
 
     def found(self, event: Event, message: str, mend: Mend | None = None) -> Detection:
         """A detection at the event itself, with its library's advice."""
