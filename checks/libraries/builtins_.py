@@ -203,10 +203,7 @@ BUILTINS = Library(
     converters={
         "builtins.{int,float} decimal.Decimal uuid.UUID datetime.{datetime,date}.{strptime,fromisoformat}": "all"
     },
-    sinks=(
-        Sink("code", "builtins.{eval,exec} code.InteractiveInterpreter.runsource", "0 source"),
-        Sink("blocking", "builtins.input", "*", detail="console"),
-    ),
+    sinks=(Sink("code", "builtins.{eval,exec} code.InteractiveInterpreter.runsource", "0 source"),),
     calls={
         "builtins.list": _collection("list"),
         "builtins.tuple": _collection("tuple"),

@@ -67,7 +67,8 @@ HASHES = Library(
         ),
         Sink(
             "weak-cipher",
-            f"{_CRYPTO}.PublicKey.{{RSA,DSA}}.generate cryptography.hazmat.primitives.asymmetric.{{rsa,dsa}}.generate_private_key",
+            f"{_CRYPTO}.PublicKey.{{RSA,DSA}}.generate "
+            "cryptography.hazmat.primitives.asymmetric.{rsa,dsa}.generate_private_key",
             "*",
             _is_short_key,
             "Use at least 2,048 bits.",

@@ -79,7 +79,8 @@ ASYNCPG = Library(
     calls={"asyncpg.Connection.{execute,fetch,fetchrow,fetchval}": _execute},
 )
 
-_RUNNERS = "execute,executemany,executescript,exec_driver_sql,execute_sql,fetch,fetchrow,fetchval,fetch_all,fetch_one,query,sql"
+_RUNNERS = """execute,executemany,executescript,exec_driver_sql,execute_sql,
+    fetch,fetchrow,fetchval,fetch_all,fetch_one,query,sql"""
 ANY_DRIVER = Library(
     modules="",
     sanitisers={"{psycopg2,psycopg}.sql.{Identifier,Literal,Placeholder} psycopg2.extensions.quote_ident": "sql"},

@@ -5,7 +5,8 @@ from review_agent.rule.tables import Check, Handler, Library, Sink
 from .responses import html_body
 
 _GENERIC_VIEWS = "View,TemplateView,ListView,DetailView,FormView,CreateView,UpdateView,DeleteView,RedirectView"
-_API_VIEWS = """rest_framework.views.APIView rest_framework.viewsets.{ViewSet,GenericViewSet,ModelViewSet,ReadOnlyModelViewSet}
+_API_VIEWS = """rest_framework.views.APIView
+    rest_framework.viewsets.{ViewSet,GenericViewSet,ModelViewSet,ReadOnlyModelViewSet}
     rest_framework.generics.{Generic,List,Create,Retrieve,Update,Destroy,ListCreate}APIView"""
 _FORMAT_HTML = 'Let `format_html("<b>{}</b>", value)` do the formatting, which escapes.'
 
@@ -14,7 +15,7 @@ DJANGO = Library(
     aliases={
         "django.http.{request,response}": "django.http",
         "django.core.handlers.wsgi.WSGIRequest rest_framework.request.Request": "django.http.HttpRequest",
-        "django.utils.html.mark_safe django.utils.safestring.{SafeString,SafeText}": "django.utils.safestring.mark_safe",
+        "django.utils.{html.mark_safe,safestring.SafeString}": "django.utils.safestring.mark_safe",
         "django.views.generic.{base,edit,list,detail} django.views": "django.views.generic",
     },
     request="django.http.HttpRequest",

@@ -258,9 +258,8 @@ def _attribute(frame: Frame, value: Value, name: str, node: ast.expr) -> Value |
     type_ = value.type
     if type_ is None or isinstance(type_, str):
         holder = last_name(getattr(node, "value", node))
-        is_model_name = name == "objects" and (
-            holder[:1].isupper() or holder.lower().endswith(("model", "cls", "class"))
-        )
+        is_class = holder[:1].isupper() or holder.lower().endswith(("model", "cls", "class"))
+        is_model_name = name == "_default_manager" or (name == "objects" and is_class)
         if not is_model_name or frame.imports("mongoengine") or holder == "ContentType":
             return None
         return manager_of(frame, None, name, node, holder if holder[:1].isupper() else "row")

@@ -23,7 +23,7 @@ from review_agent.rule.tables import (
 _RESOLVED = frozenset({facts.RESOLVED})
 _ANY_FILE = frozenset({"code", "template"})
 """Running or rendering a file is done on purpose: it is a plug-in, a setting or a page."""
-_OWN_FILE = _ANY_FILE | {"xml", "shell", "sql"}
+_OWN_FILE = _ANY_FILE | {"xml", "shell", "sql", facts.OWN_FILE}
 _PATH_CHANGES = "unlink,rmdir,mkdir,touch,rename,chmod,symlink_to"
 _PATH_CONTENTS = "open,read_text,read_bytes,write_text,write_bytes"
 _PATH_TESTS = "exists,is_file,is_dir,stat,iterdir,glob,rglob"
@@ -53,7 +53,7 @@ def _common_prefix(frame: Frame, call: Call) -> Value:
 
 def _read(frame: Frame, call: Call) -> Value:
     """What a file holds is not its name. A file that the program itself names is its own."""
-    path = call.receiver if call.name.startswith("pathlib.") else call.argument(0, "file")
+    path = call.receiver if call.name.startswith("pathlib.") or not call.name else call.argument(0, "file")
     named_by = path.all_origins() if path else ()
     own = _ANY_FILE if any(origin.is_data for origin in named_by) else _OWN_FILE
     loops = [origin for origin in named_by if not origin.is_data]
@@ -140,7 +140,7 @@ FILES = Library(
         f"pathlib.Path.{{{_SAME_PATH},with_name}}": _same_path,
         "pathlib.Path.resolve": _resolve,
         "os.path.{commonpath,commonprefix}": _common_prefix,
-        f"{_OPEN} pathlib.Path.{{open,read_text,read_bytes}}": _read,
+        f"{_OPEN} pathlib.Path.{{open,read_text,read_bytes}} *.{{read_text,read_bytes}}": _read,
         "os.{listdir,walk,scandir} glob.{glob,iglob} pathlib.Path.{iterdir,glob,rglob}": _listing,
         "io.File.{read,readline,readlines}": _file_contents,
     },

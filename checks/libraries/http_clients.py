@@ -70,7 +70,7 @@ CLIENTS = Library(
             f"{_ASYNC} {_ASYNC_ANY} aiohttp.TCPConnector tornado.httpclient.{{HTTPRequest,AsyncHTTPClient.fetch}}",
             "*",
             _skips_verification,
-            "Leave verification on. For a private authority, pass a context from `ssl.create_default_context(cafile=...)`.",
+            "Leave verification on. For a private authority, pass `ssl.create_default_context(cafile=...)`.",
             "Certificates are not verified",
         ),
         Sink(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from review_agent.rule.tables import NOTHING, Call, Library, Sink, Value, origins_of
+from review_agent.rule.tables import NOTHING, Call, Frame, Library, Sink, Value, knowing, origins_of
 
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "cmd", "cmd.exe", "powershell", "pwsh"})
 _RUNS_OPTIONS = frozenset(
@@ -55,9 +55,15 @@ def _options(call: Call) -> Value | None:
     return Value(origins_of(exposed))
 
 
+def _output(frame: Frame, call: Call) -> Value:
+    """A program that this one runs could run commands itself, so a shell gives its output no new power."""
+    origins = knowing(frame.unknown(call.node, "output").origins, frozenset({"shell", "argument"}))
+    return Value(origins, call.name if call.method == "Popen" else None)
+
+
 SUBPROCESS = Library(
     modules="subprocess pty pexpect paramiko",
-    reads=f"{_SPAWN} subprocess.getoutput os.popen",
+    calls={f"{_SPAWN} subprocess.getoutput os.popen": _output},
     sinks=(
         Sink(
             "shell",

@@ -44,8 +44,10 @@ QUEUES = Library(
         "zmq.Context.socket zmq.asyncio.Context.socket": "zmq.Socket",
         "redis.Redis.pubsub": "redis.PubSub",
     },
-    sources="""zmq.Socket.{recv,recv_string,recv_json,recv_multipart} {kafka.KafkaConsumer,aiokafka.AIOKafkaConsumer}.{__iter__,poll}
-        confluent_kafka.Consumer.{poll,consume} redis.PubSub.{listen,get_message} *.{receive_message,basic_get} queue.body""",
+    sources="""zmq.Socket.{recv,recv_string,recv_json,recv_multipart}
+        {kafka.KafkaConsumer,aiokafka.AIOKafkaConsumer}.{__iter__,poll}
+        confluent_kafka.Consumer.{poll,consume} redis.PubSub.{listen,get_message}
+        *.{receive_message,basic_get} queue.body""",
     handlers=(
         Handler(signature="ch method properties body", types={"body": "queue.body"}),
         Handler(signature="channel method properties body", types={"body": "queue.body"}),

@@ -26,8 +26,10 @@ from review_agent.rule.tables import (
 from .django_models import is_model, relation_of
 from .django_orm import QuerySet
 from .rows import Fetched
+from .validated_input import bound_form
 
 _DEEPEST_NESTING = 3
+_SERIALIZERS = "rest_framework.serializers.{,Model,HyperlinkedModel}Serializer"
 _LISTS = ("ModelViewSet", "ListAPIView", "ListCreateAPIView", "ListModelMixin")
 _KEY_ONLY = ("PrimaryKeyRelatedField", "HyperlinkedRelatedField", "HyperlinkedIdentityField")
 
@@ -39,7 +41,7 @@ def _construct(frame: Frame, call: Call) -> Value | None:
             _serialise_many(frame, instance.class_, rows, call.node)
         elif isinstance(rows.type, Instance) and rows.type.state:
             _serialise(frame, instance.class_, rows, call.node, 0)
-    return None
+    return bound_form(frame, call)
 
 
 def _serialise_many(frame: Frame, serializer: Class, rows: Value, node: ast.expr, depth: int = 0) -> None:
@@ -138,6 +140,7 @@ def _list_view(frame: Frame, definition: Function | Class) -> None:
 
 REST_FRAMEWORK = Library(
     modules="rest_framework",
-    calls={"rest_framework.serializers.{,Model,HyperlinkedModel}Serializer.__init__": _construct},
+    calls={f"{_SERIALIZERS}.__init__": _construct},
+    read_whole=_SERIALIZERS,
     definition=_list_view,
 )

@@ -31,7 +31,7 @@ _CLASS = re.compile(r"\nclass (\w+)\(")
 _BACK_NAMES = [re.compile(word + r"""\s*[=(]\s*['"](\w+)['"]""") for word in ("related_name", "backref")]
 _MEMBER = re.compile(r"\n {4}(?:def (\w+)|(\w+)(?:: [^=\n]{1,80})? = [\w.]{0,40}(?:Key|ToOne|ToMany|elation))")
 _SMALL_PROJECT = 200
-_MODEL_FILE = re.compile(r"(?:^|/)(?:\w*models?\w*|db|orm|tables|entities)(?:/|\.py$)")
+_MODEL_FILE = re.compile(r"(?:^|/)(?:\w*models?\w{0,60}|db|orm|tables|entities)(?:/|\.py$)")
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,6 @@ _KINDS = {
     "process": ("a wait for a process", "Use `asyncio.create_subprocess_exec` and await it."),
     "file": ("file access", "Do it in `await asyncio.to_thread(...)`, or use `anyio.Path`."),
     "database": ("a database call", "Use the asynchronous API (`aget`, `AsyncSession`, asyncpg), or a thread."),
-    "console": ("a wait for the keyboard", "Read it in `await asyncio.to_thread(input)`."),
 }
 _RUNS_ALONE = re.compile(r"^_?a?main$|startup|shutdown|lifespan")
 """Before anything is served, or after, a short wait holds up nobody."""
@@ -66,7 +65,7 @@ class BlockingInCoroutine(FlowRule):
         if coroutine is None or event.sink is None or (event.call and event.call.awaited):
             return
         kind = event.sink.detail
-        if kind in ("file", "console") and _RUNS_ALONE.search(coroutine.name):
+        if kind == "file" and _RUNS_ALONE.search(coroutine.name):
             return
         is_remote_from_it = len(event.chain) > 2 or any("__init__" in hop.note for hop in event.chain)
         if kind == "file" and is_remote_from_it:

@@ -14,7 +14,8 @@ _NOT_PER_ITEM = re.compile(
 _OF_THE_PROGRAM = re.compile(
     r"(?:^|_)(?:models|tables|fields|columns|apps|aliases|databases|classes|statements|headers|attrs|attributes|properties"
     r"|options|plugins|flags|args|arguments|params|kwargs|settings|extensions|locales|languages|formats|scopes|providers"
-    r"|backends|engines|types|checks|errors|excluded?|excludes|ignored?|include)(?:_list|_names)?$"
+    r"|backends|engines|types|checks|errors|excluded?|excludes|ignored?|include|forms|formsets|panels|choices|actions|schema"
+    r"|blacklist|whitelist|filters?_?|patterns|rules|handlers)(?:_list|_names)?$"
 )
 """Collections that a program's text or settings fill, and that stay short however much data there is."""
 
@@ -57,7 +58,8 @@ def trace_from(enclosing: Enclosing, event: Event, cost: str, before: TraceStep 
 
 
 def item_name(loop: Loop) -> str:
-    return f"item of `{loop.place.code(40)}`"
+    model = getattr(getattr(loop.over and loop.over.type, "state", None), "model", "row")
+    return model if model != "row" else f"item of `{loop.place.code(40)}`"
 
 
 def changed_in(loop: Loop) -> set[str]:

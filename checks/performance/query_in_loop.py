@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 
 from review_agent.rule import (
@@ -18,6 +19,7 @@ from review_agent.rule import (
 
 from .loops import item_name, trace_from, varying_loop
 
+_WRITES = re.compile(r"_?(?:save|delete|update|create|remove|copy|sync|import|send)(?:_|$)")
 _SLOWER = ("http", "process", "network", "sleep")
 
 
@@ -72,9 +74,16 @@ class QueryInLoop(FlowRule):
         """Beside a request per item, or inside a helper that also writes, one more query is not what costs."""
         slow = {it.loop.node for event in events for it in event.loops if event.sink and event.sink.detail in _SLOWER}
         writers = {it.at for event in events if event.kind == "write" for it in event.loops if it.at != event.place}
+        seen = set()
         for event in events:
             enclosing = varying_loop(event) if event.kind in ("query", "lazy-load") else None
-            if enclosing and enclosing.loop.node not in slow and enclosing.at not in writers:
+            if enclosing is None or enclosing.loop.node in slow or enclosing.at in writers:
+                continue
+            # However often a relation is read, one eager load mends it.
+            load = event.detail if event.kind == "lazy-load" else None
+            key = (load.rows.place, load.rows.path, load.name) if load else enclosing.at
+            if key not in seen and not (enclosing.at != event.place and _writes_through_a_helper(enclosing)):
+                seen.add(key)
                 yield from self.check(event)
 
     def check(self, event: Event) -> Iterator[Detection]:
@@ -114,16 +123,23 @@ class QueryInLoop(FlowRule):
         )
 
 
+def _writes_through_a_helper(enclosing: Enclosing) -> bool:
+    return _WRITES.match(last_name(enclosing.at.node)) is not None
+
+
 def _asks_for_a_batch(event: Event, loop: Loop) -> bool:
     """Whether the loop's item is itself a group of keys, or is the model or the SQL, so that no one query would do."""
-    target = dotted(getattr(loop.node, "target", loop.node))
+    targets = {dotted(node) for node in ast.walk(getattr(loop.node, "target", ast.Pass()))} - {""}
     for node in ast.walk(event.place.node):
-        if isinstance(node, ast.keyword) and (node.arg or "").endswith("__in") and dotted(node.value) == target:
+        if isinstance(node, ast.keyword) and node.arg in ("pk__in", "id__in") and isinstance(node.value, ast.Name):
             return True
-        if isinstance(node, ast.Call) and last_name(node) == "in_" and target in map(dotted, node.args):
+        if isinstance(node, ast.keyword) and (node.arg or "").endswith("__in") and dotted(node.value) in targets:
             return True
-        if isinstance(node, ast.Attribute) and node.attr in ("objects", "query") and last_name(node.value).islower():
-            return last_name(node.value) == target
+        if isinstance(node, ast.Call) and last_name(node) in ("in_", "in_bulk", "getattr"):
+            if last_name(node) == "in_bulk" or (node.args and dotted(node.args[-1]) in targets):
+                return True
+        elif isinstance(node, ast.Attribute) and node.attr in ("objects", "_default_manager"):
+            return dotted(node.value) in targets or dotted(node.value) == "model"
     return bool(
         event.detail == "sql"
         and event.call
@@ -137,7 +153,7 @@ def _batching_advice(event: Event) -> str:
     if orm == "django":
         if method in ("count", "exists", "aggregate"):
             return "Compute it for all rows in the outer query, with `annotate(Count(...))` or `annotate(Exists(...))`."
-        return "Query once before the loop with `filter(...__in=keys)`, `in_bulk(keys)` or a `Prefetch` that holds the filter."
+        return "Query once before the loop with `filter(...__in=keys)`, `in_bulk(keys)` or a filtered `Prefetch`."
     if orm == "sqlalchemy":
         return (
             "Query once before the loop with `.where(column.in_(keys))` or a join, and group the rows in a dictionary."

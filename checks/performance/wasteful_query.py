@@ -12,6 +12,8 @@ from review_agent.rule import (
     Severity,
     dotted,
     last_name,
+    statements,
+    targets_of,
 )
 
 from ..libraries.django_orm import Count
@@ -116,9 +118,13 @@ def _is_used_once(event: Event, subject: ast.AST, query: Place) -> bool:
     if query.module is not event.function.module or query.module.function_at(query.node.lineno) is not event.function:
         return False
     reads = [node for node in ast.walk(event.function.node) if isinstance(node, ast.Name) and node.id == subject.id]
-    return all(
-        node is subject or not isinstance(node.ctx, ast.Load) or node.lineno <= query.node.lineno for node in reads
-    )
+    narrowings = [
+        it
+        for it in statements(event.function.node)
+        if subject.id in map(dotted, targets_of(it)) and isinstance(it, ast.Assign)
+    ]
+    own = {node for statement in narrowings for node in ast.walk(statement)}
+    return all(node is subject or node in own for node in reads)
 
 
 def _tests_a_count(event: Event) -> bool:

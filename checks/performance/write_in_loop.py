@@ -21,7 +21,7 @@ from .loops import item_name, trace_from, varying_loop
 
 _BULK = {
     "create": "Collect the objects and call `bulk_create` once, unless signal receivers must see each one.",
-    "save": "Collect the objects and call `bulk_update` or `bulk_create` once, unless signal receivers must see each one.",
+    "save": "Collect the objects and call `bulk_update` once, unless signal receivers must see each one.",
     "update": "Update all the rows with one `filter(pk__in=...).update(...)`, or with `bulk_update`.",
     "delete": "Delete all the rows with one `filter(pk__in=...).delete()`.",
     "add": "Pass all the objects to one `add(*objects)`.",

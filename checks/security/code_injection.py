@@ -9,7 +9,9 @@ from review_agent.rule import (
 
 
 class CodeInjection(InjectionRule):
-    """`eval` and `exec` run their text with all the rights of the process. Emptying `__builtins__` does not confine it."""
+    """`eval` and `exec` run their text with all the rights of the process. Emptying `__builtins__`
+    does not confine it.
+    """
 
     id = "code-injection"
     category = "security"
@@ -42,4 +44,6 @@ class CodeInjection(InjectionRule):
     )
 
     def distrusts(self, event: Event, origin: Origin) -> bool:
-        return True
+        """`exec` of a whole program in a namespace of its own is a loader, which is there to run what it is given."""
+        call = event.call
+        return not (call and call.method == "exec" and len(call.arguments) > 1 and origin.built is None)

@@ -14,7 +14,9 @@ _SETS_TYPE = re.compile(r"""[Cc]ontent-[Tt]ype["'](?:\] =|,) |\.(?:mimetype|cont
 
 
 class CrossSiteScripting(InjectionRule):
-    """Input that reaches a page unescaped can hold a script, which then runs with the rights of whoever opens the page."""
+    """Input that reaches a page unescaped can hold a script, which then runs with the rights of
+    whoever opens the page.
+    """
 
     id = "xss"
     category = "security"

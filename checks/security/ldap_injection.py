@@ -7,7 +7,9 @@ from review_agent.rule import (
 
 
 class LdapInjection(InjectionRule):
-    """`*` and parentheses in a value change an LDAP filter's meaning, which can bypass a login or list the directory."""
+    """`*` and parentheses in a value change an LDAP filter's meaning, which can bypass a login or
+    list the directory.
+    """
 
     id = "ldap-injection"
     category = "security"

@@ -44,5 +44,5 @@ class LoosePermissions(FlowRule):
         is_umask = event.sink is not None and event.sink.detail == "umask"
         if not is_umask:
             yield self.found(event, "Every user of the machine may write to this file")
-        elif event.place.module.text.count("umask(") == 1:
+        elif event.place.module.text.count("umask(") == 1 and "setsid(" not in event.place.module.text:
             yield self.found(event, "Files made from here on may be written by every user of the machine")

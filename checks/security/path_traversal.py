@@ -7,6 +7,7 @@ from review_agent.rule import (
     Event,
     InjectionRule,
     Severity,
+    Standing,
 )
 
 
@@ -67,8 +68,9 @@ class PathTraversal(InjectionRule):
         seen: set[tuple[object, ...]] = set()
         for found in sorted(super().check_all(events), key=lambda found: -found.severity.rank):
             key = found.source, found.site.path, found.site.function, found.standing
-            if key not in seen:
-                seen.add(key)
+            is_lesser = found.severity is Severity.MEDIUM and found.standing is Standing.DEFECT
+            if key not in seen and not (is_lesser and (found.source,) in seen):
+                seen |= {key, (found.source,)} if found.standing is Standing.DEFECT else {key}
                 yield found
 
     def remote_severity(self, event: Event) -> Severity:

@@ -11,15 +11,16 @@ from review_agent.rule import (
     Mend,
     Origin,
     Severity,
-    last_name,
     without_repeats,
 )
 
-from .purposes import PASSWORDS, SECRETS, is_about_a_secret, names_a_key, words, words_of
+from .purposes import PASSWORDS, SECRETS, is_about_a_secret, names_a_key, words, words_in, words_of
 
 _ACCOUNT_STEPS = frozenset(
     {"reset", "activation", "registration", "verification", "confirmation", "invite", "auth", "recovery"}
 )
+_POOLS = frozenset({"key", "keys", "tokens", "secrets", "passwords"})
+_ALPHABETS = frozenset({"chars", "characters", "alphabet", "charset", "letters", "length", "len", "size"})
 _MADE_UP = frozenset({"fake", "dummy", "mock", "sample", "test", "demo", "populate"})
 _LANGUAGE = re.compile(r"tokeniz|vocab|corpus")
 
@@ -80,7 +81,7 @@ class PredictableSecret(FlowRule):
 def _picks_a_secret(origin: Origin) -> bool:
     """Choosing one of several keys that exist already makes none."""
     chosen = getattr(origin.place.node, "args", [])[:1]
-    return any(words(last_name(node))[-1:] in (["keys"], ["tokens"], ["secrets"], ["passwords"]) for node in chosen)
+    return any(words_in(node) & _POOLS and not words_in(node) & _ALPHABETS for node in chosen)
 
 
 def _names_a_secret(parts: list[str], event: Event) -> bool:

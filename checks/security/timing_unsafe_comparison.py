@@ -11,6 +11,7 @@ from review_agent.rule import (
     Mend,
     Severity,
     Value,
+    last_name,
 )
 
 from .purposes import PASSWORDS, SECRETS, is_about_a_secret, label_of, names_a_key, words, words_of
@@ -18,12 +19,12 @@ from .purposes import PASSWORDS, SECRETS, is_about_a_secret, label_of, names_a_k
 _TOKEN_KINDS = frozenset(
     {"api", "auth", "access", "bearer", "csrf", "xsrf", "reset", "session", "secret", "webhook", "admin"}
 )
-_PAIRS = (["basic", "auth"], ["password", "hash"], ["hashed", "password"])
+_PAIRS = (["basic", "auth"],)
 _SAME_PERSON = frozenset(
-    {"confirm", "confirmation", "repeat", "again", "new", "old", "previous", "default", "unusable"}
+    {"confirm", "confirmation", "repeat", "again", "new", "old", "previous", "default", "unusable", "hash", "hashed"}
 )
 _GATES = frozenset({"auth", "authenticate", "authorize", "authorized", "verify", "webhook", "login"})
-_NOT_A_GATE = frozenset({"eq", "ne", "clean", "save", "update", "changed", "delete", "remove"})
+_NOT_A_GATE = frozenset({"eq", "ne", "clean", "save", "update", "changed", "delete", "remove", "passwords"})
 
 
 class TimingUnsafeComparison(FlowRule):
@@ -76,7 +77,7 @@ class TimingUnsafeComparison(FlowRule):
         is_mac = is_equality and any(
             it.kind == MARK and it.name.startswith("mac") for value in values for it in value.origins
         )
-        if is_mac or _compares_a_secret(labels, values, event, is_equality):
+        if (is_mac or _compares_a_secret(labels, values, event, is_equality)) and not _builds_a_query(event):
             mend = Mend("compare-digest", event.place.site()) if is_equality else None
             yield self.found(event, f"`{event.place.code()}` compares a secret in a way that leaks timing", mend)
 
@@ -102,14 +103,22 @@ def _compares_a_secret(labels: list[list[str]], values: list[Value], event: Even
     return is_likely and (any(value.is_remote for value in values) or bool(words_of(event.function) & _GATES))
 
 
+def _builds_a_query(event: Event) -> bool:
+    """`filter(User.token == token)` is SQL, which the database compares."""
+    calls = (node for node in ast.walk(event.function.node) if isinstance(node, ast.Call)) if event.function else ()
+    return any(
+        event.place.node in call.args and last_name(call) in ("filter", "where", "and_", "or_", "get") for call in calls
+    )
+
+
 def _is_typed_twice(event: Event, values: list[Value]) -> bool:
     are_local = all(
         isinstance(node, ast.Name)
         for node in ast.walk(event.place.node)
         if isinstance(node, ast.expr) and node is not event.place.node
     )
-    is_numbered = are_local and any(character.isdigit() for character in event.place.code())
-    return is_numbered or all(value.is_remote for value in values)
+    is_idle = are_local and not words_of(event.function) & {*_GATES, "check"}
+    return is_idle or all(value.is_remote for value in values)
 
 
 def _is_secret(parts: list[str]) -> bool:

@@ -1,12 +1,17 @@
 from __future__ import annotations
 
+import re
+
 from review_agent.rule import (
     Event,
     InjectionRule,
     Mend,
     Origin,
     Severity,
+    facts,
 )
+
+_RECEIVED = re.compile(r"\.(?:content|iter_content|body|recv\w*)\b")
 
 
 class UnsafeDeserialisation(InjectionRule):
@@ -53,9 +58,18 @@ class UnsafeDeserialisation(InjectionRule):
     )
 
     def distrusts(self, event: Event, origin: Origin) -> bool:
-        """What an object pickled itself and keeps in memory is its own."""
-        is_kept = origin.name.startswith("self.") and "()" not in origin.name and "cache" in origin.name
-        return not (is_kept and ".dumps(" in event.place.module.text)
+        """A module that also writes pickles reads back its own, unless the caller gives the bytes or names the file."""
+        name = event.call.name if event.call else ""
+        if name == "shelve.open":
+            return False
+        if f"{name.partition('.')[0]}.dump" not in event.place.module.text or name.startswith("yaml"):
+            return True
+        is_named_file = origin.name.startswith("file@") and facts.OWN_FILE not in origin.facts
+        return (
+            is_named_file
+            or (origin.kind == "parameter" and "." not in origin.name)
+            or bool(_RECEIVED.search(origin.name))
+        )
 
     def mend(self, event: Event) -> Mend | None:
         return Mend("safe-yaml", event.place.site()) if event.sink and event.sink.detail == "yaml" else None

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from review_agent.rule import (
     Detection,
@@ -62,6 +62,14 @@ class VerificationOff(FlowRule):
             return context
         """,
     )
+
+    def check_all(self, events: Sequence[Event]) -> Iterable[Detection]:
+        """Options that a function passes to one of several calls are one defect."""
+        spread = [event for event in events if any(it.arg is None for it in getattr(event.place.node, "keywords", ()))]
+        first = {event.function: event for event in reversed(spread)}
+        return super().check_all(
+            [it for it in events if not any(it is each for each in spread) or first[it.function] is it]
+        )
 
     def check(self, event: Event) -> Iterator[Detection]:
         if _is_asked_for(event):

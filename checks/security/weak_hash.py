@@ -13,7 +13,19 @@ from review_agent.rule import (
 from .purposes import PASSWORDS, SECRETS, words, words_in, words_of
 
 _PROTOCOLS = frozenset(
-    {"cache", "etag", "checksum", "gravatar", "pwned", "fingerprint", "legacy", "ntlm", "digestauth", "websocket"}
+    {
+        "cache",
+        "etag",
+        "checksum",
+        "gravatar",
+        "pwned",
+        "fingerprint",
+        "legacy",
+        "ntlm",
+        "http",
+        "digestauth",
+        "websocket",
+    }
 )
 """Uses that need no security, or where another party has fixed the algorithm."""
 

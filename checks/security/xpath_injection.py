@@ -7,7 +7,9 @@ from review_agent.rule import (
 
 
 class XpathInjection(InjectionRule):
-    """A quote in a value ends the string in an XPath expression, and what follows can select any part of the document."""
+    """A quote in a value ends the string in an XPath expression, and what follows can select any
+    part of the document.
+    """
 
     id = "xpath-injection"
     category = "security"

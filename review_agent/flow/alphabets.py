@@ -84,8 +84,9 @@ def read_pattern(text: str, flags: int) -> Pattern | None:
     solid = [item for item in items if item[0].name != "AT"]
     while len(solid) == 1 and solid[0][0].name in ("MAX_REPEAT", "SUBPATTERN"):
         solid = list(solid[0][1][-1])
-    prefix = "".join(chr(value) if op.name == "LITERAL" else "" if op.name in ("AT", "MAX_REPEAT") and index < 6 else "\0"
-                     for index, (op, value) in enumerate(items))  # fmt: skip
+    # Anchors and the optional `s` of `https?` are passed over.
+    shown = [(op, value) for op, value in items if op.name != "AT" and not (op.name == "MAX_REPEAT" and value[1] == 1)]
+    prefix = "".join(chr(value) if op.name == "LITERAL" else "\0" for op, value in shown)
     return Pattern(
         _alphabet(items),
         _alphabet([item for item in items if item[0].name != "AT"][:1]),

@@ -19,6 +19,7 @@ from review_agent.semantic.scope import last_name
 BUILT_IN = COLLECTIONS | {"str", "bytes", "number"}
 RECEIVER = ".self"
 """The item under which a bound method holds its receiver."""
+_OF_THE_CLASS = frozenset({"__name__", "__qualname__", "__tablename__", "__table__", "_meta"})
 _ON_THIS_SITE = frozenset({"redirect", "url"})
 
 Invoke = Callable[[Frame, ast.expr, Value], Value]
@@ -31,7 +32,8 @@ def attribute(frame: Frame, value: Value, name: str, node: ast.expr, call_proper
     if isinstance(type_, str) and name != "objects":
         return _of_library(frame, value, type_, name, node)
     if isinstance(type_, Package):
-        return symbol_value(frame, frame.project.member(type_, name), node)
+        symbol = frame.project.member(type_, name)
+        return NOTHING if symbol is None and name.startswith("__") else symbol_value(frame, symbol, node)
     if isinstance(type_, Modelled):
         return type_.attribute(frame, value, name, node) or Value(derive(value.origins, name))
     if frame.is_root and type_ is None and any(origin.kind == PARAMETER for origin in value.origins):
@@ -42,7 +44,7 @@ def attribute(frame: Frame, value: Value, name: str, node: ast.expr, call_proper
     if isinstance(type_, Instance | Class):
         found = member(frame, value, name, node, call_property)
         return found.with_origins(()) if name.isupper() and not found.is_remote else found
-    if name.isupper() and not value.is_remote:
+    if (name.isupper() or name in _OF_THE_CLASS) and not value.is_remote:
         return NOTHING
     return Value(part_of(frame, value.origins, name, node))
 
@@ -89,7 +91,7 @@ def member(
         method = Value(type=Routine.of(symbol), items={RECEIVER: receiver})
         is_property = any(decorator.endswith(("property", "reify")) for decorator in decorators)
         return call_property(frame, node, method) if is_property else method
-    if name in ("__name__", "__qualname__", "__tablename__", "_meta", "__table__"):
+    if name in _OF_THE_CLASS:
         return NOTHING
     declared = symbol_value(frame, symbol, node) if symbol else None
     if not is_instance:
@@ -99,7 +101,7 @@ def member(
         if last.value is None or value.is_remote or class_.node.decorator_list:
             declared = annotated(frame, last.annotation, Value(derive(value.origins, name)), symbol.module)
             if value.is_remote:
-                is_restricted = any(getattr(part, "arg", "") in ("pattern", "regex") for part in ast.walk(last))
+                is_restricted = _has_validator(symbol.owner or class_, name, last)
                 return Value(derive(value.origins, name, facts.VALIDATED)) if is_restricted else declared
     elif (
         isinstance(symbol, Variable)
@@ -113,6 +115,18 @@ def member(
     origins = value.origins or frame.unknown(node, "object").origins
     return field_value(frame, origins, class_, name, declared) or _inherited(
         frame, value.with_origins(origins), class_, name, node
+    )
+
+
+def _has_validator(model: Class, name: str, field: ast.AnnAssign) -> bool:
+    """Whether a request model restricts a field by a pattern, or by a validator of its own that can refuse it."""
+    if any(getattr(part, "arg", "") in ("pattern", "regex") for part in ast.walk(field)):
+        return True
+    return any(
+        last_name(decorator).endswith("validator") and repr(name) in ast.unparse(decorator)
+        for method in model.module.functions
+        if method.owner is model and any(isinstance(node, ast.Raise) for node in ast.walk(method.node))
+        for decorator in method.node.decorator_list
     )
 
 

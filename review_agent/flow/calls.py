@@ -14,7 +14,7 @@ from review_agent.flow.expressions import closure
 from review_agent.flow.facts import VALIDATED
 from review_agent.flow.frame import Frame, evaluates
 from review_agent.flow.methods import builtin_method
-from review_agent.flow.origins import Place
+from review_agent.flow.origins import LOOP, SLOT, Place
 from review_agent.flow.outside import emit_sinks, library_call, opaque_call
 from review_agent.flow.stores import mutate, note_binding
 from review_agent.flow.summaries import Binding, is_telling
@@ -40,7 +40,7 @@ _REMOTE_COST, _NEAR_COST, _FAR_COST = 1, 3, 9
 """Of a call that carries remote input; of one to a short function or from a loop or coroutine; of any other."""
 _SHORT_FUNCTION = 10
 _MOST_NAMESAKES = 3
-_CACHED = re.compile(r"cache|memo", re.IGNORECASE)
+_CACHED = re.compile(r"cache|memoi[sz]|memo\b", re.IGNORECASE)
 _DEFERRED = frozenset({"sync_to_async", "database_sync_to_async", "run_on_executor", "threaded"})
 _COMMON_METHODS = frozenset({*dir(dict), *dir(str), *dir(list), "filter", "write", "read", "save", "first", "all"})
 
@@ -251,9 +251,13 @@ def _invoke(frame: Frame, call: Call, routine: Routine, callee: Value, construct
         lambda: frame.engine.run(routine, budget, binding.parameters, counts_costs),
     )
     decorators = [] if isinstance(node, ast.Lambda) else [last_name(it) for it in node.decorator_list]
-    is_free = summary.events and _is_free(routine, decorators)
+    is_deferred, is_cached = (
+        not _DEFERRED.isdisjoint(decorators),
+        summary.events and _is_cached(routine, decorators, receiver),
+    )
     for event in summary.events:
-        if not (is_free and event.kind in COSTS):
+        # A cache saves a query, but a miss still blocks.
+        if event.kind not in COSTS or not (is_deferred or (is_cached and event.kind != "blocking")):
             frame.record(binding.event(event))
     frame.learn(binding.known(summary.known))
     frame.is_stopped |= not summary.returns and not decorators
@@ -291,9 +295,10 @@ def _counts_costs(frame: Frame, callee: ast.AST) -> bool:
     return frame.counts_costs or may_block or any(loop.over and not loop.is_bounded for loop in frame.loops)
 
 
-def _is_free(routine: Routine, decorators: list[str]) -> bool:
-    """Whether a function's costs are paid once or elsewhere. A cached property is still paid once per object."""
-    if any(name in _DEFERRED or (_CACHED.search(name) and "property" not in name) for name in decorators):
+def _is_cached(routine: Routine, decorators: list[str], receiver: Value | None) -> bool:
+    """Whether a function's costs are paid only once. A cached property is still paid once per object."""
+    is_one_of_many = receiver and any(origin.kind in (LOOP, SLOT) for origin in receiver.origins)
+    if any(_CACHED.search(name) and not ("property" in name and is_one_of_many) for name in decorators):
         return True
     body = routine.node.body
     lines = routine.module.lines[body[0].lineno - 1 : routine.node.end_lineno] if isinstance(body, list) else []

@@ -62,14 +62,16 @@ def _folded(kind: type[ast.cmpop], left: Value, right: Value) -> object:
 @evaluates(ast.BoolOp)
 def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
     goes_on = isinstance(node.op, ast.And)
-    before = frame.state.known
+    before, is_tested = frame.state.known, frame.tested is node
     so_far: Known = {}
     stopping: Known | None = None
     results = []
     for operand in node.values:
         is_last = operand is node.values[-1]
-        value = frame.eval(operand) if is_last else tested(frame, operand)
+        value = frame.eval(operand) if is_last and not is_tested else tested(frame, operand)
         frame.is_stopped = False
+        if operand is node.values[0]:
+            before = frame.state.known
         if value.truth() is not goes_on:
             stops = both(so_far, value.when(not goes_on))
             stopping = stops if stopping is None else either(stopping, stops)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 
 from review_agent.flow import facts
-from review_agent.flow.definitions import is_enum
 from review_agent.flow.events import Loop
 from review_agent.flow.frame import Frame
 from review_agent.flow.origins import LOOP, REMOTE, Origin, Origins, derive, knowing, merge
@@ -99,7 +98,7 @@ def size_of(frame: Frame, value: Value, node: ast.expr) -> Size:
     if value.size != Size.UNKNOWN or isinstance(value.type, Modelled):
         return value.size
     if isinstance(value.type, Class):
-        return Size.FEW if is_enum(frame, value.type) else Size.UNKNOWN
+        return Size.FEW
     is_fixed = last_name(node).isupper() or not any(origin.is_data for origin in value.all_origins())
     return Size.FEW if is_fixed and value.type != "iterator" else Size.UNKNOWN
 

@@ -49,7 +49,7 @@ class Engine:
     def is_read_whole(self, class_: Class) -> bool:
         """Whether a library model reads all of a class's members when it is called, as of a serializer."""
         bases = map(self.knowledge.canonical, self.project.outside_bases(class_))
-        return any(f"{base}.__init__" in self.knowledge.calls for base in bases)
+        return any(base in self.knowledge.read_whole for base in bases)
 
     def run(self, routine: Routine, budget: int, parameters: Mapping[str, Value], counts_costs: bool) -> Summary:
         """Interpret a callee. A parameter whose type the caller does not know gets its annotation's."""
@@ -154,5 +154,5 @@ class Engine:
 def _passes_arguments_of_its_own(decorator: Function) -> bool:
     """Whether it reads the request, and does more than hand on `*args, **kwargs` as they are."""
     text = "\n".join(decorator.module.lines[decorator.first_line : decorator.last_line])
-    is_plain = _PLAIN_CALL.search(text) and not re.search(r"kw\w*(?:\[[^\]]*\] =|\.update\()", text)
+    is_plain = _PLAIN_CALL.search(text) and not re.search(r"kw\w{0,30}(?:\[[^\]]{0,80}\] =|\.update\()", text)
     return "request" in text and not is_plain

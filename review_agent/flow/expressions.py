@@ -211,7 +211,7 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
         return sequence(holder.name, list(holder.items.values())[slice(*bounds)])
     if holder.items:
         holder = holder._replace(items=None, element=join_all(holder.contents()), size=max(holder.size, Size.FEW))
-    if isinstance(bounds[1], int) and 0 < bounds[1] <= 10:
+    if isinstance(bounds[1], int) and 0 < bounds[1] <= _MOST_ITEMS:
         holder = holder._replace(size=Size.FEW)
     return holder._replace(constant=NO_CONSTANT, outcomes=None)
 

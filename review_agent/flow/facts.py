@@ -32,6 +32,8 @@ UNSURE = "unsure"
 """It is probably remote, but a pattern out of sight may restrict it."""
 HOT = "hot"
 """A summary's parameter that stands for remote input."""
+OWN_FILE = "own-file"
+"""It was read from a file that the program itself names."""
 LOADED = "loaded"
 """A relation that has been read already, so that reading it again is free."""
 

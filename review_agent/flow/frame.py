@@ -90,6 +90,7 @@ class Frame:
         self.vetted: Known = {}
         """Checks that count on every path out of the function, once it has made them at all."""
         self.awaited: ast.AST | None = None
+        self.tested: ast.AST | None = None
         self.callee: ast.AST | None = None
         self.callee_owner: ast.AST | None = None
         """`a.b.c` and `a.b` while the callee of `a.b.c()` is being evaluated."""

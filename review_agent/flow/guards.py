@@ -23,8 +23,9 @@ _DENIED_CHARACTERS = facts.safe_for("shell sql html path ldap xpath code templat
 
 def tested(frame: Frame, node: ast.expr) -> Value:
     """Evaluate an expression for its truth."""
+    frame.tested = node
     value = frame.eval(node)
-    if isinstance(value.type, Modelled):
+    if isinstance(value.type, Modelled) and not isinstance(node, ast.BoolOp):
         value.type.used(frame, value, "truth", node)
     elif value.outcomes is None and (local := about_hosts(value.origins, _ON_SITE)):
         # Code that asks whether a target names a host goes on to judge that host, in ways too many to follow.

@@ -24,6 +24,7 @@ class Knowledge:
         self.sources = _names(table.sources for table in tables) | self.routed
         self.trusted = _names(table.trusted for table in tables)
         self.holders = _names(table.holders for table in tables)
+        self.read_whole = _names(table.read_whole for table in tables)
         self.reads = _names(table.reads for table in tables)
         self.decodes = _names(table.decodes for table in tables)
         self.passes = _names(table.passes for table in tables) | self.decodes

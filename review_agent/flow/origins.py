@@ -41,7 +41,10 @@ class Place(NamedTuple):
 
     def code(self, longest: int = 60) -> str:
         """The expression on one line, for a message."""
-        text = self.node.arg if isinstance(self.node, ast.arg) else " ".join(ast.unparse(self.node).split())
+        node = self.node
+        if isinstance(node, ast.Call) and node.func.end_col_offset == node.end_col_offset and not node.args:
+            node = node.func  # Reading a property is modelled as a call.
+        text = node.arg if isinstance(node, ast.arg) else " ".join(ast.unparse(node).split())
         return text if len(text) <= longest else text[: longest - 1] + "…"
 
 

@@ -245,7 +245,7 @@ def _try(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
     for handler in node.handlers:
         state = failed.copy()
         if handler.name:
-            state.variables[handler.name] = frame.unknown(node, handler.name)
+            state.variables[handler.name] = frame.unknown(handler.type or node, handler.name)
         frame.is_free = was_free or (handler.type is not None and last_name(handler.type) == "KeyError")
         ends.append(_branch(frame, state, handler.body))
     frame.is_free = was_free

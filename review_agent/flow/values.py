@@ -81,7 +81,9 @@ class Modelled:
         return None
 
     def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
-        """`how` is `iterate` (give an element), `subscript` or `slice` (give the result), `len`, `truth` or `contains`."""
+        """`how` is `iterate` (give an element), `subscript` or `slice` (give the result), `list` (give the
+        list), `len`, `truth` or `contains`.
+        """
         return None
 
     def joined(self, other: Modelled) -> Modelled:
@@ -216,9 +218,14 @@ def join(first: Value, second: Value) -> Value:
             other if same else other._replace(constant=NO_CONSTANT, outcomes=outcomes, size=max(other.size, Size.FEW))
         )
     items, element, size = _joined_contents(first, second)
+    # `given or []` says nothing about what is given.
+    is_default = any(
+        one.type == "list" and one.size == Size.EXACT and not one.items and other[1:] == NOTHING[1:]
+        for one, other in ((first, second), (second, first))
+    )
     return Value(
         merge(first.origins, second.origins) if first.origins and second.origins else first.origins or second.origins,
-        _joined_type(first.type, second.type),
+        None if is_default else _joined_type(first.type, second.type),
         first.constant if same else NO_CONSTANT,
         max(first.text, second.text, key=len),
         items,

@@ -15,7 +15,9 @@ from review_agent.model.detection import Detection, Mend, Severity, Site, Standi
 from review_agent.rule.base import Rule
 
 _POSITION = re.compile(r"@\d+(?::\d+)?")
-_SIDE_CODE = re.compile(r"(?:^|/)(?:examples?|samples?|demos?|docs?|scripts|benchmarks?|management/commands)/")
+_SIDE_CODE = re.compile(
+    r"(?:^|/)(?:examples?|samples?|demos?|docs?|scripts|dev|testing|benchmarks?|management/commands)/"
+)
 
 
 class FlowRule(Rule, ABC):
