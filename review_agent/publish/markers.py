@@ -17,7 +17,7 @@ from review_agent.model.review import Finding
 SUMMARY = "<!-- review-agent:summary v1 -->"
 _FINDING = re.compile(
     r"<!-- review-agent:finding v1 id=(\S+) rule=(\S+) severity=(low|medium|high|critical) routes=(\d{1,6})"
-    r" state=(open|closed) code=([0-9a-f]*)[^>\n]*-->"
+    r" state=(open|closed) code=([0-9a-f]*+)[^>\n]{0,400}-->"
 )
 
 
