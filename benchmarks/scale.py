@@ -8,7 +8,6 @@ import json
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 import warnings
@@ -99,8 +98,8 @@ def monorepo(repo: Path, sources: list[tuple[Path, str]], files: int) -> list[by
             stores.append(git(clone, "rev-parse", "--path-format=absolute", "--git-path", "objects"))
             tree = git(clone, "rev-parse", f"{revision}^{{tree}}").strip()
             trees.append(b"M 040000 %b %b\n" % (tree, folder.encode("ascii")))
-            for path, data in _source_files(clone, revision):
-                if edited := _edited(data, returns=len(edits) % _RETURN_EVERY == 0):
+            for path, data, is_source in _files(clone, revision):
+                if is_source and (edited := _edited(data, returns=len(edits) % _RETURN_EVERY == 0)):
                     edits.append(f"M 100644 inline {folder}/{path}\ndata {len(edited)}\n".encode() + edited + b"\n")
     if len(edits) < files:
         sys.exit(f"the clones have only {len(edits):,} source files, and {files:,} are needed")
@@ -109,14 +108,14 @@ def monorepo(repo: Path, sources: list[tuple[Path, str]], files: int) -> list[by
     return edits
 
 
-def _source_files(clone: Path, revision: str) -> Iterator[tuple[str, bytes]]:
+def _files(clone: Path, revision: str) -> Iterator[tuple[str, bytes, bool]]:
+    """Each file that the clone holds, with whether it is Python source and no test, migration or the like."""
     with closing(ObjectStore(Git(clone))) as objects:
         tree = TreeSnapshot(objects, git(clone, "rev-parse", revision).decode("ascii").strip())
         roles = Roles(tree)
         for path in tree.paths():
             with suppress(Unreadable):
-                if path.endswith(".py") and roles.of(path) == "source":
-                    yield path, tree.read(path) or b""
+                yield path, tree.read(path) or b"", path.endswith(".py") and roles.of(path) == "source"
 
 
 def _edited(data: bytes, returns: bool) -> bytes | None:
@@ -153,10 +152,10 @@ def changes(sources: list[tuple[Path, str]], sizes: list[int], scratch: Path) ->
 
 
 def whole_tree(clone: Path, revision: str, scratch: Path) -> list[bool]:
-    folder, archive = scratch / "netbox", scratch / "netbox.tar"
-    git(clone, "archive", f"--output={archive}", revision)
-    with tarfile.open(archive) as files:
-        files.extractall(folder, [member for member in files if member.isfile()], filter="data")
+    folder = scratch / "netbox"
+    for path, data, _ in _files(clone, revision):
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(data)
     ours = review("--repo", folder, "--all")
     bandit = measure([*command("BANDIT", "bandit"), "-q", "-r", str(folder), "-f", "json", "--skip", "B101"])
     if not bandit.output:

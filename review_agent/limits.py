@@ -16,8 +16,9 @@ MAX_PYTHON_CHARACTERS = 4_000_000
 MAX_PYTHON_LINE = 200_000
 MAX_TREE_DEPTH = 900
 
-MAX_PROCESSES = 6
-PARSED_CHARACTERS = 10_000_000
+MAX_PROCESSES = 4
+"""Each parses the code that its files call, so more would not fit in 1.5 GB."""
+PARSED_CHARACTERS = 8_000_000
 """How much source all processes together keep parsed from one batch of files to the next."""
 GC_THRESHOLDS = (500_000, 50, 100)
 """A review builds millions of tree nodes and frees almost none, so frequent collection only costs time."""

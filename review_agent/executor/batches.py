@@ -19,8 +19,10 @@ from review_agent.planner.scope import Entry
 from review_agent.rule.base import Rule
 from review_agent.settings import Settings
 
-BATCH_BYTES = 400_000
-"""Of Python. Less than two batches' worth is done sooner than another process starts and parses the callees."""
+BATCH_BYTES = 150_000
+"""Of Python. Memory is given back only between batches, and each brings in the files that it calls."""
+_FEWEST_BATCHES = 3
+"""Fewer are done sooner than another process starts and parses the same callees."""
 _TEXT_IS_CHEAPER = 20
 
 Targets = Mapping[Tool, Sequence[str]]
@@ -60,7 +62,7 @@ def _split(workspace: Workspace, targets: Targets) -> list[Targets]:
     paths = sorted({path for each in targets.values() for path in each})
     weights = [_weight(workspace.scope.entries[path]) for path in paths]
     count = sum(weights) // BATCH_BYTES
-    if count < 2:
+    if count < _FEWEST_BATCHES:
         return [targets]
     groups: dict[int, list[str]] = {}
     total, passed = sum(weights), 0

@@ -16,6 +16,9 @@ _SETTINGS = {
     "core.hooksPath": os.devnull,
     "core.attributesFile": os.devnull,
     "core.bigFileThreshold": str(MAX_FILE_BYTES),
+    "core.packedGitWindowSize": "16m",  # These three keep the memory of each process's `cat-file` small.
+    "core.packedGitLimit": "64m",
+    "core.deltaBaseCacheLimit": "32m",
     "core.warnAmbiguousRefs": "false",
     "submodule.recurse": "false",
 }
