@@ -20,9 +20,11 @@ _NESTED = """
 
 class ComplexFunction(SyntaxRule):
     """Each branch and each level of nesting is one more thing to hold in mind and one more path to test, so mistakes
-    gather in such functions. A function is reported when it is new and past a limit, or when the change leaves it past
-    a limit and has added a level of nesting or a fifth of its cyclomatic complexity, cognitive complexity or length.
-    An `elif` chain is one level, `with` and `try` are none, and a statement is one line however it is wrapped.
+    gather in such functions.
+
+    A function is reported when it is new and past a limit, or when the change leaves it past a limit and has added a
+    level of nesting or a fifth of its cyclomatic complexity, cognitive complexity or length. An `elif` chain is one
+    level, `with` and `try` are none, and a statement is one line however it is wrapped.
     """
 
     id = "complex-function"

@@ -18,8 +18,9 @@ _Assignment = ast.Assign | ast.AnnAssign | ast.NamedExpr
 
 class UnusedVariable(SyntaxRule):
     """A value that is assigned and never read is either left over, and misleads the reader, or was meant to be used,
-    and then the code has a bug. Unpacked tuples, loop variables, `as` targets and names that start with an underscore
-    are left alone.
+    and then the code has a bug.
+
+    Unpacked tuples, loop variables, `as` targets and names that start with an underscore are left alone.
     """
 
     id = "unused-variable"

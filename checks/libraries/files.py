@@ -18,6 +18,7 @@ from review_agent.rule.tables import (
     knowing,
     merge,
     path_joined,
+    sequence,
 )
 
 _RESOLVED = frozenset({facts.RESOLVED})
@@ -45,6 +46,14 @@ def _same_path(frame: Frame, call: Call) -> Value:
 
 def _resolve(frame: Frame, call: Call) -> Value:
     return Value(knowing(call.origins(), _RESOLVED), "pathlib.Path")
+
+
+def _split_name(frame: Frame, call: Call) -> Value:
+    """An extension, like a base name, holds no slash."""
+    origins = call.first.origins
+    return sequence(
+        "tuple", [Value(derive(origins, "head"), "str"), Value(derive(origins, "tail", frozenset({"path"})), "str")]
+    )
 
 
 def _common_prefix(frame: Frame, call: Call) -> Value:
@@ -100,7 +109,7 @@ FILES = Library(
     },
     trusted="""os.{getenv,getcwd,getpid,environ.get} tempfile.{mkdtemp,mkstemp,gettempdir,TemporaryDirectory}
         tempfile.{TemporaryFile,NamedTemporaryFile} shutil.which""",
-    passes="os.path.{dirname,expanduser,expandvars,normcase,relpath,split,splitext} os.{fspath,fsdecode,fsencode}",
+    passes="os.path.{dirname,expanduser,expandvars,normcase,relpath} os.{fspath,fsdecode,fsencode}",
     sanitisers={"os.path.basename pathlib.Path.{name,stem,suffix}": "path"},
     sinks=(
         Sink(
@@ -139,6 +148,7 @@ FILES = Library(
         "os.path.{abspath,realpath,normpath}": _normalised,
         f"pathlib.Path.{{{_SAME_PATH},with_name}}": _same_path,
         "pathlib.Path.resolve": _resolve,
+        "os.path.{split,splitext}": _split_name,
         "os.path.{commonpath,commonprefix}": _common_prefix,
         f"{_OPEN} pathlib.Path.{{open,read_text,read_bytes}} *.{{read_text,read_bytes}}": _read,
         "os.{listdir,walk,scandir} glob.{glob,iglob} pathlib.Path.{iterdir,glob,rglob}": _listing,

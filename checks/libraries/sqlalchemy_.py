@@ -233,7 +233,14 @@ def _attribute(frame: Frame, value: Value, name: str, node: ast.expr) -> Value |
 def _follow(frame: Frame, row: Value, state: Loaded | None, link: Relationship, name: str, node: ast.expr) -> Value:
     origins = derive(row.origins, name)
     if link.lazy in ("dynamic", "write_only"):
-        return Value(origins, Query(link.target, Loaded("sqlalchemy", frame.place(node), name), is_filtered=True))
+        return Value(
+            origins,
+            Query(
+                link.target,
+                Loaded("sqlalchemy", frame.place(node), link.target.name if link.target else "row"),
+                is_filtered=True,
+            ),
+        )
     is_lazy = state and not link.is_eager and not state.has(name) and not state.has(f"^{name}")
     if state and is_lazy and first_read(frame, row, name):
         loader = "selectinload" if link.is_many else "joinedload"

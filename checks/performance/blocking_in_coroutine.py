@@ -21,12 +21,14 @@ _KINDS = {
     "file": ("file access", "Do it in `await asyncio.to_thread(...)`, or use `anyio.Path`."),
     "database": ("a database call", "Use the asynchronous API (`aget`, `AsyncSession`, asyncpg), or a thread."),
 }
-_RUNS_ALONE = re.compile(r"^_?a?main$|startup|shutdown|lifespan")
+_RUNS_ALONE = re.compile(r"^_?a?(?:main|start)$|^_?init(?:_|iali)|startup|shutdown|lifespan")
 """Before anything is served, or after, a short wait holds up nobody."""
 
 
 class BlockingInCoroutine(FlowRule):
-    """While a coroutine blocks, its event loop runs nothing else, so one slow call stalls every request in the process.
+    """While a coroutine blocks, its event loop runs nothing else, so one slow call stalls every request in the
+    process.
+
     Work that is handed to a thread or an executor is not reported.
     """
 
@@ -65,7 +67,10 @@ class BlockingInCoroutine(FlowRule):
         if coroutine is None or event.sink is None or (event.call and event.call.awaited):
             return
         kind = event.sink.detail
-        if kind == "file" and _RUNS_ALONE.search(coroutine.name):
+        if kind in ("file", "database") and _RUNS_ALONE.search(coroutine.name):
+            return
+        # In Tornado applications, quick queries on the loop are a deliberate and common design.
+        if kind == "database" and "from tornado" in coroutine.module.text:
             return
         is_remote_from_it = len(event.chain) > 2 or any("__init__" in hop.note for hop in event.chain)
         if kind == "file" and is_remote_from_it:

@@ -24,8 +24,10 @@ _NOT_ROWS = frozenset({"get", "first", "last", "one", "count", "exists", "values
 
 class EagerLoadRemoved(ChangeRule):
     """Rows often go on to a template or a serializer that the analysis cannot follow, and each relation that is read
-    there then costs a query per row. It is reported when a statement loses an eager load and is otherwise the same, its
-    rows leave the function, and the change removes no use of the relation.
+    there then costs a query per row.
+
+    It is reported when a statement loses an eager load and is otherwise the same, its rows leave the function, and
+    the change removes no use of the relation.
     """
 
     id = "eager-load-removed"

@@ -21,7 +21,9 @@ _EFFECTS = re.compile(r"save|create|delete|write|commit|flush|sleep|post$|put$|i
 
 class InvariantWork(FlowRule):
     """A query, file read or request whose inputs are the same on every pass gives the same answer each time, at full
-    cost. Loops that poll, retry, or write in between are left alone.
+    cost.
+
+    Loops that poll, retry, or write in between are left alone.
     """
 
     id = "loop-invariant-work"

@@ -18,8 +18,9 @@ from .loops import is_made_in, is_short_by_name, long_loop, trace_from
 
 class ListSearchInLoop(FlowRule):
     """Searching a list reads it from the start, and taking from its front moves all the rest. In a loop, with a list
-    that grows with the input, ten times the data costs a hundred times the time. Sets, and lists that the
-    program's text bounds, are left alone.
+    that grows with the input, ten times the data costs a hundred times the time.
+
+    Sets, and lists that the program's text bounds, are left alone.
     """
 
     id = "quadratic-list-use"

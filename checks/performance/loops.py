@@ -59,7 +59,8 @@ def trace_from(enclosing: Enclosing, event: Event, cost: str, before: TraceStep 
 
 def item_name(loop: Loop) -> str:
     model = getattr(getattr(loop.over and loop.over.type, "state", None), "model", "row")
-    return model if model != "row" else f"item of `{loop.place.code(40)}`"
+    is_query = isinstance(loop.place.node, ast.Call) and loop.over and isinstance(loop.over.type, Modelled)
+    return model if model != "row" or is_query else f"item of `{loop.place.code(40)}`"
 
 
 def changed_in(loop: Loop) -> set[str]:

@@ -24,9 +24,11 @@ _SLOWER = ("http", "process", "network", "sleep")
 
 
 class QueryInLoop(FlowRule):
-    """A query for each row is quick with ten rows in a test and takes seconds with a thousand in production, since each
-    one is a round trip to the database. Loops over batches, attempts or a few constants, loops that end after
-    the query, and cached lookups are left alone.
+    """A query for each row is quick with ten rows in a test and takes seconds with a thousand in production, since
+    each one is a round trip to the database.
+
+    Loops over batches, attempts or a few constants, loops that end after the query, and cached lookups are left
+    alone.
     """
 
     id = "query-in-loop"

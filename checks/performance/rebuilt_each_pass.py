@@ -22,9 +22,10 @@ from .loops import is_made_in, trace_from
 
 
 class RebuiltEachPass(FlowRule):
-    """`items = items + [x]`, `data += chunk` on bytes and `pd.concat` all copy everything gathered so far, and sorting
-    reads it all again. Done on each pass, the work grows with the square of the result. `+=` on a list or a
-    string is left alone.
+    """`items = items + [x]`, `data += chunk` on bytes and `pd.concat` all copy everything gathered so far, and
+    sorting reads it all again. Done on each pass, the work grows with the square of the result.
+
+    `+=` on a list or a string is left alone.
     """
 
     id = "rebuilt-each-pass"

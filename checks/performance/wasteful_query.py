@@ -36,7 +36,9 @@ _EXISTENCE_TESTS = {(ast.Gt, 0), (ast.Eq, 0), (ast.NotEq, 0), (ast.GtE, 1), (ast
 
 class WastefulQuery(FlowRule):
     """Loading rows sends each one over the network and builds an object for it. The database can count them, test for
-    one, take the first or filter them without that. Rows that are used afterwards are not wasted.
+    one, take the first or filter them without that.
+
+    Rows that are used afterwards are not wasted.
     """
 
     id = "wasteful-query"

@@ -30,8 +30,10 @@ _BULK = {
 
 
 class WriteInLoop(FlowRule):
-    """Each write is a round trip, and outside a transaction a commit too, so a thousand rows cost a thousand times what
-    one bulk statement does. A model with its own `save` is left alone, since a bulk call would skip it.
+    """Each write is a round trip, and outside a transaction a commit too, so a thousand rows cost a thousand times
+    what one bulk statement does.
+
+    A model with its own `save` is left alone, since a bulk call would skip it.
     """
 
     id = "write-in-loop"

@@ -15,6 +15,7 @@ _HTML = re.compile(r"""\.html?(?:\.j2|\.jinja2?)?["']|text/html|<(?:html|body|di
 
 class AutoescapeOff(FlowRule):
     """Jinja2 escapes nothing unless it is told to, so any value in an HTML template can add a script to the page.
+
     Environments in modules that show no sign of HTML are left alone.
     """
 

@@ -15,8 +15,9 @@ from review_agent.rule import (
 
 class CatastrophicRegex(FlowRule):
     """When parts of a pattern can match the same text in many ways, Python's matcher tries them all before it fails,
-    and a short crafted string holds a core for minutes. Exponential and cubic patterns are reported on any data
-    from outside, and quadratic ones only on remote input.
+    and a short crafted string holds a core for minutes.
+
+    Exponential and cubic patterns are reported on any data from outside, and quadratic ones only on remote input.
     """
 
     id = "catastrophic-regex"

@@ -61,8 +61,15 @@ class CrossSiteScripting(InjectionRule):
         is_markup = "<" in event.value.text or not any(
             origin.trail for origin in event.value.origins if not origin.built
         )
-        if (is_markup or not is_streamed) and not _sets_another_type(event):
+        if (is_markup or not is_streamed) and not _sets_another_type(event) and not _is_made_plain(event):
             yield from super().check(event)
+
+
+def _is_made_plain(event: Event) -> bool:
+    """`Markup(text).striptags()` gives plain text again."""
+    node = event.place.node
+    line = event.place.module.lines[(node.end_lineno or node.lineno) - 1].encode()
+    return line[node.end_col_offset :].startswith((b".unescape(", b".striptags("))
 
 
 def _sets_another_type(event: Event) -> bool:

@@ -18,6 +18,7 @@ from .deployment import is_for_production
 
 class DebugMode(FlowRule):
     """Debug pages show source code, settings and secrets to whoever causes an error, and Flask's lets them run code.
+
     Files and classes that are named for development are left alone.
     """
 

@@ -11,10 +11,12 @@ _INVENTED = "-".join(("h7Kq", "2mZx", "R9vb"))
 
 
 class HardcodedSecret(TextRule):
-    """Whoever can read the repository, a fork, a build log or an image can use a credential that is written in it, and
-    git keeps it after the line is deleted. Providers' tokens and private keys are known by their format. Anything else
-    needs both a name or a position that says "credential" and a value that looks like one. In tests and documentation
-    only a provider's token that does not look made up is reported.
+    """Whoever can read the repository, a fork, a build log or an image can use a credential that is written in it,
+    and git keeps it after the line is deleted.
+
+    Providers' tokens and private keys are known by their format. Anything else needs both a name or a position that
+    says "credential" and a value that looks like one. In tests and documentation only a provider's token that does
+    not look made up is reported.
     """
 
     id = "hardcoded-secret"

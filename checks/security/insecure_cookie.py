@@ -21,8 +21,9 @@ _SETTINGS = frozenset(
 
 
 class InsecureCookie(FlowRule):
-    """Without `Secure`, a browser also sends the cookie over plain HTTP, where anyone on the network can read it. It is
-    reported when the flag is switched off, or left off a cookie whose name shows that it signs someone in.
+    """Without `Secure`, a browser also sends the cookie over plain HTTP, where anyone on the network can read it.
+
+    It is reported when the flag is switched off, or left off a cookie whose name shows that it signs someone in.
     """
 
     id = "insecure-cookie"

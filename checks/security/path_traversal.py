@@ -13,7 +13,9 @@ from review_agent.rule import (
 
 class PathTraversal(InjectionRule):
     """A name that holds `../`, or that is an absolute path, leads out of the intended folder to any file that the
-    process can read, overwrite or delete. A prefix test counts only once the path is resolved.
+    process can read, overwrite or delete.
+
+    A prefix test counts only once the path is resolved.
     """
 
     id = "path-traversal"

@@ -27,7 +27,9 @@ _LANGUAGE = re.compile(r"tokeniz|vocab|corpus")
 
 class PredictableSecret(FlowRule):
     """The `random` module's next outputs can be worked out from earlier ones, and `uuid1` is a clock and a network
-    address. They are reported only where the result is named or stored as a secret, not for sampling or jitter.
+    address.
+
+    They are reported only where the result is named or stored as a secret, not for sampling or jitter.
     """
 
     id = "predictable-secret"

@@ -27,8 +27,9 @@ _INLINE = re.compile(r"is_authenticated|has_perm|is_staff|is_superuser|Permissio
 
 
 class ProtectionRemoved(FlowRule):
-    """A view that loses its login, permission or CSRF check still passes its tests, and now serves anyone. Swapping one
-    protection for another is not reported.
+    """A view that loses its login, permission or CSRF check still passes its tests, and now serves anyone.
+
+    Swapping one protection for another is not reported.
     """
 
     id = "protection-removed"

@@ -17,9 +17,10 @@ _DEFINES = re.compile(r"\s*(?:create|alter|drop|pragma|truncate)", re.IGNORECASE
 
 
 class SqlInjection(InjectionRule):
-    """Text that is spliced into SQL can close a quote and rewrite the query, so whoever controls it can read or change
-    any data that the connection can. Numbers, constants, bind marks and values from an allow-list are safe to
-    splice.
+    """Text that is spliced into SQL can close a quote and rewrite the query, so whoever controls it can read or
+    change any data that the connection can.
+
+    Numbers, constants, bind marks and values from an allow-list are safe to splice.
     """
 
     id = "sql-injection"

@@ -7,7 +7,9 @@ from review_agent.rule import (
 
 
 class ServerSideRequestForgery(InjectionRule):
-    """Whoever chooses the host can make the server call internal services and cloud metadata endpoints, which trust it.
+    """Whoever chooses the host can make the server call internal services and cloud metadata endpoints, which trust
+    it.
+
     Input after a fixed scheme and host is not reported.
     """
 

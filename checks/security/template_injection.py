@@ -1,11 +1,15 @@
 from __future__ import annotations
 
+import re
+
 from review_agent.rule import (
     Event,
     InjectionRule,
     Origin,
     Severity,
 )
+
+_CONFIGURED = re.compile(r"\b(?:settings|config)\b")
 
 
 class TemplateInjection(InjectionRule):
@@ -41,7 +45,7 @@ class TemplateInjection(InjectionRule):
     )
 
     def distrusts(self, event: Event, origin: Origin) -> bool:
-        return not _is_sandboxed(event)
+        return not _is_sandboxed(event) and not _CONFIGURED.search(origin.name)
 
     def remote_severity(self, event: Event) -> Severity:
         return Severity.HIGH if _is_sandboxed(event) else self.severity

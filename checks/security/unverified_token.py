@@ -17,8 +17,9 @@ _IDENTITY_CLAIMS = frozenset({"sub", "email", "user", "user_id", "username", "ro
 
 
 class UnverifiedToken(FlowRule):
-    """Anyone can write a JWT with any claims. Only its signature says that they are true. Peeking at a token in a
-    function that goes on to verify it, to choose a key for example, is not reported.
+    """Anyone can write a JWT with any claims. Only its signature says that they are true.
+
+    Peeking at a token in a function that goes on to verify it, to choose a key for example, is not reported.
     """
 
     id = "jwt-not-verified"

@@ -32,8 +32,9 @@ _PROTOCOLS = frozenset(
 
 class WeakHash(FlowRule):
     """MD5 and SHA-1 have practical collisions, and any fast hash lets a stolen table of passwords be guessed at
-    billions a second. They are reported only where the names around them show a security purpose, not for cache
-    keys or checksums.
+    billions a second.
+
+    They are reported only where the names around them show a security purpose, not for cache keys or checksums.
     """
 
     id = "weak-hash"

@@ -15,8 +15,10 @@ from review_agent.rule import (
 
 class XmlExternalEntities(InjectionRule):
     """A parser that resolves external entities reads local files and internal URLs into the document. lxml did so by
-    default before version 5. The standard library's parsers do not, so they are reported only when a change
-    drops `defusedxml`, which also stops entity expansion.
+    default before version 5.
+
+    The standard library's parsers do not, so they are reported only when a change drops `defusedxml`, which also
+    stops entity expansion.
     """
 
     id = "xxe"

@@ -68,7 +68,7 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
     results = []
     for operand in node.values:
         is_last = operand is node.values[-1]
-        value = frame.eval(operand) if is_last and not is_tested else tested(frame, operand)
+        value = tested(frame, operand) if is_tested else frame.eval(operand)
         frame.is_stopped = False
         if operand is node.values[0]:
             before = frame.state.known

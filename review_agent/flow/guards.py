@@ -10,8 +10,10 @@ from review_agent.flow.alphabets import facts_without
 from review_agent.flow.events import Call
 from review_agent.flow.frame import Frame
 from review_agent.flow.origins import MARK, Known, Origins, about, both, derive
-from review_agent.flow.values import NO_CONSTANT, Modelled, Size, Value
+from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Size, Value
 
+OPAQUE = "(?)"
+"""In an origin's name, a call that could not be followed."""
 OFF_SITE = facts.safe_for("url redirect")
 _ON_SITE = facts.safe_for("redirect")
 CONFINED = facts.safe_for("path")
@@ -30,6 +32,9 @@ def tested(frame: Frame, node: ast.expr) -> Value:
     elif value.outcomes is None and (local := about_hosts(value.origins, _ON_SITE)):
         # Code that asks whether a target names a host goes on to judge that host, in ways too many to follow.
         frame.vetted = both(frame.vetted, local)
+    # So does code that branches on what a library says of the target.
+    judged = (origin.name.partition(f".{OPAQUE}") for origin in value.origins if facts.INDIRECT in origin.facts)
+    frame.learn({name: frozenset({"redirect"}) for name, found, _ in judged if found})
     return value
 
 
@@ -116,7 +121,8 @@ def string_test(call: Call, subject: Value) -> Value | None:
     if call.method == "endswith":
         return verdict(origins, about_hosts(origins) if all(text[:1] == "." for text in choices) else {})
     if_true, if_false = about_resolved(origins), set()
-    if all(_FIXED_HOST.match(text) for text in choices) or not (call.first.all_origins() or any(choices)):
+    is_setting = not call.first.is_remote and all(not text or text.endswith(HOLE) for text in choices)
+    if is_setting or all(_FIXED_HOST.match(text) for text in choices):
         if_true = both(if_true, about(origins, OFF_SITE))
     for text, when_true, when_false in _PREFIXES:
         if choices == [text] and when_true:

@@ -93,11 +93,16 @@ def _replace(frame: Frame, call: Call, receiver: Value) -> Value | None:
 @_method("split rsplit splitlines partition rpartition")
 def _split(frame: Frame, call: Call, receiver: Value) -> Value:
     is_plain = call.method == "split" and not call.keywords and len(call.arguments) == bool(call.first.string)
-    if receiver.string is not None and is_plain and len(parts := receiver.string.split(call.first.string)) <= 40:
-        return sequence("list", map(constant, parts))
+    if receiver.string is not None and is_plain and len(pieces := receiver.string.split(call.first.string)) <= 40:
+        return sequence("list", map(constant, pieces))
     is_whole = len(call.arguments) == 1 and call.method in ("split", "rsplit") and call.first.is_constant
     learnt = facts_without([call.first.text]) - {facts.CHECKED} if is_whole else facts.NONE
-    return Value(derive(receiver.origins, "split", learnt), "list", size=Size.FEW)
+    parts = Value(derive(receiver.origins, "split", learnt), "list", size=Size.FEW)
+    if call.method in ("rsplit", "rpartition") and call.first.is_constant:
+        last = Value(derive(receiver.origins, "last", facts_without([call.first.text]) - {facts.CHECKED}), "str")
+        positions = (-1, 2) if call.method == "rpartition" else (-1, 1) if call.constant(1) == 1 else (-1,)
+        return parts._replace(type="tuple", items=dict.fromkeys(positions, last))
+    return parts
 
 
 @_method("format format_map substitute safe_substitute")

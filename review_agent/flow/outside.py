@@ -9,7 +9,7 @@ from review_agent.flow import facts
 from review_agent.flow.attributes import remote
 from review_agent.flow.events import Call
 from review_agent.flow.frame import Frame
-from review_agent.flow.guards import about_hosts, verdict
+from review_agent.flow.guards import OPAQUE, about_hosts, verdict
 from review_agent.flow.library import select
 from review_agent.flow.origins import MARK, Origin, Origins, about, both, derive, knowing, merge
 from review_agent.flow.values import NOTHING, Value, origins_of
@@ -65,7 +65,7 @@ def _tabled(frame: Frame, call: Call) -> Value | None:
         given = call.first if call.arguments else next(iter(call.keywords.values()), NOTHING)
         return Value(origins_of([given, call.receiver or NOTHING]), text=given.text)
     if name in knowledge.trusted:
-        return Value(_carried(call.origins(), facts.HARMLESS))
+        return Value(_carried(call.origins(), facts.HARMLESS | _INDIRECT))
     return None
 
 
@@ -89,7 +89,7 @@ def opaque_call(frame: Frame, call: Call) -> Value:
             frame.learn(shown)
         return Value(merge(own, _carried(given, _INDIRECT)), outcomes=(shown, {}))
     fresh = () if any(origin.is_data for origin in own) else frame.unknown(call.node, call.method).origins
-    return Value(merge(own, fresh, [it for it in _carried(given, _INDIRECT) if it.kind != MARK]))
+    return Value(merge(own, fresh, [it for it in derive(given, OPAQUE, _INDIRECT) if it.kind != MARK]))
 
 
 def _carried(origins: Origins, learnt: facts.Facts) -> Origins:

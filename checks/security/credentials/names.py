@@ -41,7 +41,7 @@ def kind_of(name: str) -> Kind | None:
     parts = words(name.replace("b64", "").replace("B64", ""))
     while parts and parts[-1] in _QUALIFIERS:
         parts.pop()
-    if not parts or _NOT_SECRET.intersection(parts):
+    if not parts or parts[:2] == ["x", "amz"] or _NOT_SECRET.intersection(parts):
         return None
     ending = " ".join(parts[-3:])
     return next((kind for kind, pattern in _ENDINGS if re.search(f"(?:{pattern})$", ending)), None)

@@ -118,7 +118,9 @@ def _tokens(text: str, format_: _Format, anchor: str) -> Iterator[Candidate]:
             start, value = lead.start(), value or lead[0]
         elif anchor[-1] in "=/":
             start = match.start(1)
-        if _EMULATOR_ACCOUNT not in text[max(0, position - 100) : position]:
+        before_it = text[max(0, position - 100) : position]
+        # A signed link names the key that signed it, and is made to be handed out.
+        if _EMULATOR_ACCOUNT not in before_it and not before_it.endswith(("X-Amz-Credential=", "AWSAccessKeyId=")):
             yield Candidate(start, match.end(), value, Kind.PROVIDER_TOKEN, format_.description, format_.limited)
 
 
