@@ -67,10 +67,12 @@ def _dispatch(arguments: list[str]) -> int:
 
         raise InputError(f"there is no command '{name}'. {suggestion(name, COMMANDS)}")
     command = import_module(f"{__name__}.{name}")
-    # Abbreviated flags would stop working as soon as a flag with the same start is added.
-    parser = _Parser(prog=f"review-agent {name}", description=command.__doc__, allow_abbrev=False)
     # Each added argument makes a formatter, and one without a width imports three compression libraries to find it.
-    parser.formatter_class = partial(argparse.HelpFormatter, width=80)
+    quick = partial(argparse.HelpFormatter, width=80)
+    # Abbreviated flags would stop working as soon as a flag with the same start is added.
+    parser = _Parser(
+        prog=f"review-agent {name}", description=command.__doc__, formatter_class=quick, allow_abbrev=False
+    )
     command.add_arguments(parser)
     parser.formatter_class = argparse.HelpFormatter
     options, unknown = parser.parse_known_args(arguments)

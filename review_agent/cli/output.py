@@ -52,10 +52,7 @@ def write(document: str, path: Path | None = None) -> None:
         _write_file(data, path)
         return
     with standard_output() as stream:
-        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
-            stream.flush()
-            stream.buffer.write(data)
-        else:
+        if not _pipe_bytes(stream, data):
             encoding = stream.encoding or "utf-8"
             stream.write(document.encode(encoding, "backslashreplace").decode(encoding))
 
@@ -66,11 +63,18 @@ def write_bytes(data: bytes, path: Path | None = None) -> None:
         _write_file(data, path)
         return
     with standard_output() as stream:
-        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
-            stream.flush()
-            stream.buffer.write(data)
+        if _pipe_bytes(stream, data):
             return
     write("\n".join(map(terminal_text, data.decode("utf-8", "replace").replace("\r\n", "\n").split("\n"))))
+
+
+def _pipe_bytes(stream: TextIO, data: bytes) -> bool:
+    """Whether the stream took them, as a pipe or a file does."""
+    if not isinstance(stream, io.TextIOWrapper) or stream.isatty():
+        return False
+    stream.flush()
+    stream.buffer.write(data)
+    return True
 
 
 def _write_file(data: bytes, path: Path) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0))
-# Characters that reorder or break what is shown without being seen themselves, and halves of surrogate pairs.
-_UNSEEN = (0x061C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A), 0xFEFF, *range(0xD800, 0xE000))
+# Characters that reorder or break what is shown without being seen themselves.
+_UNSEEN = (0x061C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A), 0xFEFF)
 _SPELLED_OUT = {code: f"\\x{code:02x}" for code in _CONTROLS if chr(code) not in "\t\n"} | {
     code: f"\\u{code:04x}" for code in _UNSEEN
 }
@@ -14,7 +14,8 @@ _SPELLED_OUT = {code: f"\\x{code:02x}" for code in _CONTROLS if chr(code) not in
 
 def visible(text: str) -> str:
     """The text with every control character but tab and newline spelled out, as in `\\x1b`."""
-    return text.replace("\r\n", "\n").translate(_SPELLED_OUT)
+    text = text.replace("\r\n", "\n").translate(_SPELLED_OUT)
+    return text.encode("utf-8", "backslashreplace").decode("utf-8")  # Spells out halves of surrogate pairs.
 
 
 def one_line(text: str) -> str:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import os
 import subprocess
+import threading
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import field, replace
 from pathlib import Path
 
@@ -80,6 +83,22 @@ class Git:
         if done.returncode:
             raise GitError(f"git {args[0]} failed in {self.root}: {complaint(done.stderr)}")
         return done.stdout
+
+    def run_ahead(self, *args: str) -> Callable[[], bytes]:
+        """Start `run` on another core. Calling the result waits for it, and raises what it would."""
+        outputs: list[bytes] = []
+
+        def try_it() -> None:
+            with suppress(GitError):
+                outputs.append(self.run(*args))
+
+        def result() -> bytes:
+            thread.join()
+            return outputs[0] if outputs else self.run(*args)
+
+        thread = threading.Thread(target=try_it, daemon=True)
+        thread.start()
+        return result
 
     def attempt(self, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         with self.start(*args, stderr=subprocess.PIPE) as process:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from review_agent.errors import Unreadable
@@ -23,12 +23,17 @@ class Commit:
     is_merge: bool = False
 
 
-def commits_between(git: Git, base: str, head: str) -> list[Commit]:
-    """Oldest first."""
+def commits_between(git: Git, base: str, head: str) -> Callable[[], list[Commit]]:
+    """Oldest first. Git looks for them while the caller goes on."""
     if base == head:
-        return []
+        return list
     layout = ("--reverse", "--topo-order", "--encoding=UTF-8", "--format=%x00%H %P%n%B%x00")
-    records = git.run("rev-list", *layout, head, f"^{base}", "--").decode("utf-8", "replace").split("\0")[1::2]
+    output = git.run_ahead("rev-list", *layout, head, f"^{base}", "--")
+    return lambda: _read_commits(output())
+
+
+def _read_commits(output: bytes) -> list[Commit]:
+    records = output.decode("utf-8", "replace").split("\0")[1::2]
     parts = (record.partition("\n") for record in records)
     return [Commit(ids.split()[0], message.strip(), len(ids.split()) > 2) for ids, _, message in parts]
 

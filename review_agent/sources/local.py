@@ -101,10 +101,13 @@ def _between_commits(objects: ObjectStore, base: str | None, head: str) -> Chang
             f"--head {head!r} is already part of {base or 'the default branch'}, so it changes nothing. "
             "Pass a --base from before the change, or swap the two."
         )
+    listed = commits_between(git, start, tip)
     found = GitDiff(git, "diff-tree", "-r", start, tip)
     after = TreeSnapshot(objects, tip)
+    if any(entry.path.endswith(".py") for entry in found.entries):
+        after.list_ahead()
     before = found.old_side(objects, after)
-    commits = commits_between(git, start, tip)
+    commits = listed()
     history = GitHistory(objects, commits if len(commits) > 1 else (), before, after)
     return Change(before, after, found.files(before, after), *describe(commits), start, tip, history=history)
 
@@ -126,7 +129,7 @@ def _uncommitted(objects: ObjectStore, base: str | None, staged: bool) -> Change
         files = found.files(before, after)
     else:
         after, files = working_tree(git, start, before)
-    commits = commits_between(git, start, tip) if tip else []
+    commits = commits_between(git, start, tip)() if tip else []
     labels = start if tip or targets else "no commits", "staged changes" if staged else "working tree"
     return Change(
         before, after, files, *describe(commits), *labels, history=GitHistory(objects, commits, before, after)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from review_agent.errors import Unreadable
 from review_agent.model.change import FileKind
@@ -12,6 +12,7 @@ from review_agent.sources.git import path_text
 from review_agent.sources.objects import ObjectStore
 from review_agent.sources.snapshots import LazyPaths, search_by_reading
 
+_LIST = ("ls-tree", "-r", "-z", "--full-tree")
 _GREP = ("grep", "-l", "-z", "-w", "-E", "--text", "--no-color", "--no-textconv", "--full-name", "-f", "-")
 # A pattern cannot say "has no extension", but it can leave out every extension that does not end as .py and .pyw do.
 _LIKELY_PYTHON = (".", ":(exclude,glob)**/*.*[!ywYW]")
@@ -50,6 +51,14 @@ class TreeSnapshot:
         self._folders: dict[str, dict[str, tuple[bytes, bytes]]] = {}
         self._listing: tuple[dict[str, str], dict[str, FileKind]] | None = None
         self._searches: dict[frozenset[str], tuple[str, ...]] = {}
+        self._listed: Callable[[], bytes] | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        return self.__dict__ | {"_listed": None}
+
+    def list_ahead(self) -> None:
+        """Resolving imports will need the whole list, and git can make it while the rules are being loaded."""
+        self._listed = self._objects.git.run_ahead(*_LIST, self._commit)
 
     def paths(self) -> Collection[str]:
         return LazyPaths(self._holds, self._blobs)
@@ -83,7 +92,7 @@ class TreeSnapshot:
         if self._listing is None:
             blobs: dict[str, str] = {}
             others: dict[str, FileKind] = {}
-            output = self._objects.git.run("ls-tree", "-r", "-z", "--full-tree", self._commit)
+            output = self._listed() if self._listed else self._objects.git.run(*_LIST, self._commit)
             for entry in path_text(output).split("\0")[:-1]:
                 details, _, path = entry.partition("\t")
                 if details.startswith("100"):
