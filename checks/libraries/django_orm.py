@@ -334,7 +334,9 @@ def _by_its_use(frame: Frame, call: Call) -> Value | None:
 
 
 def _saved_by_its_use(frame: Frame, call: Call) -> Value | None:
-    if "update_fields" in call.keywords or (not call.inputs() and frame.imports("django") and call.receiver):
+    if "update_fields" in call.keywords or (
+        len(call.inputs()) == ("using" in call.keywords) and frame.imports("django") and call.receiver
+    ):
         holder = dotted(getattr(call.node.func, "value", call.node))
         if holder and not any(word in holder.lower() for word in ("form", "serializer", "file", "image", "session")):
             return Saving("row").method(frame, call)

@@ -61,6 +61,7 @@ def _serialise(frame: Frame, serializer: Class, row: Value, node: ast.expr, dept
         inner.state.known = frame.state.known
         _read_field(inner, serializer, row, name, field, depth)
         frame.learn(inner.state.known)
+        frame.spend(inner.needs)
         for event in inner.events:
             frame.record(event._replace(chain=(hop, *event.chain)))
 

@@ -190,4 +190,4 @@ def may_be_a_relation(project: Project, name: str) -> bool:
     return name in index.members or name in index.back_names or name.endswith("_set")
 
 
-MODELS = Library(modules="", costly_attribute=may_be_a_relation)
+MODELS = Library(modules="", signs=".objects .query", costly_attribute=may_be_a_relation)

@@ -59,6 +59,7 @@ def trace_from(enclosing: Enclosing, event: Event, cost: str, before: TraceStep 
 
 def item_name(loop: Loop) -> str:
     model = getattr(getattr(loop.over and loop.over.type, "state", None), "model", "row")
+    model = model if getattr(loop.over and loop.over.type, "has_rows", True) else "row"
     is_query = isinstance(loop.place.node, ast.Call) and loop.over and isinstance(loop.over.type, Modelled)
     return model if model != "row" or is_query else f"item of `{loop.place.code(40)}`"
 

@@ -107,7 +107,9 @@ def _accumulator(event: Event, loop: Loop) -> str:
 
 def _is_drained(name: str, loop: Loop) -> bool:
     """A buffer that the loop also cuts down, or fills only to a given length, does not grow without bound."""
-    if isinstance(loop.node, ast.While) and name in map(dotted, ast.walk(loop.node.test)):
+    if isinstance(loop.node, ast.While) and (
+        name in map(dotted, ast.walk(loop.node.test)) or _counts_down(loop.node.test)
+    ):
         return True
     return any(
         isinstance(statement, ast.Assign)
@@ -116,6 +118,10 @@ def _is_drained(name: str, loop: Loop) -> bool:
         and last_name(statement.value) not in ("concat", "append", "concatenate", "vstack", "hstack")
         for statement in statements(loop.node)
     )
+
+
+def _counts_down(test: ast.expr) -> bool:
+    return isinstance(test, ast.Compare) and getattr(test.comparators[0], "value", None) == 0
 
 
 def _is_sorted_again(event: Event, enclosing: Enclosing) -> bool:

@@ -1,25 +1,23 @@
-"""Calls: of the project's own functions through their summaries, and of everything else by the tables."""
+"""Work out what a call calls, and with what arguments."""
 
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Hashable, Sequence
 
 from review_agent.flow.attributes import BUILT_IN, RECEIVER, attribute, member, remote
+from review_agent.flow.budget import counts_costs
 from review_agent.flow.containers import element_of
-from review_agent.flow.definitions import annotated, is_enum
-from review_agent.flow.events import COSTS, Call
-from review_agent.flow.expressions import closure
+from review_agent.flow.definitions import is_enum
+from review_agent.flow.events import Call
 from review_agent.flow.facts import VALIDATED
 from review_agent.flow.frame import Frame, evaluates
+from review_agent.flow.invocation import invoke
 from review_agent.flow.methods import builtin_method
-from review_agent.flow.origins import LOOP, SLOT, Place
 from review_agent.flow.outside import emit_sinks, library_call, opaque_call
-from review_agent.flow.stores import mutate, note_binding
-from review_agent.flow.summaries import Binding, is_telling
+from review_agent.flow.stores import note_binding
+from review_agent.flow.summaries import is_telling
 from review_agent.flow.values import (
-    NO_CONSTANT,
     NOTHING,
     Instance,
     Modelled,
@@ -27,21 +25,13 @@ from review_agent.flow.values import (
     Size,
     Value,
     bounded,
-    constant,
     join_all,
     made_safe,
-    refined,
-    sequence,
 )
-from review_agent.semantic.module import Class, Function, FunctionNode
+from review_agent.semantic.module import Class, Function
 from review_agent.semantic.scope import dotted, last_name
 
-_REMOTE_COST, _NEAR_COST, _FAR_COST = 1, 3, 9
-"""Of a call that carries remote input; of one to a short function or from a loop or coroutine; of any other."""
-_SHORT_FUNCTION = 10
 _MOST_NAMESAKES = 3
-_CACHED = re.compile(r"cache|memoi[sz]|memo\b", re.IGNORECASE)
-_DEFERRED = frozenset({"sync_to_async", "database_sync_to_async", "run_on_executor", "threaded"})
 _COMMON_METHODS = frozenset({*dir(dict), *dir(str), *dir(list), "filter", "write", "read", "save", "first", "all"})
 
 
@@ -63,7 +53,7 @@ def call_value(frame: Frame, node: ast.Call, callee: Value, arguments: Sequence[
 
 
 def call_method(frame: Frame, call: Call, method: Routine, receiver: Value) -> Value:
-    return _invoke(frame, call, method, Value(items={RECEIVER: receiver}))
+    return invoke(frame, call, method, Value(items={RECEIVER: receiver}))
 
 
 @evaluates(ast.Call)
@@ -134,7 +124,7 @@ def _with_arguments(frame: Frame, call: Call) -> Call:
 def _dispatch(frame: Frame, call: Call, callee: Value) -> Value:
     type_ = callee.type
     if isinstance(type_, Routine):
-        return _invoke(frame, call, type_, callee)
+        return invoke(frame, call, type_, callee)
     if isinstance(type_, Class):
         return _construct(frame, call, type_)
     if isinstance(type_, Instance) and isinstance(frame.project.class_member(type_.class_, "__call__"), Function):
@@ -168,7 +158,7 @@ def _untyped_method(frame: Frame, call: Call) -> Value:
     is_hot = any(value.is_remote for value in call.inputs())
     if is_hot and receiver.type is None and not receiver.is_remote and (methods := _namesakes(frame, call.method)):
         return join_all(
-            _invoke(frame, call, Routine.of(method), Value(items={RECEIVER: receiver._replace(type=Instance(owner))}))
+            invoke(frame, call, Routine.of(method), Value(items={RECEIVER: receiver._replace(type=Instance(owner))}))
             for owner, method in methods
         )
     return opaque_call(frame, call)
@@ -206,9 +196,9 @@ def _construct(frame: Frame, call: Call, class_: Class) -> Value:
     initialiser = frame.project.class_member(class_, "__init__")
     if isinstance(initialiser, Function):
         # What any instance holds is known from its class, so only a telling argument is worth following.
-        if not (_counts_costs(frame, initialiser.node) or any(map(is_telling, call.inputs()))):
+        if not (counts_costs(frame, initialiser.node) or any(map(is_telling, call.inputs()))):
             return Value(opaque_call(frame, call).origins, instance.type)
-        return _invoke(frame, call, Routine.of(initialiser), Value(items={RECEIVER: instance}), constructs=True)
+        return invoke(frame, call, Routine.of(initialiser), Value(items={RECEIVER: instance}), constructs=True)
     for base in frame.project.outside_bases(class_):
         emit_sinks(frame, call, frame.knowledge.canonical(base))
     bindings = frame.project.scope(class_.node).bindings
@@ -221,164 +211,3 @@ def _construct(frame: Frame, call: Call, class_: Class) -> Value:
         instance.type,
         items=items,
     )
-
-
-def _invoke(frame: Frame, call: Call, routine: Routine, callee: Value, constructs: bool = False) -> Value:
-    node, captured = routine.node, dict(callee.items or {})
-    receiver = captured.pop(RECEIVER, None)
-    if frame.knowledge.team_names and (name := _team_name(frame, routine)):
-        given = _bind(frame, call, routine, receiver)
-        call.name, call.keywords = name, given
-        call.arguments = list(given.values())[receiver is not None :]
-        return library_call(frame, call)
-    is_recursive = frame.function is not None and node is frame.function.node and not frame.is_root
-    if is_recursive or not frame.engine.may_enter(frame, routine) or _is_abstract(node):
-        result = opaque_call(frame, call)
-        return result._replace(type=receiver.type) if constructs and receiver else _as_declared(frame, routine, result)
-    if node in frame.closures:
-        captured = dict(closure(frame, routine).items or {})
-    given = _bind(frame, call, routine, receiver)
-    arguments = {**{str(name): value for name, value in captured.items()}, **given}
-    length = _length(node)
-    arguments = {name: refined(value, frame.state.known) for name, value in arguments.items()}
-    binding = Binding(routine, arguments, Place(frame.module, call.node), _longest_string(length))
-    counts_costs = _counts_costs(frame, node)
-    cost = _REMOTE_COST if binding.is_hot else _NEAR_COST if counts_costs or length <= _SHORT_FUNCTION else _FAR_COST
-    budget = max(0, frame.budget - cost)
-    counts_costs &= budget > 0
-    summary = frame.project.memo(
-        (routine, budget, counts_costs, binding.key),
-        lambda: frame.engine.run(routine, budget, binding.parameters, counts_costs),
-    )
-    decorators = [] if isinstance(node, ast.Lambda) else [last_name(it) for it in node.decorator_list]
-    is_deferred, is_cached = (
-        not _DEFERRED.isdisjoint(decorators),
-        summary.events and _is_cached(routine, decorators, receiver),
-    )
-    for event in summary.events:
-        # A cache saves a query, but a miss still blocks.
-        if event.kind not in COSTS or not (is_deferred or (is_cached and event.kind != "blocking")):
-            frame.record(binding.event(event))
-    frame.learn(binding.known(summary.known))
-    frame.is_stopped |= not summary.returns and not decorators
-    mutated = {name: binding.value(value) for name, value in summary.mutated.items() if name in arguments}
-    if constructs and receiver:
-        return mutated.get(next(iter(given), ""), receiver)
-    for name, value in mutated.items():
-        _write_back(frame, call, routine, name, given.get(name), value, receiver is not None)
-    result = binding.value(summary.result)
-    if any(name.endswith("contextmanager") for name in decorators):
-        result = result.element or NOTHING
-    if receiver and not result.string:
-        result = result._replace(constant=NO_CONSTANT)  # A subclass may answer differently.
-    return _as_declared(frame, routine, result)
-
-
-def _length(node: FunctionNode | ast.Lambda) -> int:
-    """In lines, without the signature and the docstring."""
-    if isinstance(node, ast.Lambda):
-        return 1
-    first = node.body[len(node.body) > 1 and ast.get_docstring(node, clean=False) is not None]
-    return (node.end_lineno or 0) - first.lineno + 1
-
-
-def _longest_string(length: int) -> int:
-    """Each constant makes a summary of its own, so only small functions are told of them."""
-    return 2000 if length <= 3 else 60 if length <= _SHORT_FUNCTION else -1
-
-
-def _counts_costs(frame: Frame, callee: ast.AST) -> bool:
-    if frame.is_free:
-        return False
-    is_coroutine = frame.function is not None and isinstance(frame.function.node, ast.AsyncFunctionDef)
-    may_block = is_coroutine and not isinstance(callee, ast.AsyncFunctionDef)
-    return frame.counts_costs or may_block or any(loop.over and not loop.is_bounded for loop in frame.loops)
-
-
-def _is_cached(routine: Routine, decorators: list[str], receiver: Value | None) -> bool:
-    """Whether a function's costs are paid only once. A cached property is still paid once per object."""
-    is_one_of_many = receiver and any(origin.kind in (LOOP, SLOT) for origin in receiver.origins)
-    if any(_CACHED.search(name) and not ("property" in name and is_one_of_many) for name in decorators):
-        return True
-    body = routine.node.body
-    lines = routine.module.lines[body[0].lineno - 1 : routine.node.end_lineno] if isinstance(body, list) else []
-    return any(_CACHED.search(line.partition("#")[0]) for line in lines)
-
-
-def _as_declared(frame: Frame, routine: Routine, result: Value) -> Value:
-    returns = getattr(routine.node, "returns", None)
-    return annotated(frame, returns, result, routine.module) if returns and result.type is None else result
-
-
-def _is_abstract(node: ast.AST) -> bool:
-    if isinstance(node, ast.Lambda):
-        return False
-    body = [statement for statement in getattr(node, "body", ()) if not isinstance(statement, ast.Pass)]
-    body = [it for it in body if not (isinstance(it, ast.Expr) and isinstance(it.value, ast.Constant))]
-    if len(body) == 1 and isinstance(body[0], ast.Raise) and body[0].exc:
-        return last_name(body[0].exc).startswith("NotImplemented")
-    return not body
-
-
-def _team_name(frame: Frame, routine: Routine) -> str:
-    if routine.function is None or isinstance(routine.node, ast.Lambda):
-        return ""
-    module = routine.module.path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-    qualified = f".{module}.{routine.function.qualname}"
-    return next((name for name in frame.knowledge.team_names if qualified.endswith(f".{name}")), "")
-
-
-def _bind(frame: Frame, call: Call, routine: Routine, receiver: Value | None) -> dict[str, Value]:
-    """Each parameter's value at this call."""
-    signature = routine.node.args
-    names = [argument.arg for argument in (*signature.posonlyargs, *signature.args)]
-    positional = [receiver, *call.arguments] if receiver else list(call.arguments)
-    keywords = dict(call.keywords)
-    defaults: dict[str, ast.expr | None] = dict(zip(names[::-1], signature.defaults[::-1], strict=False))
-    defaults |= {argument.arg: node for argument, node in zip(signature.kwonlyargs, signature.kw_defaults, strict=True)}
-    bound = dict(zip(names, positional, strict=False))
-    for name in (*names[len(positional) :], *(argument.arg for argument in signature.kwonlyargs)):
-        spread = call.more_keywords or call.more_arguments
-        bound[name] = keywords.pop(name) if name in keywords else spread or _default(frame, routine, defaults.get(name))
-    if frame.is_root:
-        for name, value in bound.items():
-            note_binding(frame, call.node, name, value)
-    if signature.vararg:
-        rest = sequence("tuple", positional[len(names) :])
-        more = call.more_arguments
-        bound[signature.vararg.arg] = rest._replace(element=more, size=Size.UNKNOWN) if more else rest
-    if signature.kwarg:
-        size = Size.UNKNOWN if call.more_keywords else Size.EXACT
-        items: dict[Hashable, Value] = dict(keywords.items())
-        bound[signature.kwarg.arg] = Value(type="dict", items=items, element=call.more_keywords, size=size)
-    return bound
-
-
-def _default(frame: Frame, routine: Routine, node: ast.expr | None) -> Value:
-    if isinstance(node, ast.Constant) and node.value is not ...:
-        return constant(node.value)
-    symbol = frame.project.resolve(routine.module, node) if node else None
-    if isinstance(symbol, str):
-        return Value(type=frame.knowledge.canonical(symbol))
-    return Value(type=symbol) if isinstance(symbol, Class) else NOTHING
-
-
-def _write_back(
-    frame: Frame, call: Call, routine: Routine, name: str, before: Value | None, after: Value, is_bound: bool
-) -> None:
-    """Carry a callee's changes to an argument back to the caller's name for it."""
-    if before is None:
-        if routine.node in frame.closures:
-            frame.state.variables[name] = after
-        return
-    func = call.node.func
-    own = func.value if isinstance(func, ast.Attribute) else None
-    if isinstance(own, ast.Call) and frame.function and frame.function.node.args.args:
-        own = ast.Name(frame.function.node.args.args[0].arg) if dotted(own.func) == "super" else None
-    nodes = [own, *call.node.args] if is_bound else list(call.node.args)
-    names = [argument.arg for argument in (*routine.node.args.posonlyargs, *routine.node.args.args)]
-    targets = {**dict(zip(names, nodes, strict=False)), **{it.arg: it.value for it in call.node.keywords if it.arg}}
-    if target := targets.get(name):
-        if isinstance(before.type, Instance):
-            after = before._replace(items={**(before.items or {}), **(after.items or {})})
-        mutate(frame, target, after)

@@ -117,6 +117,7 @@ def _assigned(frame: Frame, statement: ast.stmt, name: str) -> Value:
 def field_value(frame: Frame, receiver: Origins, class_: Class, name: str, declared: Value | None) -> Value | None:
     """An attribute of an instance, from everything that its class stores under that name."""
     stored = None
+    frame.spend(FIELD_BUDGET + 1)
     if frame.budget > FIELD_BUDGET:
         stored = frame.project.memo(("field", class_, name), lambda: _stored(frame, class_, name), None)
     if stored is None and declared is None:

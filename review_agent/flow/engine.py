@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from review_agent.flow import calls, conditions, expressions  # noqa: F401 (they register their evaluators)
+from review_agent.flow.budget import ROOT_BUDGET
 from review_agent.flow.definitions import FIELD_BUDGET, annotated
 from review_agent.flow.events import Event
 from review_agent.flow.frame import Frame, State, join_states
@@ -25,8 +26,6 @@ Unit = Function | Class | Module
 """What is analysed on its own: an outermost function, a class body or a module body."""
 
 _PLAIN_CALL = re.compile(r"return (?:await )?\w+\((?:self, )?(?:request, )?\*args, \*\*\w+\)")
-ROOT_BUDGET = 12
-"""Each call that is followed spends some of it, so that calls are followed between two and twelve deep."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +40,8 @@ class Engine:
         self.project = project
         self.knowledge = knowledge
         self.depth = depth
-
-    def may_enter(self, frame: Frame, routine: Routine) -> bool:
-        near = self.depth == "project" or (self.depth == "file" and routine.module is frame.module)
-        return near and frame.budget > 0
+        self.complete: dict[Hashable, tuple[int, int]] = {}
+        """For each shape of call, the budget that its summary needs and the one that it was made with."""
 
     def is_read_whole(self, class_: Class) -> bool:
         """Whether a library model reads all of a class's members when it is called, as of a serializer."""

@@ -73,6 +73,8 @@ class Frame:
         self.owner: Class | None = function.owner if function else None
         self.budget = budget
         """How much further calls may be followed."""
+        self.needs = 0
+        """The least budget with which nothing here would have been cut short."""
         self.is_root = is_root
         self.state = State({})
         self.events: list[Event] = []
@@ -121,6 +123,9 @@ class Frame:
 
     def unknown(self, node: Located, label: str = "value") -> Value:
         return Value((Origin(UNKNOWN, f"{label}@{node.lineno}:{node.col_offset}", Place(self.module, node)),))
+
+    def spend(self, needed: int) -> None:
+        self.needs = max(self.needs, needed)
 
     def learn(self, learnt: Known) -> None:
         self.state.known = both(self.state.known, learnt)

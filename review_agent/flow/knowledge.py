@@ -20,6 +20,7 @@ class Knowledge:
         self.returns = _by_name(table.returns for table in tables)
         self.marks = _by_name(table.marks for table in tables)
         self.calls = _by_name(table.calls for table in tables)
+        self.signs = [sign for table in tables for sign in table.signs.split()]
         self.routed = _names(table.routed for table in tables)
         self.sources = _names(table.sources for table in tables) | self.routed
         self.trusted = _names(table.trusted for table in tables)

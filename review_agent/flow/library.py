@@ -71,6 +71,8 @@ class Library:
     """The type that calls give. Calling a capitalised name gives that type without an entry."""
     sources: str = ""
     """Attributes and calls that give remote input."""
+    signs: str = ""
+    """Bits of text that suggest a function may return input or rows, so that it is followed even when long."""
     routed: str = ""
     """Sources that the route has matched: constant under a fixed route, and always on this site."""
     trusted: str = ""

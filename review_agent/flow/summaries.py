@@ -62,13 +62,14 @@ class Summary:
     """What holds whenever it returns: the work of a validator that raises."""
     mutated: Mapping[str, Value] = field(default_factory=dict)
     returns: bool = True
+    needs: int = 0
 
 
 def summarise(frame: Frame, routine: Routine, *, is_root: bool = False) -> Summary:
     given = PARAMETER if is_root else SLOT
     events = _for_callers(frame.events, given)
     if not frame.exits and not frame.yields:
-        return Summary(events=events, returns=False)
+        return Summary(events=events, returns=False, needs=frame.needs)
     results, known_at_exits = [], []
     outcomes: tuple[list[Known], list[Known]] = ([], [])
     for value, state, statement in frame.exits:
@@ -93,7 +94,7 @@ def summarise(frame: Frame, routine: Routine, *, is_root: bool = False) -> Summa
         for name in sorted(frame.mutated - frame.rebound)
         if frame.exits and all(name in state.variables for _, state, _ in frame.exits)
     }
-    return Summary(result, events, reduce(either, known_at_exits) if known_at_exits else {}, mutated)
+    return Summary(result, events, reduce(either, known_at_exits) if known_at_exits else {}, mutated, needs=frame.needs)
 
 
 def _for_callers(events: Sequence[Event], given: str) -> list[Event]:

@@ -15,6 +15,8 @@ from review_agent.model.detection import Detection, Mend, Severity, Site, Standi
 from review_agent.rule.base import Rule
 
 _POSITION = re.compile(r"@\d+(?::\d+)?")
+_LONGEST_UNGUARDED_TRAIL = 6
+"""Further than this, a guard that seems lost is more often an accident of the analysis."""
 _SIDE_CODE = re.compile(
     r"(?:^|/)(?:examples?|samples?|demos?|docs?|scripts|dev|testing|benchmarks?|management/commands)/"
 )
@@ -92,7 +94,7 @@ class InjectionRule(FlowRule):
             elif self.distrusts(event, origin) and not _is_left_to_callers(origin):
                 message = f"{describe(origin)}, whose origin is not known, reaches {self.target}"
                 yield self._route(event, origin, Severity.MEDIUM, message, _where_built(origin, event.place))
-            else:
+            elif len(origin.trail) <= _LONGEST_UNGUARDED_TRAIL:
                 message = f"{describe(origin)} is no longer checked before it reaches {self.target}"
                 route = self._route(event, origin, Severity.MEDIUM, message, _named(origin))
                 yield replace(route, standing=Standing.UNGUARDED)

@@ -1,0 +1,74 @@
+"""How far calls are followed. Each one spends some of a budget, and the promising ones spend least."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from review_agent.flow.frame import Frame
+from review_agent.flow.summaries import Binding, Summary, is_telling
+from review_agent.flow.values import Routine, Value
+
+ROOT_BUDGET = 12
+_REMOTE_COST = 1
+_NEAR_COST = 3
+"""Of a call to a short function, or from a loop or coroutine."""
+_FAR_COST = 9
+_SHORT_FUNCTION = 10
+_VALIDATORS = ("valid", "safe", "check", "verify", "sanit", "clean", "escape", "allow", "secure")
+
+
+def may_follow(frame: Frame, routine: Routine, inputs: Sequence[Value]) -> bool:
+    depth, node = frame.engine.depth, routine.node
+    is_recursive = frame.function is not None and node is frame.function.node and not frame.is_root
+    if is_recursive or depth == "function" or (depth == "file" and routine.module is not frame.module):
+        return False
+    is_promising = _length(routine) <= _SHORT_FUNCTION or counts_costs(frame, node) or any(map(is_telling, inputs))
+    least = 1 if is_promising or _may_matter(frame, routine) else _FAR_COST
+    frame.spend(least)
+    return frame.budget >= least
+
+
+def _may_matter(frame: Frame, routine: Routine) -> bool:
+    """Whether a long function looks like a guard, or like a source of input or of rows."""
+    lines = routine.module.lines[routine.node.lineno : routine.node.end_lineno]
+    is_validator = any(word in routine.name for word in _VALIDATORS)
+    return is_validator or any(sign in line for line in lines for sign in frame.knowledge.signs)
+
+
+def summary_for(frame: Frame, routine: Routine, binding: Binding) -> Summary:
+    engine, costs = frame.engine, counts_costs(frame, routine.node)
+    cost = _REMOTE_COST if binding.is_hot else _NEAR_COST if costs or _length(routine) <= _SHORT_FUNCTION else _FAR_COST
+    budget = max(0, frame.budget - cost)
+    shape = routine, costs, binding.key
+    # A summary that never ran short is the same for every budget that is large enough.
+    needs, made_with = engine.complete.get(shape, (budget, budget))
+    budget = made_with if budget >= needs else budget
+    summary = frame.project.memo((shape, budget), lambda: engine.run(routine, budget, binding.parameters, costs))
+    if summary.needs <= budget:
+        engine.complete.setdefault(shape, (summary.needs, budget))
+    frame.spend(summary.needs and summary.needs + cost)
+    return summary
+
+
+def counts_costs(frame: Frame, callee: ast.AST) -> bool:
+    if frame.is_free:
+        return False
+    is_coroutine = frame.function is not None and isinstance(frame.function.node, ast.AsyncFunctionDef)
+    may_block = is_coroutine and not isinstance(callee, ast.AsyncFunctionDef)
+    return frame.counts_costs or may_block or any(loop.over and not loop.is_bounded for loop in frame.loops)
+
+
+def longest_string(routine: Routine) -> int:
+    """Each constant makes a summary of its own, so only small functions are told of them."""
+    length = _length(routine)
+    return 2000 if length <= 3 else 60 if length <= _SHORT_FUNCTION else -1
+
+
+def _length(routine: Routine) -> int:
+    """In lines, without the signature and the docstring."""
+    node = routine.node
+    if isinstance(node, ast.Lambda):
+        return 1
+    first = node.body[len(node.body) > 1 and ast.get_docstring(node, clean=False) is not None]
+    return (node.end_lineno or 0) - first.lineno + 1
