@@ -55,7 +55,8 @@ def counts_costs(frame: Frame, callee: ast.AST) -> bool:
     if frame.is_free:
         return False
     is_coroutine = frame.function is not None and isinstance(frame.function.node, ast.AsyncFunctionDef)
-    may_block = is_coroutine and not isinstance(callee, ast.AsyncFunctionDef)
+    # A coroutine that blocks is reported where it stands, so its callers need not look.
+    may_block = frame.is_root and is_coroutine and not isinstance(callee, ast.AsyncFunctionDef)
     return frame.counts_costs or may_block or any(loop.over and not loop.is_bounded for loop in frame.loops)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from review_agent.flow import facts
 from review_agent.flow.frame import Frame
-from review_agent.flow.origins import MARK, REMOTE, Origins, derive, knowing, merge
+from review_agent.flow.origins import MARK, REMOTE, UNKNOWN, Origin, Origins, Place, derive, knowing, merge
 from review_agent.flow.values import (
     COLLECTIONS,
     NO_CONSTANT,
@@ -30,6 +30,7 @@ FIELD_BUDGET = 1
 
 _BUILTINS = frozenset(dir(builtins))
 _MOST_STORING_METHODS = 4
+_LONG_METHOD = 50
 _STORE = re.compile(
     r"(?:\[[^\n]{1,80}?\]|, ?[\w., ]{1,120}?)? ?[+|]?=(?!=)|: ?\w"
     r"|\.(?:append|extend|insert|add|update|appendleft|setdefault)\("
@@ -153,13 +154,21 @@ def _stored(frame: Frame, class_: Class, name: str) -> Value | None:
         for method in _storing_methods(base, name)
     ]
     methods.sort(key=lambda method: method.name != "__init__")
-    found = [(method, frame.engine.stores(method).get(name)) for method in methods[:_MOST_STORING_METHODS]]
+    found = [(method, _stored_by(frame, method, name)) for method in methods[:_MOST_STORING_METHODS]]
     values = [value for _, value in found if value]
     if not values:
         return None
     value = join_all(values)
     grows = any(stored and stored.element and stored.type is None for method, stored in found)
     return value._replace(size=Size.GROWS) if grows and value.type in COLLECTIONS else value
+
+
+def _stored_by(frame: Frame, method: Function, name: str) -> Value | None:
+    lines = method.module.lines[method.first_line : method.last_line]
+    is_dull = len(lines) > _LONG_METHOD and not any(sign in line for line in lines for sign in frame.knowledge.signs)
+    if is_dull and method.name != "__init__":
+        return Value((Origin(UNKNOWN, name, Place(method.module, method.node)),))
+    return frame.engine.stores(method).get(name)
 
 
 def _storing_methods(class_: Class, name: str) -> list[Function]:

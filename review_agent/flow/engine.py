@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from review_agent.flow import calls, conditions, expressions  # noqa: F401 (they register their evaluators)
+from review_agent.flow import calls, conditions, expressions, loops, patterns  # noqa: F401 (they register themselves)
 from review_agent.flow.budget import ROOT_BUDGET
 from review_agent.flow.definitions import FIELD_BUDGET, annotated
 from review_agent.flow.events import Event

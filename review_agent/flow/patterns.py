@@ -1,0 +1,54 @@
+"""The `match` statement."""
+
+from __future__ import annotations
+
+import ast
+
+from review_agent.flow import facts
+from review_agent.flow.containers import element_of
+from review_agent.flow.frame import Frame, State
+from review_agent.flow.guards import tested
+from review_agent.flow.origins import about, derive
+from review_agent.flow.statements import branch, meet, runs
+from review_agent.flow.values import Size, Value
+
+
+@runs(ast.Match)
+def _match(frame: Frame, node: ast.Match) -> bool:
+    subject, start = frame.eval(node.subject), frame.state
+    ends: list[State | None] = []
+    for case in node.cases:
+        frame.state = start.copy()
+        matches = _pattern(frame, case.pattern, subject, node.subject)
+        if matches is False:
+            continue
+        if case.guard:
+            frame.learn(tested(frame, case.guard).when(True))
+        ends.append(branch(frame, frame.state, case.body))
+        if matches and not case.guard:
+            return meet(frame, *ends)
+    return meet(frame, *ends, start)
+
+
+def _pattern(frame: Frame, pattern: ast.pattern, subject: Value, node: ast.expr) -> bool | None:
+    """Bind a pattern's names. True if it surely matches, False if it surely does not."""
+    if isinstance(pattern, ast.MatchValue | ast.MatchSingleton):
+        wanted = frame.eval(pattern.value).constant if isinstance(pattern, ast.MatchValue) else pattern.value
+        frame.learn(about(subject.origins, facts.VALIDATED))
+        return subject.constant == wanted if subject.is_constant and Value(constant=wanted).is_constant else None
+    if isinstance(pattern, ast.MatchOr):
+        found = [_pattern(frame, choice, subject, node) for choice in pattern.patterns]
+        return True if any(found) else None if None in found else False
+    if isinstance(pattern, ast.MatchAs):
+        if pattern.name:
+            frame.state.variables[pattern.name] = subject
+        return _pattern(frame, pattern.pattern, subject, node) if pattern.pattern else True
+    is_sequence = isinstance(pattern, ast.MatchSequence)
+    whole = element_of(frame, subject, node) if is_sequence else subject
+    for index, inner in enumerate(ast.iter_child_nodes(pattern)):
+        if isinstance(inner, ast.pattern):
+            part = (subject.items or {}).get(index) if is_sequence and subject.size == Size.EXACT else None
+            _pattern(frame, inner, part or Value(derive(whole.all_origins(), str(index))), node)
+    if name := getattr(pattern, "name", None) or getattr(pattern, "rest", None):
+        frame.state.variables[name] = subject
+    return None
