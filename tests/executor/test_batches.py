@@ -88,7 +88,7 @@ def test_batches_and_workers_change_nothing(repo, monkeypatch, inputs, cores):
         return answer
 
     monkeypatch.setattr(batches, "BATCH_BYTES", 100)
-    monkeypatch.setattr(limits, "PARSED_CHARACTERS", 300)
+    monkeypatch.setattr(limits, "PARSED_CHARACTERS", 1500)
     monkeypatch.setattr(batches, "cores", lambda: cores)
     monkeypatch.setattr(batches, "_examine", here)
     monkeypatch.setattr(workers, "_receive", heard)

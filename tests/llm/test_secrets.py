@@ -78,7 +78,7 @@ def test_a_secret_in_a_reply_is_masked(model_service):
 
 
 def test_a_secret_that_a_message_cuts_short(model_service):
-    loop = f'for row in db.execute("SELECT 1 FROM {PASSWORD} t").fetchall():\n        db.execute("SELECT ?", row)\n'
-    review = review_of({"app.py": f'import sqlite3\n{SETTING}def f():\n    db = sqlite3.connect("a")\n    {loop}'})
+    call = f'os.system(request.args["{"a" * 34} {PASSWORD}"])'
+    review = review_of({"app.py": f"import os\nfrom flask import request\n{SETTING}def f():\n    {call}\n"})
     assert any("********…" in finding.message for finding in review.findings)
     assert PASSWORD[:6] not in sent(model_service) + render(review, "json")
