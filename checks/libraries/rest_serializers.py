@@ -88,7 +88,10 @@ def _fields(frame: Frame, serializer: Class) -> Iterator[tuple[Class, str, ast.e
 
 def _read_field(frame: Frame, serializer: Class, row: Value, name: str, field: ast.expr, depth: int) -> None:
     options = {it.arg: getattr(it.value, "value", None) for it in getattr(field, "keywords", ())}
+    nested = frame.project.resolve(frame.module, field.func) if isinstance(field, ast.Call) else None
     kind = last_name(field)
+    if isinstance(nested, Class) and (bases := frame.project.outside_bases(nested)):
+        kind = bases[0].rpartition(".")[2]
     if options.get("write_only") or options.get("source") == "*" or kind == "HyperlinkedIdentityField":
         return
     if kind == "SerializerMethodField" and isinstance(field, ast.Call):
@@ -106,7 +109,6 @@ def _read_field(frame: Frame, serializer: Class, row: Value, name: str, field: a
         if relation and not relation.is_many and index == len(path) and (not kind or kind in _KEY_ONLY):
             return
         value = read_attribute(frame, value, part, field)
-    nested = frame.project.resolve(frame.module, field.func) if isinstance(field, ast.Call) else None
     if isinstance(nested, Class) and nested.name.endswith("Serializer"):
         if isinstance(value.type, QuerySet):
             _serialise_many(frame, nested, value, field, depth + 1)

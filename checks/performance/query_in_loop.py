@@ -10,13 +10,14 @@ from review_agent.rule import (
     Event,
     FlowRule,
     Loop,
-    Mend,
+    Place,
     Severity,
     dotted,
     last_name,
     looks_like_sql,
 )
 
+from .lazy_loads import detections_for
 from .loops import item_name, trace_from, varying_loop
 
 _WRITES = re.compile(r"_?(?:save|delete|update|create|remove|copy|sync|import|send)(?:_|$)")
@@ -76,53 +77,27 @@ class QueryInLoop(FlowRule):
         """Beside a request per item, or inside a helper that also writes, one more query is not what costs."""
         slow = {it.loop.node for event in events for it in event.loops if event.sink and event.sink.detail in _SLOWER}
         writers = {it.at for event in events if event.kind == "write" for it in event.loops if it.at != event.place}
-        seen = set()
+        reads: dict[Place, dict[tuple[str, ...], tuple[Event, Enclosing]]] = {}
         for event in events:
             enclosing = varying_loop(event) if event.kind in ("query", "lazy-load") else None
             if enclosing is None or enclosing.loop.node in slow or enclosing.at in writers:
                 continue
-            # However often a relation is read, one eager load mends it.
-            load = event.detail if event.kind == "lazy-load" else None
-            key = (load.rows.place, load.rows.path, load.name) if load else enclosing.at
-            if key not in seen and not (enclosing.at != event.place and _writes_through_a_helper(enclosing)):
-                seen.add(key)
+            if enclosing.at != event.place and _writes_through_a_helper(enclosing):
+                continue
+            if event.kind == "query":
                 yield from self.check(event)
+            else:
+                rows = event.detail.rows
+                reads.setdefault(rows.place, {}).setdefault((*rows.path, event.detail.name), (event, enclosing))
+        for by_relation in reads.values():
+            yield from detections_for(self, list(by_relation.values()))
 
     def check(self, event: Event) -> Iterator[Detection]:
         enclosing = varying_loop(event)
-        if enclosing is None:
-            return
-        if event.kind == "lazy-load":
-            yield self._lazy_load(event, enclosing)
-        elif not _asks_for_a_batch(event, enclosing.loop):
+        if enclosing and not _asks_for_a_batch(event, enclosing.loop):
             message = f"One query per {item_name(enclosing.loop)}"
             trace = trace_from(enclosing, event, "a query runs")
             yield Detection(self.id, self.severity, enclosing.at.site(), message, _batching_advice(event), trace=trace)
-
-    def _lazy_load(self, event: Event, enclosing: Enclosing) -> Detection:
-        load = event.detail
-        query, name = load.rows.place, ".".join((*load.rows.path, load.name))
-        where = (
-            f"line {query.node.lineno}"
-            if query.module is event.place.module
-            else f"{query.module.path}:{query.node.lineno}"
-        )
-        if load.mend:
-            advice = f"Add `{load.mend}` to the query at {where}."
-        else:
-            advice = f"Load `{name}` with the query at {where}" + (", which leaves it out." if load.is_column else ".")
-        return Detection(
-            self.id,
-            self.severity,
-            event.place.site(),
-            f"One query per {load.rows.model}: `{name}` is not loaded with the rows",
-            advice,
-            trace=trace_from(
-                enclosing, event, f"reading `{load.name}` runs a query", query.step("the rows are queried")
-            ),
-            source=query.site(),
-            mend=Mend("eager-load", query.site(), load.mend, load.imports) if load.mend else None,
-        )
 
 
 def _writes_through_a_helper(enclosing: Enclosing) -> bool:

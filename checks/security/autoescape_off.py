@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterator
 
@@ -46,5 +47,13 @@ class AutoescapeOff(FlowRule):
     )
 
     def check(self, event: Event) -> Iterator[Detection]:
-        if _HTML.search(event.place.module.text):
+        function = event.function
+        near = function and (function.owner or function).node
+        if _HTML.search(ast.unparse(near) if near else event.place.module.text) or _loads_pages(event):
             yield self.found(event, "This environment does not escape the values in its HTML templates")
+
+
+def _loads_pages(event: Event) -> bool:
+    """A function that only makes the environment is judged by the module that uses it."""
+    is_factory = event.function is not None and len(event.function.node.body) <= 2
+    return is_factory and _HTML.search(event.place.module.text) is not None

@@ -66,6 +66,9 @@ class CatastrophicRegex(FlowRule):
             return
         if blowup is None or (blowup.degree == 2 and (blowup.from_search_only or not remote)):
             return
+        # Wildcards between pieces of markup need a page made for the purpose. A run of one character is common.
+        if not remote and blowup.degree and not (blowup.witness and len(set(blowup.witness.pump)) == 1):
+            return
         growth = (
             "exponential" if blowup.growth == "exponential" else "quadratic" if blowup.degree == 2 else "cubic or worse"
         )

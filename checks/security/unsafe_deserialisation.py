@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import ast
 import re
 
 from review_agent.rule import (
@@ -60,7 +61,7 @@ class UnsafeDeserialisation(InjectionRule):
     def distrusts(self, event: Event, origin: Origin) -> bool:
         """A module that also writes pickles reads back its own, unless the caller gives the bytes or names the file."""
         name = event.call.name if event.call else ""
-        if name == "shelve.open":
+        if name == "shelve.open" or (event.function and "compare_digest" in ast.unparse(event.function.node)):
             return False
         if f"{name.partition('.')[0]}.dump" not in event.place.module.text or name.startswith("yaml"):
             return True

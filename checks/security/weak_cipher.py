@@ -1,6 +1,10 @@
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from review_agent.rule import (
+    Detection,
+    Event,
     Severity,
     UnsafeCallRule,
 )
@@ -35,3 +39,8 @@ class WeakCipher(UnsafeCallRule):
             return AES.new(key, AES.MODE_GCM).encrypt_and_digest(data)
         """,
     )
+
+    def check(self, event: Event) -> Iterator[Detection]:
+        """Whoever only decrypts did not choose the cipher."""
+        if event.function is None or "decrypt" not in event.function.name:
+            yield from super().check(event)

@@ -12,6 +12,7 @@ from review_agent.rule import (
 
 from .purposes import PASSWORDS, SECRETS, words, words_in, words_of
 
+_FOR_ANOTHER_PARTY = frozenset({"api", "request", "signin", "crypt"})
 _PROTOCOLS = frozenset(
     {
         "cache",
@@ -66,7 +67,7 @@ class WeakHash(FlowRule):
         near = words_in(event.place.node) | words_of(event.function)
         if near & _PROTOCOLS or (event.function and set(words(event.function.qualname)) & _PROTOCOLS):
             return
-        if "urandom" in near:
+        if "urandom" in near or words_of(event.function) & _FOR_ANOTHER_PARTY:
             return
         if event.kind == "fast-hash":
             if words_in(event.place.node) & PASSWORDS and words_of(event.function) & {*PASSWORDS, "register", "login"}:

@@ -46,6 +46,7 @@ class Findings:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self.results = Results()
+        self._displaced: dict[tuple[object, ...], int] = {}
 
     def add(self, comparison: Comparison, unchecked: Collection[str]) -> None:
         """Nothing counts as fixed in a file that is `unchecked` at head."""
@@ -77,7 +78,18 @@ class Findings:
                 if added or place is not site or workspace.change.whole_tree or not _is_flow(outcome):
                     self.suppress(finding, marker, workspace.head, added)
                     return
-        self.results.findings.append(finding)
+        self._keep(finding, is_displaced=len(places) > 1)
+
+    def _keep(self, finding: Finding, is_displaced: bool) -> None:
+        """One changed line that makes many unchanged callers reach the same operation is one finding."""
+        kept, end = self.results.findings, finding.trace[-1:]
+        key = (finding.rule, finding.severity, finding.path, finding.line, *((it.path, it.line) for it in end))
+        index = self._displaced.setdefault(key, len(kept)) if is_displaced else len(kept)
+        if index == len(kept):
+            kept.append(finding)
+        else:
+            routes = (*kept[index].other_routes, finding.trace)[:_MOST_OTHER_ROUTES]
+            kept[index] = replace(kept[index], other_routes=routes, mend=None)
 
     def _marker(self, side: Side, rule: str, site: Site) -> Marker | None:
         return side.markers(site.path).hiding(self._workspace.rules[rule], site.line)

@@ -45,6 +45,8 @@ class Pattern(NamedTuple):
     is_class: bool
     """Whether it is one character class, repeated or not."""
     prefix: str
+    is_local: bool
+    """Whether a match starts with one slash and then something other than a slash."""
 
 
 def facts_for(alphabet: Iterable[str]) -> facts.Facts:
@@ -69,7 +71,7 @@ def facts_of_match(pattern: Pattern, method: str) -> facts.Facts:
     learnt = facts_for(pattern.alphabet) if starts and ends else facts.NONE
     if starts and "-" not in pattern.first:
         learnt |= {"argument"}
-    if starts and re.match(r"https?:?//[^/\0]+/|/\w", pattern.prefix):
+    if starts and (pattern.is_local or re.match(r"https?:?//[^/\0]+/", pattern.prefix)):
         learnt |= facts.safe_for("url redirect")
     return learnt
 
@@ -94,7 +96,12 @@ def read_pattern(text: str, flags: int) -> Pattern | None:
         _is_anchored(items, -1) and not flags & re.MULTILINE,
         len(solid) == 1 and solid[0][0].name in ("IN", "LITERAL", "NOT_LITERAL"),
         prefix,
+        prefix[:1] == "/" and len(shown) > 1 and _is_required(shown[1]) and _alphabet(shown[1:2]).isdisjoint("/\\"),
     )
+
+
+def _is_required(item: Any) -> bool:
+    return not item[0].name.endswith("REPEAT") or item[1][0] > 0
 
 
 def _is_anchored(items: Any, end: int) -> bool:

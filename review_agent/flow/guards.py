@@ -31,7 +31,8 @@ def tested(frame: Frame, node: ast.expr) -> Value:
         value.type.used(frame, value, "truth", node)
     elif value.outcomes is None and (local := about_hosts(value.origins, _ON_SITE)):
         # Code that asks whether a target names a host goes on to judge that host, in ways too many to follow.
-        frame.vetted = both(frame.vetted, local)
+        whole = {name.partition(".")[0]: _ON_SITE for name in local if name.startswith("$")}
+        frame.vetted = both(frame.vetted, both(local, whole))
     # So does code that branches on what a library says of the target.
     judged = (origin.name.partition(f".{OPAQUE}") for origin in value.origins if facts.INDIRECT in origin.facts)
     frame.learn({name: frozenset({"redirect"}) for name, found, _ in judged if found})

@@ -146,27 +146,10 @@ def test_a_fix_shows_no_secret_on_or_near_its_line():
     assert PASSWORD not in repr(review)
 
 
-def test_mending_one_of_two_queries_is_no_fix():
-    files = {
-        "models.py": """
-            from django.db import models
-
-            class Author(models.Model):
-                name = models.TextField()
-
-            class Book(models.Model):
-                author = models.ForeignKey(Author, models.CASCADE)
-
-            def names(books):
-                return [book.author.name for book in books]
-        """,
-        "new.py": "from models import Book, names\ndef new():\n    return names(Book.objects.filter(id=1))\n",
-        "old.py": "from models import Book, names\ndef old():\n    return names(Book.objects.exclude(id=1))\n",
-    }
-    workspace, review = review_of(files)
-    (finding,) = with_fixes(workspace, review).findings
-    assert finding.other_routes and finding.fix is None
-    line = '    return names(Book.objects.select_related("author"))'
-    edits = [Edit(path, 3, 3, line) for path in ("new.py", "old.py")]
+def test_mending_one_of_two_routes_is_no_fix():
+    view = "from flask import request\nfrom files import read\ndef view():\n    return read(request.args['name'])\n"
+    workspace, review = review_of({"files.py": "def read(name):\n    return open(name)\n", "a.py": view, "b.py": view})
+    (finding,) = review.findings
+    edits = [Edit(path, 4, 4, "    return read(int(request.args['name']))") for path in ("a.py", "b.py")]
     assert Checker(workspace).check(finding, edits[:1], "model") is None
-    assert Checker(workspace).check(finding, edits, "model")
+    assert Checker(workspace).check(finding, edits, "model") is not None
