@@ -89,7 +89,7 @@ class Waste(NamedTuple):
 
 def stored_data(frame: Frame, call: Call) -> Origins:
     """What a query gives is not what went into it, but it changes with the same loops."""
-    loops = [origin for origin in call.origins() if not origin.is_data]
+    loops = [origin for origin in call.origins() if origin.kind == LOOP]
     return merge(frame.unknown(call.node, "rows").origins, loops)
 
 

@@ -56,10 +56,10 @@ class DebugMode(FlowRule):
     def check(self, event: Event) -> Iterator[Detection]:
         if event.sink and event.call:
             host = event.call.constant(0, "host", default="localhost")
-            is_exposed = host not in ("localhost", "127.0.0.1")
+            is_exposed = isinstance(host, str) and host not in ("localhost", "127.0.0.1")
             found = self.found(event, event.sink.detail)
             # Naming the loopback address shows that it is meant for one's own machine.
-            if is_exposed or event.call.omits(0, "host"):
+            if (is_exposed or event.call.omits(0, "host")) and is_for_production(event):
                 yield found if is_exposed else replace(found, severity=Severity.MEDIUM)
         elif event.value.constant is True and _is_the_switch(event) and is_for_production(event):
             yield replace(self.found(event, "Debug mode is always on"), severity=Severity.MEDIUM)

@@ -11,12 +11,16 @@ _NOT_DEPLOYED = re.compile(r"dev|local|test|debug|example|sample|demo|docs?\b|\b
 
 
 def is_for_production(event: Event) -> bool:
-    """False under any condition, and in a file or class that is named for development."""
+    """False under a condition, and in a file, class or function that is named for development."""
     module, line = event.place.module, event.place.node.lineno
     classes = [it for it in module.classes if it.node.lineno <= line <= (it.node.end_lineno or 0)]
     block = event.function.node if event.function else module.tree
     is_conditional = any(
-        isinstance(statement, ast.If) and statement.lineno < line <= (statement.end_lineno or 0)
+        isinstance(statement, ast.If)
+        and statement.lineno < line <= (statement.end_lineno or 0)
+        and "__name__" not in ast.unparse(statement.test)
         for statement in statements(block)
     )
-    return not is_conditional and not _NOT_DEPLOYED.search(" ".join([module.path, *(it.name for it in classes)]))
+    return not is_conditional and not _NOT_DEPLOYED.search(
+        " ".join([module.path, event.function.name if event.function else "", *(it.name for it in classes)])
+    )

@@ -45,4 +45,7 @@ class RegexInjection(InjectionRule):
     )
 
     def check(self, event: Event) -> Iterator[Detection]:
-        return (found for found in super().check(event) if found.standing is Standing.DEFECT)
+        # A pattern that is compiled and thrown away is only being checked.
+        line = event.place.module.lines[event.place.node.lineno - 1]
+        if not line.lstrip().startswith("re.compile("):
+            yield from (found for found in super().check(event) if found.standing is Standing.DEFECT)

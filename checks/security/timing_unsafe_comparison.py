@@ -21,7 +21,20 @@ _TOKEN_KINDS = frozenset(
 )
 _PAIRS = (["basic", "auth"],)
 _SAME_PERSON = frozenset(
-    {"confirm", "confirmation", "repeat", "again", "new", "old", "previous", "default", "unusable", "hash", "hashed"}
+    {
+        "confirm",
+        "confirmation",
+        "repeat",
+        "again",
+        "new",
+        "old",
+        "previous",
+        "last",
+        "default",
+        "unusable",
+        "hash",
+        "hashed",
+    }
 )
 _GATES = frozenset({"auth", "authenticate", "authorize", "authorized", "verify", "webhook", "login"})
 _NOT_A_GATE = frozenset({"eq", "ne", "clean", "save", "update", "changed", "delete", "remove", "passwords"})
@@ -92,7 +105,9 @@ def _compares_a_secret(labels: list[list[str]], values: list[Value], event: Even
     if not is_equality:
         return all(sure) and values[1].type not in ("dict", "set")
     if any(sure):
-        if all(PASSWORDS & set(parts) for parts in labels) and _is_typed_twice(event, values):
+        if all(value.is_remote for value in values) and all("pass" in "".join(parts) for parts in labels):
+            return False
+        if all(PASSWORDS & set(parts) for parts in labels) and _is_typed_twice(event):
             return False
         # The other side must be a guess from outside, or another secret.
         guess = values[sure.index(True) - 1]
@@ -111,14 +126,14 @@ def _builds_a_query(event: Event) -> bool:
     )
 
 
-def _is_typed_twice(event: Event, values: list[Value]) -> bool:
+def _is_typed_twice(event: Event) -> bool:
     are_local = all(
         isinstance(node, ast.Name)
         for node in ast.walk(event.place.node)
         if isinstance(node, ast.expr) and node is not event.place.node
     )
     is_idle = are_local and not words_of(event.function) & {*_GATES, "check"}
-    return is_idle or all(value.is_remote for value in values)
+    return is_idle
 
 
 def _is_secret(parts: list[str]) -> bool:

@@ -63,6 +63,8 @@ class UnsafeDeserialisation(InjectionRule):
         name = event.call.name if event.call else ""
         if name == "shelve.open" or (event.function and "compare_digest" in ast.unparse(event.function.node)):
             return False
+        if name.startswith("yaml") and facts.OWN_FILE in origin.facts:
+            return False
         if f"{name.partition('.')[0]}.dump" not in event.place.module.text or name.startswith("yaml"):
             return True
         is_named_file = origin.name.startswith("file@") and facts.OWN_FILE not in origin.facts

@@ -11,7 +11,10 @@ from review_agent.rule import (
     Severity,
 )
 
-_AUTHORITY = re.compile(r"user|uid|role|admin|account|tenant|auth(?!or)|perm|logged|verified|price", re.IGNORECASE)
+_AUTHORITY = re.compile(
+    r"(?:user|account|tenant|email)(?:_?id|_?name)?$|uid$|roles?$|admin$|permissions?$|logged_?in$|verified$|authenticated$|price$",
+    re.IGNORECASE,
+)
 
 
 class UntrustedSessionData(InjectionRule):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from review_agent.flow import calls, conditions, expressions, loops, patterns  # noqa: F401 (they register themselves)
@@ -18,6 +17,7 @@ from review_agent.flow.knowledge import Knowledge
 from review_agent.flow.statements import run_block, run_body
 from review_agent.flow.summaries import Summary, summarise
 from review_agent.flow.values import NOTHING, Routine, Value, refined
+from review_agent.model.records import record
 from review_agent.semantic.module import Class, Function, FunctionNode, Module
 from review_agent.semantic.project import Project
 
@@ -28,7 +28,7 @@ Unit = Function | Class | Module
 _PLAIN_CALL = re.compile(r"return (?:await )?\w+\((?:self, )?(?:request, )?\*args, \*\*\w+\)")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Analysis:
     events: Sequence[Event]
     summary: Summary

@@ -11,6 +11,7 @@ from review_agent.flow.budget import longest_string, may_follow, summary_for
 from review_agent.flow.definitions import annotated
 from review_agent.flow.events import COSTS, Call, Event
 from review_agent.flow.expressions import closure
+from review_agent.flow.facts import INDIRECT
 from review_agent.flow.frame import Frame
 from review_agent.flow.origins import LOOP, SLOT, Place
 from review_agent.flow.outside import library_call, opaque_call
@@ -24,6 +25,7 @@ from review_agent.flow.values import (
     Size,
     Value,
     constant,
+    made_safe,
     refined,
     sequence,
 )
@@ -124,6 +126,9 @@ def _bind(frame: Frame, call: Call, routine: Routine, receiver: Value | None) ->
     bound = dict(zip(names, positional, strict=False))
     for name in (*names[len(positional) :], *(argument.arg for argument in signature.kwonlyargs)):
         spread = call.more_keywords or call.more_arguments
+        if spread and defaults.get(name):
+            # Of the many optional parameters that `**options` might fill, most keep their defaults.
+            spread = made_safe(spread, frozenset({INDIRECT}))
         bound[name] = keywords.pop(name) if name in keywords else spread or _default(frame, routine, defaults.get(name))
     if frame.is_root:
         for name, value in bound.items():

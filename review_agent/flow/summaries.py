@@ -10,7 +10,7 @@ from __future__ import annotations
 import ast
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import reduce
 
 from review_agent.flow import facts
@@ -44,6 +44,7 @@ from review_agent.flow.values import (
     join_all,
     refined,
 )
+from review_agent.model.records import record
 
 _MOST_EVENTS = 48
 _MOST_PLAIN_COSTS = 2
@@ -54,7 +55,7 @@ _SLOT_FACTS = frozenset({facts.RESOLVED})
 _HOT = frozenset({facts.HOT})
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Summary:
     result: Value = NOTHING
     events: Sequence[Event] = ()

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from review_agent.flow import facts
 from review_agent.flow.origins import Known, Origins, about, either, knowing, merge, refine
+from review_agent.model.records import record
 from review_agent.semantic.module import Class, Function, FunctionNode, Module
 from review_agent.semantic.project import Package
 from review_agent.semantic.scope import Import
@@ -38,14 +38,14 @@ class Size(IntEnum):
     """Seen to grow with a loop or with the input."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Instance:
     class_: Class
     state: Hashable = None
     """A library model's own record, such as which relations of a row are loaded."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Routine:
     """A function or lambda. Its bound `self` and captured variables are the value's items."""
 
@@ -63,7 +63,7 @@ class Routine:
         return cls(function.module, function.node, function)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Unresolved:
     """An import inside a function, followed only if the name is used."""
 
@@ -275,5 +275,5 @@ def _joined_contents(first: Value, second: Value) -> tuple[Mapping[Hashable, Val
     for key in ours.keys() ^ theirs.keys():
         # The other side may hold anything under this key.
         other = second if key in ours else first
-        items[key] = join(items[key], other.element or Value(other.origins))
+        items[key] = join(items[key], other.element or Value(other.origins, items[key].type))
     return items, join_all(elements) if elements else None, size

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from review_agent.model.change import ChangedFile
 from review_agent.model.detection import Category, Detection, Severity
+from review_agent.model.records import record
 from review_agent.model.thresholds import Thresholds
 from review_agent.semantic.module import Module
 
@@ -36,7 +36,7 @@ class Rule:
     silent: ClassVar[tuple[Example, ...]]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TextFile:
     path: str
     text: str
@@ -57,7 +57,7 @@ class TextRule(Rule, ABC):
         return file.text
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ParsedFile:
     module: Module
     touched: Sequence[tuple[int, int]] | None
@@ -75,7 +75,7 @@ class SyntaxRule(Rule, ABC):
     def check(self, file: ParsedFile) -> Iterable[Detection]: ...
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ModulePair:
     change: ChangedFile
     base: Module | None

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 import textwrap
-from dataclasses import dataclass
 
+from review_agent.model.records import record
 from review_agent.rule.base import Example
 
 _FIRES = re.compile(r"(?<![ \t])[ \t]*# fires$")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Sample:
     base: dict[str, str]
     head: dict[str, str]

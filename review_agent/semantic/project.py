@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Collection, Hashable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from posixpath import join
 from typing import Any, NamedTuple, TypeVar, cast
 
 from review_agent.errors import Unreadable
+from review_agent.model.records import record
 from review_agent.semantic.files import Files
 from review_agent.semantic.layout import Layout
 from review_agent.semantic.module import Class, Function, Module
@@ -22,7 +22,7 @@ _VENDOR_PREFIX = re.compile(r"^\w+(?:\.\w+)?\.(?:_vendor|vendored|_vendored|exte
 _IMPORT_LINE = re.compile(r"\n[ \t]*(?:from|import) +(\w+)")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Package:
     """A module or package of the project. Its file is not read until a member is wanted."""
 
