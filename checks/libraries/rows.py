@@ -116,7 +116,7 @@ class Fetched(Modelled):
     state: Loaded | None = None
 
     def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
-        if how == "contains":
+        if how == "contains" and self.orm != "cached":
             frame.emit("scan", node, Value(value.origins, "list", size=Size.GROWS), detail="")
         elif how in ("len", "truth") or (how == "subscript" and _takes_first(node)):
             frame.emit("waste", node, value, detail=Waste(self.orm, how, self.place))

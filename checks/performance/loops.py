@@ -15,7 +15,7 @@ _OF_THE_PROGRAM = re.compile(
     r"(?:^|_)(?:models|tables|fields|columns|apps|aliases|databases|classes|statements|headers|attrs|attributes|properties"
     r"|options|plugins|flags|args|arguments|params|kwargs|settings|extensions|locales|languages|formats|scopes|providers"
     r"|backends|engines|types|checks|errors|excluded?|excludes|ignored?|include|forms|formsets|panels|choices|actions|schema"
-    r"|blacklist|whitelist|filters?_?|patterns|rules|handlers|permissions|fixtures?|proxies)(?:_list|_names)?$"
+    r"|blacklist|whitelist|filters?_?|patterns|rules|handlers|permissions|fixtures?|proxies|tools)(?:_list|_names)?$"
 )
 """Collections that a program's text or settings fill, and that stay short however much data there is."""
 

@@ -1,11 +1,11 @@
-"""Whether a setting is meant for a deployed site."""
+"""Whether code is meant for a deployed site, or for a developer's or an operator's own machine."""
 
 from __future__ import annotations
 
 import ast
 import re
 
-from review_agent.rule import Event, statements
+from review_agent.rule import Event, Module, statements
 
 _NOT_DEPLOYED = re.compile(r"dev|local|test|debug|example|sample|demo|docs?\b|\bci\b", re.IGNORECASE)
 
@@ -24,3 +24,8 @@ def is_for_production(event: Event) -> bool:
     return not is_conditional and not _NOT_DEPLOYED.search(
         " ".join([module.path, event.function.name if event.function else "", *(it.name for it in classes)])
     )
+
+
+def is_a_script(module: Module) -> bool:
+    """Whether it is run from the command line, by someone who has a shell already and names their own files."""
+    return "ArgumentParser(" in module.text and "__main__" in module.text

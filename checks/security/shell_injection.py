@@ -7,6 +7,8 @@ from review_agent.rule import (
     Severity,
 )
 
+from .deployment import is_a_script
+
 
 class ShellInjection(InjectionRule):
     """A shell reads `;`, `|` and `$(...)` in any text it is given, so whoever controls part of a command can run their
@@ -51,4 +53,4 @@ class ShellInjection(InjectionRule):
     )
 
     def distrusts(self, event: Event, origin: Origin) -> bool:
-        return True
+        return not is_a_script(event.place.module)

@@ -12,6 +12,8 @@ from review_agent.rule import (
     facts,
 )
 
+from .deployment import is_a_script
+
 _RECEIVED = re.compile(r"\.(?:content|iter_content|body|recv\w*)\b")
 
 
@@ -62,6 +64,8 @@ class UnsafeDeserialisation(InjectionRule):
         """A module that also writes pickles reads back its own, unless the caller gives the bytes or names the file."""
         name = event.call.name if event.call else ""
         if name == "shelve.open" or (event.function and "compare_digest" in ast.unparse(event.function.node)):
+            return False
+        if name.startswith("pickle") and origin.name.startswith("file@") and is_a_script(event.place.module):
             return False
         if name.startswith("yaml") and facts.OWN_FILE in origin.facts:
             return False

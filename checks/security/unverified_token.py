@@ -49,6 +49,9 @@ class UnverifiedToken(FlowRule):
 
     def check(self, event: Event) -> Iterator[Detection]:
         function = event.function
+        statement = event.place.module.lines[event.place.node.lineno - 1].lstrip()
+        if statement.startswith("unverified"):
+            return
         if function and (_verifies_too(function, event.place.node) or _is_only_a_peek(function)):
             return
         yield self.found(event, "The token's signature is not verified")

@@ -72,16 +72,17 @@ class VerificationOff(FlowRule):
         )
 
     def check(self, event: Event) -> Iterator[Detection]:
-        if _is_asked_for(event):
-            return
-        if event.sink:
-            yield self.found(event, event.sink.detail)
-        elif isinstance(event.detail, ast.Attribute):
-            name, holder = event.detail.attr, last_name(event.detail.value).lower()
-            is_session = name == "verify" and event.value.constant is False and any(word in holder for word in _CLIENTS)
-            is_context = name == "verify_mode" and event.value.name.endswith("CERT_NONE")
-            if is_session or is_context or event.value.name == "ssl._create_unverified_context":
-                yield self.found(event, "Certificates are not verified")
+        if (event.sink or _switches_it_off(event)) and not _is_asked_for(event):
+            yield self.found(event, event.sink.detail if event.sink else "Certificates are not verified")
+
+
+def _switches_it_off(store: Event) -> bool:
+    if not isinstance(store.detail, ast.Attribute):
+        return False
+    name, holder, value = store.detail.attr, last_name(store.detail.value).lower(), store.value
+    is_session = name == "verify" and value.constant is False and any(word in holder for word in _CLIENTS)
+    is_context = name == "verify_mode" and value.name.endswith("CERT_NONE")
+    return is_session or is_context or value.name == "ssl._create_unverified_context"
 
 
 def _is_asked_for(event: Event) -> bool:

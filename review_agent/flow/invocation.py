@@ -54,7 +54,11 @@ def invoke(frame: Frame, call: Call, routine: Routine, callee: Value, constructs
     binding = Binding(routine, arguments, Place(frame.module, call.node), longest_string(routine))
     summary = summary_for(frame, routine, binding)
     decorators = [last_name(node) for node in getattr(routine.node, "decorator_list", ())]
-    for event in _paid_here(summary.events, routine, decorators, receiver):
+    events = _paid_here(summary.events, routine, decorators, receiver)
+    if summary.result.type == "iterator" and not decorators and _is_handed_on(frame, call):
+        # A generator runs where it is iterated, which may be on another thread.
+        events = [event for event in events if event.kind != "blocking"]
+    for event in events:
         frame.record(binding.event(event))
     frame.learn(binding.known(summary.known))
     frame.is_stopped |= not summary.returns and not decorators
@@ -80,6 +84,11 @@ def _paid_here(
         # A cache saves a query, but a miss still blocks.
         return [event for event in events if event.kind not in COSTS or event.kind == "blocking"]
     return events
+
+
+def _is_handed_on(frame: Frame, call: Call) -> bool:
+    line = frame.module.lines[call.node.lineno - 1]
+    return not any(word in line for word in ("for ", "list(", "next(", "join(", "sorted(", "sum("))
 
 
 def _is_cached(routine: Routine, decorators: list[str], receiver: Value | None) -> bool:

@@ -18,7 +18,8 @@ _POSITION = re.compile(r"@\d+(?::\d+)?")
 _LONGEST_UNGUARDED_TRAIL = 6
 """Further than this, a guard that seems lost is more often an accident of the analysis."""
 _SIDE_CODE = re.compile(
-    r"(?:^|/)(?:examples?|samples?|demos?|docs?|scripts|dev|testing|benchmarks?|management/commands)/"
+    r"(?:^|/)(?:examples?|samples?|demos?|docs?|scripts|dev|testing|benchmarks?|alembic|management/commands)/"
+    r"|(?:^|/)(?:demo|seed|populate)\w{0,30}\.py$"
 )
 
 

@@ -14,6 +14,7 @@ class Layout:
     def __init__(self, paths: Collection[str], libraries: Collection[str]) -> None:
         self._paths = paths
         self._libraries = libraries
+        self._found: dict[tuple[str, str, int], str | None] = {}
 
     def file_of(self, location: str) -> str | None:
         for path in (join(location, "__init__.py"), location + ".py"):
@@ -26,6 +27,12 @@ class Layout:
 
     def locate(self, importer: str, module: str, level: int) -> str | None:
         """The location of a module of the project, or None for one from outside it."""
+        key = importer, module, level
+        if key not in self._found:
+            self._found[key] = self._locate(*key)
+        return self._found[key]
+
+    def _locate(self, importer: str, module: str, level: int) -> str | None:
         tail = module.replace(".", "/")
         if level:
             folder = importer
@@ -54,7 +61,7 @@ class Layout:
             else:
                 yield folder
         if top not in self._libraries:
-            yield from self._distant_roots.get(top, ())
+            yield from self._distant_roots(top)
             yield from packages
 
     def _is_package(self, folder: str) -> bool:
@@ -63,18 +70,18 @@ class Layout:
     @cached_property
     def _folders(self) -> set[str]:
         folders = {""}
-        for path in self._paths:
-            if path.endswith(".py"):
-                while (path := path.rpartition("/")[0]) not in folders:
-                    folders.add(path)
+        for folder in {path.rpartition("/")[0] for path in self._paths if path.endswith(".py")}:
+            while folder not in folders:
+                folders.add(folder)
+                folder = folder.rpartition("/")[0]
         return folders
 
-    @cached_property
-    def _distant_roots(self) -> dict[str, list[str]]:
-        """For each top-level package anywhere in the tree, the folders that hold one of that name."""
-        roots: dict[str, list[str]] = {}
-        for folder in sorted(self._folders, key=lambda folder: (folder.count("/"), folder)):
-            parent = dirname(folder)
-            if folder and not self._is_package(parent) and (self._is_package(folder) or basename(parent) == "src"):
-                roots.setdefault(basename(folder), []).append(parent)
-        return roots
+    def _distant_roots(self, top: str) -> list[str]:
+        """The folders, anywhere in the tree, that hold a top-level package of this name."""
+        ending = f"/{top}"
+        parents = [folder.removesuffix(ending) for folder in self._folders if folder.endswith(ending)]
+        return [
+            parent
+            for parent in sorted(parents, key=lambda parent: (parent.count("/"), parent))
+            if not self._is_package(parent) and (self._is_package(parent + ending) or basename(parent) == "src")
+        ]

@@ -17,6 +17,7 @@ class Place(Enum):
     TEST = auto()
 
 
+_MINIFIED_LINE = 5000
 _CODE = (
     r"\.(?:py[iwx]?|ipynb|[cm]?[jt]sx?|vue|svelte|java|kts?|scala|groovy|go|rs|rb|php|[ch](?:pp)?|cc|cs|swift|dart|lua|"
     r"pl|exs?|r|tf|html?|s?css|less|map|svg|json|sql)$"
@@ -29,8 +30,8 @@ _PLACES = (
     (
         Place.ILLUSTRATION,
         r"(?:^|[/_.-])(?:docs?|documentation|examples?|samples?|demos?|tutorials?)(?:[/_.-]|$)|(?:^|/)(?:readme|changelog)"
-        r"|(?:^|/)(?:locales?|i18n|l10n|lang|translations?)/|\.(?:mdx?|rst|adoc|pot?|xliff|xlf|dist|template)$"
-        r"|[.-]min\.js$|\.map$",
+        r"|(?:^|/)(?:locales?|i18n|l10n|lang|translations?)/|\.(?:mdx?|rst|adoc|pot?|xliff|xlf|dist|template|model|tmpl)$"
+        r"|[.-]min\.js$|\.map$|(?:^|[/_.-])(?:localhost|snakeoil|dev|dummy)(?:[_.-]key)?\.(?:key|pem)$",
     ),
     (
         Place.DEVELOPMENT,
@@ -42,7 +43,8 @@ _PLACES = (
 def place_of(file: TextFile) -> Place:
     if file.role == "test":
         return Place.TEST
-    if file.role in ("generated", "vendored"):
+    is_bundled = file.path.endswith(".js") and any(len(line) > _MINIFIED_LINE for line in file.text.split("\n"))
+    if is_bundled or file.role in ("generated", "vendored"):
         return Place.ILLUSTRATION
     # The folders of a Java package name, such as com/example, say nothing about the file.
     path = re.sub(r"/(?:com|org)/example/", "/", file.path.lower())
