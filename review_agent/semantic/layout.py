@@ -23,7 +23,8 @@ class Layout:
         return None
 
     def exists(self, location: str) -> bool:
-        return location in self._folders or location + ".py" in self._paths
+        # Listing every folder takes time, and is needed only for a package without `__init__.py`.
+        return self.file_of(location) is not None or location in self._folders
 
     def locate(self, importer: str, module: str, level: int) -> str | None:
         """The location of a module of the project, or None for one from outside it."""

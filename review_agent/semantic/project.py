@@ -181,13 +181,11 @@ class Project:
         module = self.module_of(package)
         inner = join(package.location, name)
         self._file_of(inner)
-        submodule = Package(inner) if self.layout.exists(inner) else None
-        if module is None:
-            return submodule
-        bindings = self.scope(module.tree).bindings.get(name)
-        if submodule and (not bindings or bindings == [Import("", name, 1)]):
-            return submodule
-        return self.lookup(module, name) or submodule
+        bindings = self.scope(module.tree).bindings.get(name) if module else None
+        if self.layout.file_of(inner) and (not bindings or bindings == [Import("", name, 1)]):
+            return Package(inner)
+        found = self.lookup(module, name) if module else None
+        return found or (Package(inner) if self.layout.exists(inner) else None)
 
     def resolve(self, module: Module, node: ast.expr, inside: Function | None = None) -> Symbol | None:
         """What a dotted name stands for, without evaluating anything."""
