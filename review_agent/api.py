@@ -18,6 +18,7 @@ from review_agent.model.plan import Plan
 from review_agent.model.records import record
 from review_agent.model.review import Review
 from review_agent.planner.document import read_plan
+from review_agent.rule.discovery import discover_ahead
 from review_agent.settings import Settings, load_settings
 from review_agent.settings.table import suggestion
 from review_agent.sources.local import open_change, repository_root
@@ -107,6 +108,7 @@ def run_review(
 
 @contextmanager
 def open_workspace(request: Request) -> Iterator[Workspace]:
+    discover_ahead()
     with _open(request) as change:
         settings = load_settings(change, None if request.config is None else Path(request.config))
         yield Workspace(_without_own_files(change, request), _overridden(settings, request))

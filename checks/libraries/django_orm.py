@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 
+from review_agent.rule import record
 from review_agent.rule.tables import (
     NOTHING,
     Call,
@@ -48,7 +49,7 @@ _BLOCKS = Sink("blocking", "", detail="database")
 _SQL = Sink("sql", "", advice="Write `%s` in the SQL and pass the values as `params`.", detail="django")
 
 
-@dataclass(frozen=True)
+@record
 class Count(Modelled):
     """The result of `count()`, which is wasted if only its truth is used."""
 
@@ -60,7 +61,7 @@ class Count(Modelled):
         return None
 
 
-@dataclass(frozen=True)
+@record
 class QuerySet(Modelled):
     model: Class | None = field(repr=False)
     state: Loaded
@@ -306,7 +307,7 @@ def _follow(frame: Frame, row: Value, state: Loaded | None, relation: Relation, 
     return Value(origins, QuerySet(target, below, None, lazy is None, lazy, is_filtered=True))
 
 
-@dataclass(frozen=True)
+@record
 class Saving(Modelled):
     """A row's own `save` or `delete`, where the model adds nothing to it."""
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from review_agent.rule import record
 from review_agent.rule.tables import (
     NOTHING,
     Call,
@@ -33,7 +34,7 @@ _FLAGS_POSITION = {"compile": 1, "sub": 4, "subn": 4, "split": 3}
 _RUNS = "match fullmatch search sub subn split findall finditer"
 
 
-@dataclass(frozen=True)
+@record
 class Pattern(Modelled):
     text: str | None
     """None if it is not a constant."""

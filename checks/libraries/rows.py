@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
+from review_agent.rule import record
 from review_agent.rule.tables import (
     LOOP,
     Call,
@@ -34,7 +35,7 @@ _SMALL_PROJECT = 200
 _MODEL_FILE = re.compile(r"(?:^|/)(?:\w*models?\w{0,60}|db|orm|tables|entities)(?:/|\.py$)")
 
 
-@dataclass(frozen=True)
+@record
 class Loaded:
     """The state of a row that is one of many: where they were queried, and what came with them."""
 
@@ -106,7 +107,7 @@ def row_of(model: Class | None, state: Loaded | None, origins: Origins) -> Value
     return Value(origins, Instance(model, state) if model else None)
 
 
-@dataclass(frozen=True)
+@record
 class Fetched(Modelled):
     """A list of rows that are in memory."""
 

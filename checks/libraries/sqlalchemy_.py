@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
+from review_agent.rule import record
 from review_agent.rule.tables import (
     NOTHING,
     Call,
@@ -41,14 +42,14 @@ _BLOCKS = Sink("blocking", "", detail="database")
 _SESSION = "sqlalchemy.orm.Session"
 
 
-@dataclass(frozen=True)
+@record
 class Attribute(Modelled):
     """`Book.author`, as an argument of a loader option."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@record
 class Options(Modelled):
     loaded: frozenset[tuple[str, ...]] = frozenset()
     path: tuple[str, ...] = ()
@@ -72,7 +73,7 @@ class Options(Modelled):
         return Value(type=replace(self, path=path, loaded=self.loaded | ({path} if call.method in _LOADERS else set())))
 
 
-@dataclass(frozen=True)
+@record
 class Query(Modelled):
     model: Class | None = field(repr=False)
     state: Loaded

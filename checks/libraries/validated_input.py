@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable
-from dataclasses import dataclass
 
+from review_agent.rule import record
 from review_agent.rule.tables import (
     NOTHING,
     Call,
@@ -28,7 +28,7 @@ _MOST_FIELDS = 20
 _UNSURE = frozenset({facts.UNSURE})
 
 
-@dataclass(frozen=True)
+@record
 class Validation(Modelled):
     """A form's `is_valid`. Its value's origins are those of the raw fields that the form restricts."""
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import hashlib
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from review_agent.model.detection import Detection, Site, Standing
-from review_agent.model.records import record
+from review_agent.model.records import mutable, record
 
 
-@dataclass(eq=False)
+@mutable
 class Defect:
     rule: str
     site: Site
@@ -47,7 +47,7 @@ class Outcome:
     partner: Defect | None = None
 
 
-@dataclass(slots=True)
+@mutable
 class Comparison:
     new: list[Outcome] = field(default_factory=list)
     old: list[Outcome] = field(default_factory=list)

@@ -6,13 +6,12 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from review_agent.model.change import ChangedFile
 from review_agent.model.detection import Site
-from review_agent.model.records import record
+from review_agent.model.records import mutable, record
 
 Item = TypeVar("Item")
 _MOST_COMPARISONS = 2500
@@ -20,7 +19,7 @@ _MOST_COMPARISONS = 2500
 _WINDOW = 12
 
 
-@dataclass(eq=False)
+@mutable
 class Place(Generic[Item]):
     """A site of either side, in the coordinates of the head side."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 
 from review_agent import limits
@@ -14,6 +14,7 @@ from review_agent.executor.summing_up import maintainability
 from review_agent.executor.workspace import Workspace
 from review_agent.model.change import Change
 from review_agent.model.plan import Tool
+from review_agent.model.records import mutable
 from review_agent.model.review import Maintainability
 from review_agent.planner.scope import Entry
 from review_agent.rule.base import Rule
@@ -28,7 +29,7 @@ _TEXT_IS_CHEAPER = 20
 Targets = Mapping[Tool, Sequence[str]]
 
 
-@dataclass
+@mutable
 class Examined:
     found: dict[Tool, Detected] = field(default_factory=dict)
     maintainability: list[Maintainability] = field(default_factory=list)

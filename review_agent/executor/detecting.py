@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 
 from review_agent.baseline.touched import touched_ranges
@@ -11,6 +11,7 @@ from review_agent.errors import InputError, Unreadable
 from review_agent.executor.workspace import Workspace
 from review_agent.model.detection import Detection
 from review_agent.model.plan import Replan
+from review_agent.model.records import mutable
 from review_agent.planner.scope import Entry
 from review_agent.reach.flows import Flows
 from review_agent.rule.base import ChangeRule, ModulePair, ParsedFile, Rule, SyntaxRule, TextFile, TextRule
@@ -21,7 +22,7 @@ Job = tuple[list[Detection], Callable[[], Iterable[Detection]]]
 """A piece of work, and the list that takes what it finds."""
 
 
-@dataclass
+@mutable
 class Detected:
     base: list[Detection] = field(default_factory=list)
     head: list[Detection] = field(default_factory=list)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from review_agent.baseline.defects import Comparison, Outcome
 from review_agent.errors import Unreadable
@@ -12,13 +12,14 @@ from review_agent.executor.suppression import Marker
 from review_agent.executor.workspace import Side, Workspace
 from review_agent.model.detection import Detection, Severity, Site, TraceStep
 from review_agent.model.plan import FileNote
+from review_agent.model.records import mutable
 from review_agent.model.review import Finding, RuleInfo, Suppressed
 from review_agent.rule.base import Rule, TextRule
 
 _MOST_OTHER_ROUTES = 50
 
 
-@dataclass
+@mutable
 class Results:
     findings: list[Finding] = field(default_factory=list)
     fixed: list[Finding] = field(default_factory=list)

@@ -51,9 +51,9 @@ class Workspace:
         self.settings = settings
         self.given_rules = rules
         self.room = PARSED_CHARACTERS
+        self.scope = Scope(change, settings)
         given = discover() if rules is None else rules
         self.rules = {rule.id: rule for rule in (*given, *(pattern.rule() for pattern in settings.patterns))}
-        self.scope = Scope(change, settings)
         self.lines = LineMap(change.files)
         self.base_files, self.head_files = Files.of(change)
         self.redactors = [rule for rule in given if isinstance(rule, TextRule)]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from review_agent.flow.origins import LOOP, Hop, Origins, Place
 from review_agent.flow.values import NO_CONSTANT, NOTHING, Size, Value, origins_of
+from review_agent.model.records import mutable
 from review_agent.semantic.module import Function
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ LOCAL = frozenset(
 """Events that matter only in the function where they happen."""
 
 
-@dataclass(slots=True)
+@mutable
 class Call:
     node: ast.Call
     name: str
@@ -74,7 +74,7 @@ class Call:
         return origins_of([*self.inputs(), self.receiver or NOTHING])
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@mutable
 class Loop:
     place: Place
     """The iterable, or the test of a `while`."""

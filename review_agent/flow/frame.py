@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from review_agent.flow.events import COSTS, LOCAL, Call, Enclosing, Event, Loop
 from review_agent.flow.origins import UNKNOWN, Known, Located, Origin, Place, both, either
 from review_agent.flow.values import Value, join, refined
+from review_agent.model.records import mutable
 from review_agent.semantic.module import Class, Function, Module
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def evaluates(*node_types: type[ast.expr]) -> Callable[[Evaluator], Evaluator]:
     return register
 
 
-@dataclass(slots=True)
+@mutable
 class State:
     """What holds at one point of a function."""
 

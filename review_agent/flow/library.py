@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from review_agent.flow.events import Call
 from review_agent.flow.values import Value
+from review_agent.model.records import record
 from review_agent.semantic.module import Class, Function
 from review_agent.semantic.project import Project
 
@@ -61,7 +62,7 @@ class Handler(NamedTuple):
     returns_html: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Library:
     modules: str
     """The top-level packages that it describes."""

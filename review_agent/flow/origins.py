@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from review_agent.flow import facts
@@ -126,18 +127,26 @@ def knowing(origins: Origins, more: Facts) -> Origins:
 
 def facts_about(name: str, known: Known) -> Facts:
     found = facts.NONE
-    while name:
-        if name in known:
-            found |= known[name]
-        name = name.rpartition(".")[0]
+    for whole in _wholes(name):
+        if whole in known:
+            found = found | known[whole] if found else known[whole]
     return found
+
+
+@lru_cache(maxsize=20_000)
+def _wholes(name: str) -> tuple[str, ...]:
+    """`a.b.c`, `a.b` and `a`."""
+    return (name, *_wholes(name.rpartition(".")[0])) if name else ()
 
 
 def refine(origins: Origins, known: Known) -> Origins:
     if not known or not origins:
         return origins
-    learnt = [facts_about(origin.name, known) for origin in origins]
-    return tuple(map(Origin.knowing, origins, learnt)) if any(learnt) else origins
+    names = known.keys()
+    for origin in origins:
+        if not names.isdisjoint(_wholes(origin.name)) and not facts_about(origin.name, known) <= origin.facts:
+            return tuple([each.knowing(facts_about(each.name, known)) for each in origins])
+    return origins
 
 
 def about(origins: Iterable[Origin], learnt: Facts) -> Known:

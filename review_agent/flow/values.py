@@ -74,6 +74,8 @@ class Unresolved:
 class Modelled:
     """A library object whose behaviour takes code to describe, such as a queryset. It must be hashable."""
 
+    __slots__ = ()
+
     def attribute(self, frame: Frame, value: Value, name: str, node: ast.expr) -> Value | None:
         return None
 
@@ -195,11 +197,14 @@ def refined(value: Value, known: Known) -> Value:
     if not value.items and value.element is None:
         origins = refine(value.origins, known)
         return value if origins is value.origins else value.with_origins(origins)
-    return value._replace(
-        origins=refine(value.origins, known),
-        items=value.items and {key: refined(item, known) for key, item in value.items.items()},
-        element=value.element and refined(value.element, known),
-    )
+    origins, items = refine(value.origins, known), value.items
+    element = value.element and refined(value.element, known)
+    # Handing back the very same parts lets `join` pass over them.
+    if items and (changed := {key: new for key, item in items.items() if (new := refined(item, known)) is not item}):
+        items = {**items, **changed}
+    if origins is value.origins and items is value.items and element is value.element:
+        return value
+    return value._replace(origins=origins, items=items, element=element)
 
 
 def made_safe(value: Value, learnt: facts.Facts, type_: Type = None) -> Value:

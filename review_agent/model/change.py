@@ -20,8 +20,11 @@ class Snapshot(Protocol):
     def read(self, path: str) -> bytes | None:
         """The file's bytes, or None if there is no such file. Raises `Unreadable` if it cannot be had."""
 
-    def search(self, words: Collection[str]) -> Collection[str]:
-        """The Python files in which any of these identifiers stands as a whole word."""
+    def search(self, words: Collection[str], unwanted: Collection[str] = ()) -> Collection[str]:
+        """The Python files in which any of these identifiers stands as a whole word.
+
+        Folders with an `unwanted` name may be passed over.
+        """
 
 
 @record

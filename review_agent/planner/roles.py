@@ -13,7 +13,10 @@ from review_agent.settings.globs import Globs
 _VENDOR_FOLDERS = frozenset(
     {"vendor", "_vendor", "vendored", "third_party", "third-party", "thirdparty", "node_modules", "site-packages"}
 )
-_TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "testdata", "unittests", "unit_tests", "integration_tests"})
+COMMON_TEST_FOLDERS = ("test", "tests")
+_TEST_FOLDERS = frozenset(
+    {*COMMON_TEST_FOLDERS, "__tests__", "testdata", "unittests", "unit_tests", "integration_tests"}
+)
 _TEST_FILES = ("conftest.py", "tests.py")
 _TEST_ENDINGS = ("_test.py", "_tests.py", "_test.go", ".test.js", ".test.ts", ".test.tsx", ".spec.js", ".spec.ts")
 _GENERATED_ENDINGS = ("_pb2.py", "_pb2_grpc.py", ".min.js", ".min.css", ".lock", "package-lock.json", "pnpm-lock.yaml")

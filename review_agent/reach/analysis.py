@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from review_agent.flow.engine import Analysis, Depth, Engine
 from review_agent.flow.events import Event
@@ -12,6 +12,7 @@ from review_agent.flow.knowledge import Knowledge
 from review_agent.limits import deep_recursion
 from review_agent.model.change import Change
 from review_agent.model.detection import Detection, Standing
+from review_agent.model.records import mutable
 from review_agent.model.team import TeamKnowledge
 from review_agent.reach.flows import Flows
 from review_agent.reach.selection import Key, Selection
@@ -21,7 +22,7 @@ from review_agent.semantic.files import Files
 from review_agent.semantic.project import Project
 
 
-@dataclass
+@mutable
 class FlowResult:
     flows: Flows = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)

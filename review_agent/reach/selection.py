@@ -9,6 +9,7 @@ from typing import NamedTuple
 from review_agent.errors import Unreadable
 from review_agent.flow.engine import Analysis, Engine
 from review_agent.model.change import Change
+from review_agent.planner.roles import COMMON_TEST_FOLDERS
 from review_agent.reach.interface import interface, stored
 from review_agent.reach.units import Units, differing, lines_with, rebound
 from review_agent.semantic.files import Files
@@ -177,7 +178,7 @@ class Selection:
             return
         project = self._engines[1].project
         self._holders.update({word: [] for word in words})
-        for path in sorted(self._change.head.search(words)):
+        for path in sorted(self._change.head.search(words, COMMON_TEST_FOLDERS)):
             if self._reviewable(path):
                 text = project.text(path)
                 present = words.intersection(re.findall(r"\w+", text)) if len(words) > 100 else words

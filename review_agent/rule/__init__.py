@@ -6,6 +6,7 @@ from review_agent.flow.origins import MARK, Origin, Place
 from review_agent.flow.strings import looks_like_sql
 from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Size, Value
 from review_agent.model.detection import Detection, Measure, Mend, Severity, Site, Standing, TraceStep
+from review_agent.model.records import mutable, record
 from review_agent.model.thresholds import Thresholds
 from review_agent.rule.base import ChangeRule, ModulePair, ParsedFile, Rule, SyntaxRule, TextFile, TextRule
 from review_agent.rule.flow import FlowRule, InjectionRule, UnsafeCallRule, without_repeats
@@ -51,7 +52,9 @@ __all__ = [
     "facts",
     "last_name",
     "looks_like_sql",
+    "mutable",
     "normalised",
+    "record",
     "statements",
     "targets_of",
     "without_repeats",

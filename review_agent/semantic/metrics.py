@@ -9,8 +9,8 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from review_agent.model.records import mutable
 from review_agent.semantic.module import FunctionNode, Module
 
 _OPERATIONS = frozenset({ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.AugAssign, ast.Compare})
@@ -82,7 +82,7 @@ def _walk(pending: list[ast.AST]) -> Iterator[ast.AST]:
                 pending.append(value)
 
 
-@dataclass
+@mutable
 class _Lines:
     logical: int = 0
     source: int = 0

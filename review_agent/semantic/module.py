@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from review_agent.model.detection import Site
+from review_agent.model.records import mutable
 from review_agent.semantic.normalise import normalised
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
@@ -23,7 +23,7 @@ _BLOCKS = {
 }
 
 
-@dataclass(eq=False)
+@mutable
 class Function:
     module: Module
     node: FunctionNode
@@ -74,7 +74,7 @@ class Function:
         return Site(self.module.path, self.node.lineno, self.node.lineno, self.node.col_offset, 0, self.qualname, code)
 
 
-@dataclass(eq=False)
+@mutable
 class Class:
     module: Module
     node: ast.ClassDef

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
+from review_agent.model.records import mutable
 from review_agent.semantic.module import FunctionNode, statements
 
 
@@ -18,7 +19,7 @@ class Import(NamedTuple):
     level: int = 0
 
 
-@dataclass
+@mutable
 class Scope:
     bindings: dict[str, list[ast.stmt | Import]] = field(default_factory=dict)
     stars: list[Import] = field(default_factory=list)

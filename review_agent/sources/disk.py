@@ -53,7 +53,7 @@ class DiskSnapshot:
             self._cached_bytes += len(data)
         return data
 
-    def search(self, words: Collection[str]) -> Collection[str]:
+    def search(self, words: Collection[str], unwanted: Collection[str] = ()) -> Collection[str]:
         return search_by_reading(self, self._files(), words)
 
     @cached_property

@@ -19,7 +19,7 @@ class MemorySnapshot:
     def read(self, path: str) -> bytes | None:
         return self._files.get(path)
 
-    def search(self, words: Collection[str]) -> Collection[str]:
+    def search(self, words: Collection[str], unwanted: Collection[str] = ()) -> Collection[str]:
         return search_by_reading(self, self._files, words)
 
 

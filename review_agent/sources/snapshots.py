@@ -57,8 +57,8 @@ class LayeredSnapshot:
     def read(self, path: str) -> bytes | None:
         return (self._top if path in self._covered else self._under).read(path)
 
-    def search(self, words: Collection[str]) -> Collection[str]:
-        showing = [path for path in self._under.search(words) if path not in self._covered]
+    def search(self, words: Collection[str], unwanted: Collection[str] = ()) -> Collection[str]:
+        showing = [path for path in self._under.search(words, unwanted) if path not in self._covered]
         return sorted([*showing, *self._top.search(words)])
 
     def _holds(self, path: str) -> bool:

@@ -13,15 +13,24 @@ from review_agent.sources.objects import ObjectStore
 from review_agent.sources.snapshots import LazyPaths, search_by_reading
 
 _LIST = ("ls-tree", "-r", "-z", "--full-tree")
-_GREP = ("grep", "-l", "-z", "-w", "-E", "--text", "--no-color", "--no-textconv", "--full-name", "-f", "-")
+_GREP = ("grep", "-l", "-z", "-w", "--text", "--no-color", "--no-textconv", "--full-name", "-f", "-")
 # A pattern cannot say "has no extension", but it can leave out every extension that does not end as .py and .pyw do.
 _LIKELY_PYTHON = (".", ":(exclude,glob)**/*.*[!ywYW]")
+_MOST_FIXED_STRINGS = 4
 _WORDS_PER_PATTERN = 250
 _UNREAD = re.compile(r"^error: '\w+:(.*)': unable to read", re.MULTILINE)
 
 
 def kind_of(mode: str) -> FileKind:
     return "symlink" if mode == "120000" else "submodule" if mode == "160000" else "file"
+
+
+def _patterns(words: Collection[str]) -> tuple[str, list[str]]:
+    """Git makes one pass for each pattern, so many words go in as a few alternations."""
+    if len(words) <= _MOST_FIXED_STRINGS:
+        return "-F", sorted(words)
+    escaped = sorted(map(re.escape, words))
+    return "-E", ["|".join(escaped[at : at + _WORDS_PER_PATTERN]) for at in range(0, len(escaped), _WORDS_PER_PATTERN)]
 
 
 class BlobSnapshot:
@@ -37,7 +46,7 @@ class BlobSnapshot:
     def read(self, path: str) -> bytes | None:
         return self._objects.read(self._blobs[path], path) if path in self._blobs else None
 
-    def search(self, words: Collection[str]) -> Collection[str]:
+    def search(self, words: Collection[str], unwanted: Collection[str] = ()) -> Collection[str]:
         return search_by_reading(self, self._blobs, words)
 
 
@@ -50,7 +59,7 @@ class TreeSnapshot:
         self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(commit) // 2), re.DOTALL)
         self._folders: dict[str, dict[str, tuple[bytes, bytes]]] = {}
         self._listing: tuple[dict[str, str], dict[str, FileKind]] | None = None
-        self._searches: dict[frozenset[str], tuple[str, ...]] = {}
+        self._searches: dict[tuple[frozenset[str], frozenset[str]], tuple[str, ...]] = {}
         self._listed: Callable[[], bytes] | None = None
 
     def __getstate__(self) -> dict[str, object]:
@@ -67,10 +76,10 @@ class TreeSnapshot:
         blob = self.blob(path)
         return self._objects.read(blob, path) if blob else None
 
-    def search(self, words: Collection[str]) -> Collection[str]:
-        key = frozenset(word for word in words if word)
+    def search(self, words: Collection[str], unwanted: Collection[str] = ()) -> Collection[str]:
+        key = frozenset(word for word in words if word), frozenset(unwanted)
         if key not in self._searches:
-            self._searches[key] = tuple(self._grep(key)) if key else ()
+            self._searches[key] = tuple(self._grep(*key)) if key[0] else ()
         return self._searches[key]
 
     def blob(self, path: str) -> str | None:
@@ -108,12 +117,11 @@ class TreeSnapshot:
             self._folders[tree] = {path_text(name): (mode, target) for mode, name, target in entries}
         return self._folders[tree]
 
-    def _grep(self, words: frozenset[str]) -> list[str]:
-        # Git makes one pass for each pattern, so the words go in as a few alternations.
-        escaped = sorted(map(re.escape, words))
-        batches = (escaped[at : at + _WORDS_PER_PATTERN] for at in range(0, len(escaped), _WORDS_PER_PATTERN))
-        patterns = "".join("|".join(batch) + "\n" for batch in batches).encode("utf-8")
-        done = self._objects.git.attempt(*_GREP, self._commit, "--", *_LIKELY_PYTHON, stdin=patterns)
+    def _grep(self, words: frozenset[str], unwanted: frozenset[str]) -> list[str]:
+        syntax, patterns = _patterns(words)
+        where = *_LIKELY_PYTHON, *(f":(exclude,glob)**/{folder}/**" for folder in sorted(unwanted))
+        lines = "".join(pattern + "\n" for pattern in patterns).encode("utf-8")
+        done = self._objects.git.attempt(*_GREP, syntax, self._commit, "--", *where, stdin=lines)
         if done.returncode not in (0, 1):
             return search_by_reading(self, self.paths(), words)
         paths = [entry.partition(":")[2] for entry in path_text(done.stdout).split("\0")[:-1]]

@@ -9,9 +9,10 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import product
 from typing import TypeVar
+
+from review_agent.rule import record
 
 from .budget import Budget
 from .program import Op, Program
@@ -25,7 +26,7 @@ _ONLY_AT_START = ("AT_BEGINNING", "AT_BEGINNING_STRING")
 _ONLY_AT_END = ("AT_END", "AT_END_STRING")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Suspicion:
     prefix: Word
     pump: Word

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import lru_cache
 from itertools import chain
 from typing import Literal
+
+from review_agent.rule import record
 
 from .alphabet import Alphabet
 from .ambiguity import Automaton, Suspicion
@@ -23,7 +25,7 @@ _COUNTING_STEPS = 150_000
 _LONGEST_QUOTE = 60
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Blowup:
     growth: Literal["exponential", "polynomial"]
     degree: int
@@ -54,7 +56,7 @@ def analyse(pattern: str | bytes, flags: int, mode: Mode) -> Blowup | None:
     return blowup
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class _Proof:
     degree: int
     suspicion: Suspicion

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Generator
-from dataclasses import dataclass
 from itertools import pairwise
+
+from review_agent.rule import record
 
 from .budget import Budget
 from .program import Instruction, Op, Program
@@ -27,7 +28,7 @@ _Outcome = tuple[int, int]
 """The steps taken, and where the match ends."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Input:
     prefix: str
     pump: str

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
+
+from review_agent.rule import mutable
 
 from .alphabet import Alphabet
 from .budget import Budget
@@ -35,7 +36,7 @@ class Op(Enum):
     """A match. At the end of an atomic group, `next` is what follows the group."""
 
 
-@dataclass(slots=True)
+@mutable
 class Instruction:
     op: Op
     next: int = -1
