@@ -1,6 +1,4 @@
-import sys
-
-from review_agent.cli import main
+from review_agent.cli import run_and_exit
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run_and_exit()

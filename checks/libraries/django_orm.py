@@ -6,7 +6,6 @@ import ast
 from dataclasses import field, replace
 from functools import partial
 
-from review_agent.rule import record
 from review_agent.rule.tables import (
     NOTHING,
     Call,
@@ -29,6 +28,7 @@ from review_agent.rule.tables import (
     last_name,
     merge,
     mutate,
+    record,
 )
 
 from .databases import bind_advice

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from dataclasses import field
 
-from review_agent.rule import record
 from review_agent.rule.tables import (
     NOTHING,
     Call,
@@ -27,6 +26,7 @@ from review_agent.rule.tables import (
     last_name,
     merge,
     read_pattern,
+    record,
 )
 
 _SUBJECT_POSITION = {"sub": 1, "subn": 1}

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import ast
-import re
 from dataclasses import field, replace
 from typing import NamedTuple
 
-from review_agent.rule import record
 from review_agent.rule.tables import (
     LOOP,
     Call,
@@ -24,15 +22,17 @@ from review_agent.rule.tables import (
     derive,
     facts,
     merge,
+    record,
+    regex,
 )
 
 EVERYTHING = "*"
 """Among loaded relations: options that cannot be read, which may load anything."""
-_CLASS = re.compile(r"\nclass (\w+)\(")
-_BACK_NAMES = [re.compile(word + r"""\s*[=(]\s*['"](\w+)['"]""") for word in ("related_name", "backref")]
-_MEMBER = re.compile(r"\n {4}(?:def (\w+)|(\w+)(?:: [^=\n]{1,80})? = [\w.]{0,40}(?:Key|ToOne|ToMany|elation))")
+_CLASS = regex(r"\nclass (\w+)\(")
+_BACK_NAMES = [regex(word + r"""\s*[=(]\s*['"](\w+)['"]""") for word in ("related_name", "backref")]
+_MEMBER = regex(r"\n {4}(?:def (\w+)|(\w+)(?:: [^=\n]{1,80})? = [\w.]{0,40}(?:Key|ToOne|ToMany|elation))")
 _SMALL_PROJECT = 200
-_MODEL_FILE = re.compile(r"(?:^|/)(?:\w*models?\w{0,60}|db|orm|tables|entities)(?:/|\.py$)")
+_MODEL_FILE = regex(r"(?:^|/)(?:\w*models?\w{0,60}|db|orm|tables|entities)(?:/|\.py$)")
 
 
 @record

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from dataclasses import field, replace
 
-from review_agent.rule import record
 from review_agent.rule.tables import (
     NOTHING,
     Call,
@@ -21,6 +20,7 @@ from review_agent.rule.tables import (
     last_name,
     looks_like_sql,
     merge,
+    record,
 )
 
 from .databases import run_sql

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable
 
-from review_agent.rule import record
 from review_agent.rule.tables import (
     NOTHING,
     Call,
@@ -20,6 +19,7 @@ from review_agent.rule.tables import (
     derive,
     facts,
     last_name,
+    record,
     verdict,
 )
 

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from review_agent.rule import (
@@ -10,6 +9,7 @@ from review_agent.rule import (
     Mend,
     Place,
     Severity,
+    regex,
     without_repeats,
 )
 
@@ -21,7 +21,7 @@ _KINDS = {
     "file": ("file access", "Do it in `await asyncio.to_thread(...)`, or use `anyio.Path`."),
     "database": ("a database call", "Use the asynchronous API (`aget`, `AsyncSession`, asyncpg), or a thread."),
 }
-_RUNS_ALONE = re.compile(r"^_?a?(?:main|start)$|^_?init(?:_|iali)|startup|shutdown|lifespan")
+_RUNS_ALONE = regex(r"^_?a?(?:main|start)$|^_?init(?:_|iali)|startup|shutdown|lifespan")
 """Before anything is served, or after, a short wait holds up nobody."""
 
 

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
 from review_agent.rule import (
@@ -12,11 +11,12 @@ from review_agent.rule import (
     Severity,
     dotted,
     last_name,
+    regex,
 )
 
 from .loops import changed_in, is_per_item, item_name, trace_from, varying_loop
 
-_EFFECTS = re.compile(r"save|create|delete|write|commit|flush|sleep|post$|put$|insert|bulk_|run$|execute|dump$")
+_EFFECTS = regex(r"save|create|delete|write|commit|flush|sleep|post$|put$|insert|bulk_|run$|execute|dump$")
 
 
 class InvariantWork(FlowRule):

@@ -5,13 +5,22 @@ from __future__ import annotations
 import ast
 import re
 
-from review_agent.rule import Enclosing, Event, Loop, Modelled, Place, TraceStep, dotted, last_name, without_repeats
+from review_agent.rule import (
+    Enclosing,
+    Event,
+    Loop,
+    Modelled,
+    Place,
+    TraceStep,
+    dotted,
+    last_name,
+    regex,
+    without_repeats,
+)
 
 _VIEWS = frozenset({"range", "enumerate", "items", "keys", "values", "sorted", "list", "reversed", "zip"})
-_NOT_PER_ITEM = re.compile(
-    r"batch|chunk|retr(?:y|ies)|attempt|tries|pages|paginat|partition|shard|window", re.IGNORECASE
-)
-_OF_THE_PROGRAM = re.compile(
+_NOT_PER_ITEM = regex(r"batch|chunk|retr(?:y|ies)|attempt|tries|pages|paginat|partition|shard|window", re.IGNORECASE)
+_OF_THE_PROGRAM = regex(
     r"(?:^|_)(?:models|tables|fields|columns|apps|aliases|databases|classes|statements|headers|attrs|attributes|properties"
     r"|options|plugins|flags|args|arguments|params|kwargs|settings|extensions|locales|languages|formats|scopes|providers"
     r"|backends|engines|types|checks|errors|excluded?|excludes|ignored?|include|forms|formsets|panels|choices|actions|schema"

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
 
 from review_agent.rule import (
@@ -15,12 +14,13 @@ from review_agent.rule import (
     dotted,
     last_name,
     looks_like_sql,
+    regex,
 )
 
 from .lazy_loads import detections_for
 from .loops import item_name, trace_from, varying_loop
 
-_WRITES = re.compile(r"_?(?:save|delete|update|create|remove|copy|sync|import|send)(?:_|$)")
+_WRITES = regex(r"_?(?:save|delete|update|create|remove|copy|sync|import|send)(?:_|$)")
 _SLOWER = ("http", "process", "network", "sleep")
 
 

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from review_agent.rule import (
@@ -9,12 +8,13 @@ from review_agent.rule import (
     FlowRule,
     Severity,
     last_name,
+    regex,
 )
 
 from .deployment import is_for_production
 
 _ALLOW_ALL = frozenset({"CORS_ALLOW_ALL_ORIGINS", "CORS_ORIGIN_ALLOW_ALL"})
-_CREDENTIALS = re.compile(r"CORS_ALLOW_CREDENTIALS *= *True")
+_CREDENTIALS = regex(r"CORS_ALLOW_CREDENTIALS *= *True")
 
 
 class AnyOriginWithCredentials(FlowRule):

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
 from review_agent.rule import (
@@ -9,9 +8,10 @@ from review_agent.rule import (
     Event,
     FlowRule,
     Severity,
+    regex,
 )
 
-_HTML = re.compile(r"""\.html?(?:\.j2|\.jinja2?)?["']|text/html|<(?:html|body|div|p|h1)>""")
+_HTML = regex(r"""\.html?(?:\.j2|\.jinja2?)?["']|text/html|<(?:html|body|div|p|h1)>""")
 
 
 class AutoescapeOff(FlowRule):

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from review_agent.rule import (
@@ -8,9 +7,10 @@ from review_agent.rule import (
     Event,
     InjectionRule,
     Severity,
+    regex,
 )
 
-_SETS_TYPE = re.compile(r"""[Cc]ontent-[Tt]ype["'](?:\] =|,) |\.(?:mimetype|content_type) = """)
+_SETS_TYPE = regex(r"""[Cc]ontent-[Tt]ype["'](?:\] =|,) |\.(?:mimetype|content_type) = """)
 
 
 class CrossSiteScripting(InjectionRule):

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import re
 
-from review_agent.rule import Event, Module, statements
+from review_agent.rule import Event, Module, regex, statements
 
-_NOT_DEPLOYED = re.compile(r"dev|local|test|debug|example|sample|demo|docs?\b|\bci\b", re.IGNORECASE)
+_NOT_DEPLOYED = regex(r"dev|local|test|debug|example|sample|demo|docs?\b|\bci\b", re.IGNORECASE)
 
 
 def is_for_production(event: Event) -> bool:

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from review_agent.rule import (
@@ -11,6 +10,7 @@ from review_agent.rule import (
     Mend,
     Origin,
     Severity,
+    regex,
     without_repeats,
 )
 
@@ -22,7 +22,7 @@ _ACCOUNT_STEPS = frozenset(
 _POOLS = frozenset({"key", "keys", "tokens", "secrets", "passwords"})
 _ALPHABETS = frozenset({"chars", "characters", "alphabet", "charset", "letters", "length", "len", "size"})
 _MADE_UP = frozenset({"fake", "dummy", "mock", "sample", "test", "demo", "populate"})
-_LANGUAGE = re.compile(r"tokeniz|vocab|corpus")
+_LANGUAGE = regex(r"tokeniz|vocab|corpus")
 
 
 class PredictableSecret(FlowRule):

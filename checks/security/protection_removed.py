@@ -13,17 +13,18 @@ from review_agent.rule import (
     Site,
     Standing,
     last_name,
+    regex,
 )
 
-_PROTECTS = re.compile(
+_PROTECTS = regex(
     r"(?:login|auth\w{0,10}|perm\w{0,8}|admins?|staff\w{0,7}|roles?|jwt|token|superuser|key)_?(?:required|only)"
     r"|requires?_?(?:auth|login|perm|admin|role|user|scope)|authenticated|authorized|passes_?test|current_?(?:active_)?(?:super)?user"
     r"|(?-i:^Is[A-Z])|Permissions?$|has_access|^protect$|verify_(?:token|key|api)",
     re.IGNORECASE,
 )
-_OPENS = re.compile(r"AllowAny|not_required|unauthenticated|^permission_classes$", re.IGNORECASE)
-_EXEMPT = re.compile(r"csrf[._]exempt|bypass_csrf")
-_INLINE = re.compile(r"is_authenticated|has_perm|is_staff|is_superuser|PermissionDenied|check_perm|authed$|is_admin")
+_OPENS = regex(r"AllowAny|not_required|unauthenticated|^permission_classes$", re.IGNORECASE)
+_EXEMPT = regex(r"csrf[._]exempt|bypass_csrf")
+_INLINE = regex(r"is_authenticated|has_perm|is_staff|is_superuser|PermissionDenied|check_perm|authed$|is_admin")
 
 
 class ProtectionRemoved(FlowRule):

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import ast
-import re
 from itertools import pairwise
 
-from review_agent.rule import Function, last_name
+from review_agent.rule import Function, last_name, regex
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_WORD = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 PASSWORDS = frozenset({"password", "passwd", "pwd", "passphrase", "passcode"})
 SECRETS = PASSWORDS | {"secret", "apikey", "otp", "totp", "csrf", "xsrf", "hmac", "credential", "credentials"}
 _KEY_KINDS = frozenset({"api", "access", "secret", "private", "auth", "signing", "encryption", "license"})

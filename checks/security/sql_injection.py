@@ -11,9 +11,10 @@ from review_agent.rule import (
     Severity,
     facts,
     looks_like_sql,
+    regex,
 )
 
-_DEFINES = re.compile(r"\s*(?:create|alter|drop|pragma|truncate)", re.IGNORECASE)
+_DEFINES = regex(r"\s*(?:create|alter|drop|pragma|truncate)", re.IGNORECASE)
 
 
 class SqlInjection(InjectionRule):

@@ -1,15 +1,14 @@
 from __future__ import annotations
 
-import re
-
 from review_agent.rule import (
     Event,
     InjectionRule,
     Origin,
     Severity,
+    regex,
 )
 
-_CONFIGURED = re.compile(r"\b(?:settings|config)\b")
+_CONFIGURED = regex(r"\b(?:settings|config)\b")
 
 
 class TemplateInjection(InjectionRule):

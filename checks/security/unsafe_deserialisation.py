@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from review_agent.rule import (
     Event,
@@ -10,11 +9,12 @@ from review_agent.rule import (
     Origin,
     Severity,
     facts,
+    regex,
 )
 
 from .deployment import is_a_script
 
-_RECEIVED = re.compile(r"\.(?:content|iter_content|body|recv\w*)\b")
+_RECEIVED = regex(r"\.(?:content|iter_content|body|recv\w*)\b")
 
 
 class UnsafeDeserialisation(InjectionRule):

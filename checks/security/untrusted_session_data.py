@@ -9,9 +9,10 @@ from review_agent.rule import (
     Event,
     InjectionRule,
     Severity,
+    regex,
 )
 
-_AUTHORITY = re.compile(
+_AUTHORITY = regex(
     r"(?:user|account|tenant|email)(?:_?id|_?name)?$|uid$|roles?$|admin$|permissions?$|logged_?in$|verified$|authenticated$|price$",
     re.IGNORECASE,
 )

@@ -10,13 +10,14 @@ from review_agent.rule import (
     FlowRule,
     Severity,
     last_name,
+    regex,
     statements,
 )
 
-_OPT_OUT = re.compile(
+_OPT_OUT = regex(
     r"verif|insecure|validate_?cert|check_?(?:cert|host)|trusted|self_?signed|ignore_?(?:ssl|tls|cert)", re.IGNORECASE
 )
-_FETCHES_A_CERTIFICATE = re.compile(r"(?:get|fetch|read)_\w{0,20}cert")
+_FETCHES_A_CERTIFICATE = regex(r"(?:get|fetch|read)_\w{0,20}cert")
 _CLIENTS = ("session", "client", "http", "web")
 
 

@@ -8,6 +8,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import NoReturn
@@ -35,10 +36,18 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
 
+def run_and_exit() -> NoReturn:
+    """The program's entry. Taking every module and tree apart on the way out would only cost time."""
+    status = main()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    atexit._run_exitfuncs()
+    os._exit(status)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(*GC_THRESHOLDS)
-    if arguments is None:
-        atexit.register(gc.freeze)  # Taking every tree apart on the way out would only cost time.
     try:
         return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except InputError as error:

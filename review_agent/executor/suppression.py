@@ -12,7 +12,7 @@ from typing import Literal
 from review_agent.model.records import record
 from review_agent.rule.base import Rule
 
-_ANY_MARKER = r"(?i)review-agent: ?ignore|nosec|nosemgrep|noqa"
+_SIGNS = ("review-agent:", "nosec", "nosemgrep", "noqa:")
 _MARKER = (
     r"(?i)(?:#|//|--|/\*|<!--|;)[ \t]{0,8}(?:"
     r"review-agent: ?ignore\[(?P<own>[^\]\[]*)\]"
@@ -44,8 +44,11 @@ class Markers:
     def __init__(self, text: str, python: bool) -> None:
         self.all: list[Marker] = []
         self._covering: dict[int, list[Marker]] = defaultdict(list)
-        if re.search(_ANY_MARKER, text):
-            for comment in _python_comments(text) if python else _text_comments(text):
+        lowered = text.lower()
+        last = max(map(lowered.rfind, _SIGNS))
+        if last >= 0:
+            last_line = lowered.count("\n", 0, last) + 1
+            for comment in _python_comments(text, last_line) if python else _text_comments(text):
                 for marker in _markers(comment):
                     self._add(marker, comment)
 
@@ -80,7 +83,8 @@ def _markers(comment: _Comment) -> Iterator[Marker]:
                 yield Marker(kind, names, match[0].lstrip("#/-*<!; \t"), reason, comment.line)
 
 
-def _python_comments(text: str) -> Iterator[_Comment]:
+def _python_comments(text: str, last_line: int) -> Iterator[_Comment]:
+    """Those up to `last_line`, and perhaps a few more."""
     waiting: list[tuple[str, int]] = []
     first = 0
     decorated = False
@@ -94,6 +98,8 @@ def _python_comments(text: str) -> Iterator[_Comment]:
                 # A comment above a decorator speaks of the function.
                 waiting = [entry for entry in waiting if decorated and entry[1] < first]
                 first = 0
+                if line >= last_line and not waiting:
+                    return
             elif not first and token.string.strip():
                 first, decorated = line, token.string == "@"
     except (tokenize.TokenError, SyntaxError):

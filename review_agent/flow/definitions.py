@@ -21,6 +21,7 @@ from review_agent.flow.values import (
     Value,
     join_all,
 )
+from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, Module
 from review_agent.semantic.project import Symbol, Variable
 from review_agent.semantic.scope import dotted, last_name
@@ -31,7 +32,7 @@ FIELD_BUDGET = 1
 _BUILTINS = frozenset(dir(builtins))
 _MOST_STORING_METHODS = 4
 _LONG_METHOD = 50
-_STORE = re.compile(
+_STORE = regex(
     r"(?:\[[^\n]{1,80}?\]|, ?[\w., ]{1,120}?)? ?[+|]?=(?!=)|: ?\w"
     r"|\.(?:append|extend|insert|add|update|appendleft|setdefault)\("
 )

@@ -18,6 +18,7 @@ from review_agent.flow.statements import run_block, run_body
 from review_agent.flow.summaries import Summary, summarise
 from review_agent.flow.values import NOTHING, Routine, Value, refined
 from review_agent.model.records import record
+from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, FunctionNode, Module
 from review_agent.semantic.project import Project
 
@@ -25,7 +26,7 @@ Depth = Literal["project", "file", "function"]
 Unit = Function | Class | Module
 """What is analysed on its own: an outermost function, a class body or a module body."""
 
-_PLAIN_CALL = re.compile(r"return (?:await )?\w+\((?:self, )?(?:request, )?\*args, \*\*\w+\)")
+_PLAIN_CALL = regex(r"return (?:await )?\w+\((?:self, )?(?:request, )?\*args, \*\*\w+\)")
 
 
 @record

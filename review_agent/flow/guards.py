@@ -11,14 +11,15 @@ from review_agent.flow.events import Call
 from review_agent.flow.frame import Frame
 from review_agent.flow.origins import MARK, Known, Origins, about, both, derive
 from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Size, Value
+from review_agent.model.regex import regex
 
 OPAQUE = "(?)"
 """In an origin's name, a call that could not be followed."""
 OFF_SITE = facts.safe_for("url redirect")
 _ON_SITE = facts.safe_for("redirect")
 CONFINED = facts.safe_for("path")
-_HOST = re.compile(r"\.(?:netloc|hostname|host)(?:\.|$)")
-_FIXED_HOST = re.compile(r"[a-z][\w+.-]{0,20}://[^/]+/|/\w", re.IGNORECASE)
+_HOST = regex(r"\.(?:netloc|hostname|host)(?:\.|$)")
+_FIXED_HOST = regex(r"[a-z][\w+.-]{0,20}://[^/]+/|/\w", re.IGNORECASE)
 _CHARACTER_TESTS = frozenset({"isalnum", "isalpha", "isdigit", "isdecimal", "isnumeric", "isidentifier"})
 _DENIED_CHARACTERS = facts.safe_for("shell sql html path ldap xpath code template")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from typing import NamedTuple
 
 from review_agent.flow import facts
@@ -12,11 +11,12 @@ from review_agent.flow.frame import Frame
 from review_agent.flow.library import Handler
 from review_agent.flow.origins import PARAMETER, REMOTE, Origin
 from review_agent.flow.values import Instance, Value
+from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function
 from review_agent.semantic.project import Variable
 from review_agent.semantic.scope import last_name
 
-_PLACEHOLDER = re.compile(r"<(?:(\w+)(?:\([^()<>]*\))?:)?(\w+)(?::([^<>]*))?>|\{(\w+)(?::([^{}]*))?\}")
+_PLACEHOLDER = regex(r"<(?:(\w+)(?:\([^()<>]*\))?:)?(\w+)(?::([^<>]*))?>|\{(\w+)(?::([^{}]*))?\}")
 _TYPED_CONVERTERS = frozenset({"int", "float", "uuid", "any", "slug"})
 _SEGMENT = frozenset({"path", facts.UNROOTED})
 """One part of a URL's path holds no slash."""
@@ -24,7 +24,7 @@ _MATCHED = frozenset({facts.UNSURE, "path", "redirect", "url", "html"})
 _OWN_SHELL = frozenset({"shell", "argument"})
 """Whoever runs a command-line tool has a shell already."""
 _INJECTED = frozenset({"Depends", "Security"})
-_KEY_NAME = re.compile(r"(?:^|_)(?:pk|id|uuid|slug|year|month|day|page|format)$")
+_KEY_NAME = regex(r"(?:^|_)(?:pk|id|uuid|slug|year|month|day|page|format)$")
 
 
 class _Route(NamedTuple):

@@ -29,10 +29,11 @@ from review_agent.flow.values import (
     refined,
     sequence,
 )
+from review_agent.model.regex import regex
 from review_agent.semantic.module import Class
 from review_agent.semantic.scope import dotted, last_name
 
-_CACHED = re.compile(r"cache|memoi[sz]|memo\b", re.IGNORECASE)
+_CACHED = regex(r"cache|memoi[sz]|memo\b", re.IGNORECASE)
 _DEFERRED = frozenset({"sync_to_async", "database_sync_to_async", "run_on_executor", "threaded"})
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 
 from review_agent.flow import facts
@@ -13,10 +12,11 @@ from review_agent.flow.guards import OPAQUE, about_hosts, verdict
 from review_agent.flow.library import select
 from review_agent.flow.origins import MARK, Origin, Origins, about, both, derive, knowing, merge
 from review_agent.flow.values import NOTHING, Value, origins_of
+from review_agent.model.regex import regex
 
 _INDIRECT = frozenset({facts.INDIRECT})
-_VALIDATOR = re.compile(r"_?(?:is_)?(?:valid|safe|allowed|check|verify|ensure|assert|saniti[sz]e|escape|quote|secure)")
-_CLEANER = re.compile(r"saniti[sz]e|escape|quote|secure_")
+_VALIDATOR = regex(r"_?(?:is_)?(?:valid|safe|allowed|check|verify|ensure|assert|saniti[sz]e|escape|quote|secure)")
+_CLEANER = regex(r"saniti[sz]e|escape|quote|secure_")
 
 
 def emit_sinks(frame: Frame, call: Call, name: str) -> None:

@@ -11,10 +11,11 @@ from review_agent.flow import facts
 from review_agent.flow.frame import Frame
 from review_agent.flow.origins import Hop, Located, Origin, derive, merge
 from review_agent.flow.values import HOLE, Size, Value, constant, join_all, made_safe
+from review_agent.model.regex import regex
 
 _LONGEST_CONSTANT = 4000
 _LONGEST_TEXT = 600
-_SQL = re.compile(
+_SQL = regex(
     r"[\s(\0]{0,40}(?:select\s|insert\s+(?:or \w+ |ignore )?into\b|update\s.{1,200}?\sset\b"
     r"|delete\s+from\b|with\s.{1,80}\sas\s*\("
     r"|(?:create|drop|alter|truncate)\s+(?:or replace |unique |temp\w* |materialized |virtual )?"
@@ -23,10 +24,10 @@ _SQL = re.compile(
     r"(?-i:(?:SAVEPOINT|RELEASE|ROLLBACK|PRAGMA|GRANT|REVOKE|CALL|SHOW|COPY|TRUNCATE|USE|DESCRIBE)\s))",
     re.IGNORECASE | re.DOTALL,
 )
-_FIXED_HOST = re.compile(r"(?:[a-z\0][\w+.\0-]{0,20}://[^/?#]+|\0[^/?#:]{0,40})[/?#]", re.IGNORECASE)
-_LOCAL_PATH = re.compile(r"/[^/\\\0]|[\w.-]+/|[^?#]*[?#]")
-_PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?[-+ #0]*+[\d*]*(?:\.[\d*]+)?([a-zA-Z%])")
-_BEFORE_A_VALUE = re.compile(
+_FIXED_HOST = regex(r"(?:[a-z\0][\w+.\0-]{0,20}://[^/?#]+|\0[^/?#:]{0,40})[/?#]", re.IGNORECASE)
+_LOCAL_PATH = regex(r"/[^/\\\0]|[\w.-]+/|[^?#]*[?#]")
+_PERCENT_FIELD = regex(r"%(?:\((\w+)\))?[-+ #0]*+[\d*]*(?:\.[\d*]+)?([a-zA-Z%])")
+_BEFORE_A_VALUE = regex(
     r"""(?:[=<>]|\b(?:like|limit|offset|between)|\b(?:in|values) ?\([^()]{0,40}) ?["%]{0,40}$""", re.IGNORECASE
 )
 _OFF_SITE = frozenset({"url", "redirect"})

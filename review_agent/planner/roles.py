@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 
 from review_agent.errors import Unreadable
 from review_agent.model.change import Snapshot
@@ -32,7 +32,7 @@ class Roles:
 
     def of(self, path: str, changed: tuple[str | None, bytes] | None = None) -> Role:
         """For a changed file, `changed` is its path at base and its content at head. A header must be in both."""
-        stated = {role: holds for globs, role, holds in self._attributes if globs.match(path)}
+        stated = {role: holds for pattern, role, holds in self._attributes if _matches(pattern, path)}
         for role, holds in stated.items():
             if holds:
                 return role
@@ -58,18 +58,33 @@ class Roles:
         return _has_generated_header(now) and old_path is not None and _has_generated_header(self._read(old_path))
 
     @cached_property
-    def _attributes(self) -> list[tuple[Globs, Role, bool]]:
+    def _attributes(self) -> list[tuple[str, Role, bool]]:
         found = []
         for line in self._read(".gitattributes").decode("utf-8-sig", "replace").split("\n"):
             pattern, *words = line.split() or [""]
             for word in words:
                 name, _, value = word.lstrip("-!").partition("=")
                 if name in _ATTRIBUTES and not pattern.startswith(("#", "!")):
-                    try:
-                        found.append((Globs([pattern]), _ATTRIBUTES[name], word[0] not in "-!" and value != "false"))
-                    except (ValueError, re.error):
-                        continue  # git passes over such a line too.
+                    found.append((pattern, _ATTRIBUTES[name], word[0] not in "-!" and value != "false"))
         return found
+
+
+def _matches(pattern: str, path: str) -> bool:
+    # The library that reads patterns is slow to import, and most paths lack even a pattern's plain parts.
+    return all(part in path for part in _plain_parts(pattern)) and _globs(pattern).match(path)
+
+
+@cache
+def _plain_parts(pattern: str) -> list[str]:
+    return re.split(r"[*?/]", re.split(r"[\[\\]", pattern)[0])
+
+
+@cache
+def _globs(pattern: str) -> Globs:
+    try:
+        return Globs([pattern])
+    except (ValueError, re.error):
+        return Globs()  # git passes over such a line too.
 
 
 def _has_generated_header(data: bytes) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable
 
 from review_agent.flow import facts
@@ -11,10 +10,11 @@ from review_agent.flow.events import COSTS, Event
 from review_agent.flow.origins import LOOP, PARAMETER, UNKNOWN, Known, Origin
 from review_agent.flow.strings import looks_like_sql
 from review_agent.flow.values import Instance, Modelled, Routine, Type, Value
+from review_agent.model.regex import regex
 from review_agent.semantic.module import Function
 from review_agent.semantic.scope import last_name
 
-_POSITION = re.compile(r"@\d+(?::\d+)?")
+_POSITION = regex(r"@\d+(?::\d+)?")
 
 
 def interface(function: Function, analysis: Analysis) -> Hashable:

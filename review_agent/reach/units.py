@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from review_agent.flow.engine import Unit
+from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, FunctionNode, Module
 from review_agent.semantic.scope import Import, scope_of
 
 MODULE_BODY = "<module>"
-_WORD = re.compile(r"\w+")
+_WORD = regex(r"\w+")
 
 
 class Units:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
 from review_agent.model.detection import Severity, TraceStep
 from review_agent.model.plan import Replan
+from review_agent.model.regex import regex
 from review_agent.model.review import Finding, Fix, Maintainability, Review, Suppressed
 from review_agent.model.words import counted
 
-_COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_COMMIT_ID = regex(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def severity_counts(findings: Iterable[Finding]) -> dict[Severity, int]:

@@ -7,6 +7,7 @@ from review_agent.flow.strings import looks_like_sql
 from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Size, Value
 from review_agent.model.detection import Detection, Measure, Mend, Severity, Site, Standing, TraceStep
 from review_agent.model.records import mutable, record
+from review_agent.model.regex import regex
 from review_agent.model.thresholds import Thresholds
 from review_agent.rule.base import ChangeRule, ModulePair, ParsedFile, Rule, SyntaxRule, TextFile, TextRule
 from review_agent.rule.flow import FlowRule, InjectionRule, UnsafeCallRule, without_repeats
@@ -55,6 +56,7 @@ __all__ = [
     "mutable",
     "normalised",
     "record",
+    "regex",
     "statements",
     "targets_of",
     "without_repeats",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -12,12 +11,13 @@ from review_agent.flow import facts
 from review_agent.flow.events import Event
 from review_agent.flow.origins import PARAMETER, REMOTE, Origin, Place
 from review_agent.model.detection import Detection, Mend, Severity, Site, Standing, TraceStep
+from review_agent.model.regex import regex
 from review_agent.rule.base import Rule
 
-_POSITION = re.compile(r"@\d+(?::\d+)?")
+_POSITION = regex(r"@\d+(?::\d+)?")
 _LONGEST_UNGUARDED_TRAIL = 6
 """Further than this, a guard that seems lost is more often an accident of the analysis."""
-_SIDE_CODE = re.compile(
+_SIDE_CODE = regex(
     r"(?:^|/)(?:examples?|samples?|demos?|docs?|scripts|dev|testing|benchmarks?|alembic|management/commands)/"
     r"|(?:^|/)(?:demo|seed|populate)\w{0,30}\.py$"
 )

@@ -29,6 +29,8 @@ from review_agent.flow.values import (
     origins_of,
     sequence,
 )
+from review_agent.model.records import record
+from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, Module
 from review_agent.semantic.project import Project, Variable
 from review_agent.semantic.scope import dotted, last_name
@@ -86,6 +88,8 @@ __all__ = [
     "path_joined",
     "read_attribute",
     "read_pattern",
+    "record",
+    "regex",
     "remote",
     "sequence",
     "size_of",

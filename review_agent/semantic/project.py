@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from review_agent.errors import Unreadable
 from review_agent.model.records import record
+from review_agent.model.regex import regex
 from review_agent.semantic.files import Files
 from review_agent.semantic.layout import Layout
 from review_agent.semantic.module import Class, Function, Module
@@ -18,8 +19,8 @@ from review_agent.semantic.scope import Import, Scope, imported_by, scope_of
 
 T = TypeVar("T")
 _MISSING: Any = object()
-_VENDOR_PREFIX = re.compile(r"^\w+(?:\.\w+)?\.(?:_vendor|vendored|_vendored|extern)(?:\.|$)")
-_IMPORT_LINE = re.compile(r"\n[ \t]*(?:from|import) +(\w+)")
+_VENDOR_PREFIX = regex(r"^\w+(?:\.\w+)?\.(?:_vendor|vendored|_vendored|extern)(?:\.|$)")
+_IMPORT_LINE = regex(r"\n[ \t]*(?:from|import) +(\w+)")
 
 
 @record

@@ -7,9 +7,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from review_agent.errors import Unreadable
 from review_agent.model.change import Snapshot
+from review_agent.model.regex import regex
 from review_agent.sources.decoding import is_python, may_be_python
 
-_WORD = re.compile(rb"\w+")
+_WORD = regex(rb"\w+")
 _FEW_WORDS = 24
 
 
