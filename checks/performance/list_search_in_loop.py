@@ -2,25 +2,45 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from review_agent.rule import (
     Detection,
     Enclosing,
     Event,
     FlowRule,
+    Loop,
     Severity,
     Size,
+    Standing,
     Value,
+    dotted,
+    last_name,
+    regex,
 )
 
-from .loops import is_made_in, is_short_by_name, long_loop, trace_from
+from .loops import (
+    is_made_in,
+    is_part_of_a_record,
+    is_short_by_name,
+    long_loop,
+    runs_over_a_parameter,
+    runs_over_data,
+    trace_from,
+)
+
+_TAKES = frozenset({"pop", "popleft", "heappop", "get", "popitem", "readline", "fetchone"})
+_PICKED = ("allowed", "excluded", "ignored", "required", "skipped", "supported", "enabled")
+_LABEL = regex(r"(?:^|_)(?:type|kind|prefix|suffix|category|field|column|col|param|attr)(?:_?name)?$")
+"""There are few different ones of these, however many things carry them."""
 
 
 class ListSearchInLoop(FlowRule):
     """Searching a list reads it from the start, and taking from its front moves all the rest. In a loop, with a list
     that grows with the input, ten times the data costs a hundred times the time.
 
-    Sets, and lists that the program's text bounds, are left alone.
+    Sets, and lists that the program's text bounds, are left alone. So is a search in a loop that shows no sign of
+    running over rows, a file or a function's whole input, unless the change put the list in place of a set.
     """
 
     id = "quadratic-list-use"
@@ -29,7 +49,7 @@ class ListSearchInLoop(FlowRule):
     cwe = (407,)
     summary = "A growing list is searched or shifted in a loop"
     advice = "Use a set or a dictionary for lookups, and a `collections.deque` for a queue."
-    events = ("scan", "shift")
+    events = ("scan", "shift", "lookup")
     fires = (
         """
         def unique(rows):
@@ -62,13 +82,19 @@ class ListSearchInLoop(FlowRule):
         seen: set[tuple[object, ...]] = set()
         for event in events:
             for found in self.check(event):
-                if (key := (event.function, event.detail or event.place)) not in seen:
+                if found.standing is not Standing.DEFECT:
+                    yield found
+                elif (key := (event.function, event.detail or event.place)) not in seen:
                     seen.add(key)
                     yield found
 
     def check(self, event: Event) -> Iterator[Detection]:
         enclosing, value = long_loop(event), event.value
-        if is_short_by_name(event.detail) or not (event.detail or value.size == Size.GROWS):
+        if event.kind == "lookup":
+            if enclosing:
+                yield replace(self.found(event, ""), standing=Standing.GUARDED)
+            return
+        if _is_a_choice(event.detail) or not (event.detail or value.size == Size.GROWS):
             return
         # A helper's own list is new at each call. Only one that the loop hands it, or that its object keeps, is shared.
         if enclosing and enclosing.at != event.place and not _is_shared(event):
@@ -78,18 +104,24 @@ class ListSearchInLoop(FlowRule):
         if enclosing.loop.varies(Value(value.origins)) and value.size != Size.GROWS:
             return
         name = f"`{event.detail}`" if event.detail else "a list"
-        if event.kind == "shift":
-            if value.size != Size.GROWS and enclosing.loop.over is not None:
-                return
+        standing = Standing.DEFECT
+        if event.kind == "shift" and _is_a_long_queue(event, enclosing.loop):
             message = f"Each pass moves every element of {name}, so the loop is quadratic"
             advice = "Make it a `collections.deque`, and use `popleft()` and `appendleft()`."
-        elif _is_long(event, enclosing):
+        elif event.kind == "scan":
+            # Any other search is reported only if the change turned a set into this list.
+            standing = standing if _is_a_long_search(event, enclosing) else Standing.UNGUARDED
             message = f"Each pass searches {name} from its start, so the loop is quadratic"
             advice = "Keep the elements in a set, or in a dictionary if their order or position matters."
         else:
             return
         trace = trace_from(enclosing, event, "the list is searched" if event.kind == "scan" else "the list is shifted")
-        yield Detection(self.id, self.severity, event.place.site(), message, advice, trace=trace)
+        yield Detection(self.id, self.severity, event.place.site(), message, advice, trace=trace, standing=standing)
+
+
+def _is_a_choice(name: str) -> bool:
+    """Whether a list is named as a few things that someone has picked."""
+    return is_short_by_name(name) or name.rpartition(".")[2].lstrip("_").startswith(_PICKED)
 
 
 def _is_shared(event: Event) -> bool:
@@ -97,11 +129,59 @@ def _is_shared(event: Event) -> bool:
     return len(event.chain) == 1 and event.value.size == Size.GROWS and event.detail.partition(".")[0] in parameters
 
 
-def _is_long(event: Event, enclosing: Enclosing) -> bool:
-    node = event.place.node
-    needle = node.left if isinstance(node, ast.Compare) else next(iter(getattr(node, "args", ())), None)
-    if isinstance(needle, ast.Constant):
+def _is_a_long_queue(event: Event, loop: Loop) -> bool:
+    if loop.over is not None and not runs_over_data(loop) and not runs_over_a_parameter(loop):
         return False
-    if event.value.size == Size.GROWS:
-        return True
-    return enclosing.loop.over is not None and any(origin.is_data for origin in event.value.all_origins())
+    if loop.over is None and last_name(event.place.node) == "insert" and not _is_a_work_list(loop):
+        return False
+    # A list that is shifted whenever it passes a length is a short window.
+    is_window = any(
+        isinstance(node, ast.Compare)
+        and isinstance(node.ops[0], ast.Gt | ast.GtE)
+        and ast.unparse(node.left) == f"len({event.detail})"
+        and getattr(node.comparators[0], "value", None) not in (0, 1)
+        for node in ast.walk(loop.node)
+    )
+    return not is_window and (loop.over is None or event.value.size == Size.GROWS)
+
+
+def _is_a_long_search(event: Event, enclosing: Enclosing) -> bool:
+    """Most lists in most programs are short, so the loop and the list must each show that they follow the data."""
+    node, loop = event.place.node, enclosing.loop
+    needle = node.left if isinstance(node, ast.Compare) else next(iter(getattr(node, "args", ())), None)
+    if needle is None or isinstance(needle, ast.Constant) or _LABEL.search(last_name(needle)):
+        return False
+    is_filled_here = enclosing.at != event.place or _is_appended_to(event.detail, loop)
+    if loop.over is None:
+        return is_filled_here and _is_a_work_list(loop)
+    targets = {it.id for it in ast.walk(getattr(loop.node, "target", needle)) if isinstance(it, ast.Name)}
+    seeks_the_item = any(isinstance(it, ast.Name) and it.id in targets for it in ast.walk(needle))
+    if runs_over_data(loop):
+        return not is_part_of_a_record(loop) and event.detail.partition(".")[0] not in targets
+    if not (runs_over_a_parameter(loop) and len(event.loops) == 1):
+        return False
+    if is_filled_here:
+        return seeks_the_item or _is_a_key_of(needle, targets, loop)
+    is_data = event.value.size == Size.GROWS or any(origin.is_data for origin in event.value.all_origins())
+    return is_data and seeks_the_item and "." not in event.detail.removeprefix("self.") and event.detail not in targets
+
+
+def _is_a_key_of(needle: ast.AST, targets: set[str], loop: Loop) -> bool:
+    """Whether the loop's body opens by working the needle out from its item."""
+    first = loop.node.body[0] if isinstance(loop.node, ast.For | ast.AsyncFor) else None
+    is_assigned = isinstance(first, ast.Assign) and dotted(first.targets[0]) == dotted(needle)
+    return is_assigned and any(dotted(node) in targets for node in ast.walk(first or needle))
+
+
+def _is_a_work_list(loop: Loop) -> bool:
+    """`while pending:` and the like, which may visit all of a graph."""
+    return any(isinstance(node, ast.Call) and last_name(node) in _TAKES for node in ast.walk(loop.node))
+
+
+def _is_appended_to(name: str, loop: Loop) -> bool:
+    growing = (f"{name}.append", f"{name}.extend", f"{name}.insert")
+    return any(
+        dotted(node.func) in growing if isinstance(node, ast.Call) else dotted(node.target) == name
+        for node in ast.walk(loop.node)
+        if isinstance(node, ast.Call | ast.AugAssign)
+    )

@@ -20,11 +20,12 @@ from review_agent.rule import (
 
 _VIEWS = frozenset({"range", "enumerate", "items", "keys", "values", "sorted", "list", "reversed", "zip"})
 _NOT_PER_ITEM = regex(r"batch|chunk|retr(?:y|ies)|attempt|tries|pages|paginat|partition|shard|window", re.IGNORECASE)
+_WHOLE_FILE = regex(r"file@[^.]*(?:\.(?:read\w{0,5}|split\w{0,5}|\(\))){0,4}")
 _OF_THE_PROGRAM = regex(
     r"(?:^|_)(?:models|tables|fields|columns|apps|aliases|databases|classes|statements|headers|attrs|attributes|properties"
     r"|options|plugins|flags|args|arguments|params|kwargs|settings|extensions|locales|languages|formats|scopes|providers"
     r"|backends|engines|types|checks|errors|excluded?|excludes|ignored?|include|forms|formsets|panels|choices|actions|schema"
-    r"|blacklist|whitelist|filters?_?|patterns|rules|handlers|permissions|fixtures?|proxies|tools)(?:_list|_names)?$"
+    r"|blacklist|whitelist|filters?_?|patterns|rules|handlers|permissions|fixtures?|proxies|tools)(?:_list|_names|_to_[a-z]{1,20})?$"
 )
 """Collections that a program's text or settings fill, and that stay short however much data there is."""
 
@@ -40,6 +41,39 @@ def is_per_item(loop: Loop) -> bool:
     if isinstance(loop.over.type, Modelled):
         return not any(_NOT_PER_ITEM.search(name) for name in names[1:2])
     return not any(_NOT_PER_ITEM.search(name) or is_short_by_name(name) for name in names)
+
+
+def runs_over_data(loop: Loop) -> bool:
+    """Whether it runs over rows, the lines of a file or remote input."""
+    over = loop.over
+    if over is None:
+        return False
+    is_file = any(_WHOLE_FILE.fullmatch(origin.name) for origin in over.all_origins())
+    return is_file or isinstance(over.type, Modelled) or over.is_remote
+
+
+def runs_over_a_parameter(loop: Loop) -> bool:
+    function = loop.place.module.function_at(loop.place.node.lineno)
+    parameters = {it.arg for it in ast.walk(function.node.args) if isinstance(it, ast.arg)} if function else set()
+    return dotted(_viewed(loop.place.node)) in parameters
+
+
+def is_part_of_a_record(loop: Loop) -> bool:
+    """Whether it runs over one field of something, such as `entry["aliases"]`, which is seldom long."""
+    node = _viewed(loop.place.node)
+    node = node.values[0] if isinstance(node, ast.BoolOp) else node
+    if (loop.over and loop.over.is_remote) or dotted(node).rpartition(".")[0] == "self":
+        return False
+    return isinstance(node, ast.Subscript | ast.Attribute) or (isinstance(node, ast.Call) and last_name(node) == "get")
+
+
+def _viewed(node: ast.AST) -> ast.AST:
+    """`rows` of `enumerate(rows)`, `rows.items()` and `range(len(rows))`."""
+    while isinstance(node, ast.Call) and last_name(node) in (*_VIEWS, "len", "split", "splitlines"):
+        if not isinstance(node.func, ast.Attribute) and not node.args:
+            break
+        node = node.func.value if isinstance(node.func, ast.Attribute) else node.args[0]
+    return node
 
 
 def is_short_by_name(name: str) -> bool:

@@ -15,7 +15,7 @@ from review_agent.rule import (
     without_repeats,
 )
 
-from .loops import is_made_in, is_per_item, item_name
+from .loops import is_made_in, is_part_of_a_record, is_per_item, item_name, runs_over_a_parameter, runs_over_data
 
 
 class NestedScan(FlowRule):
@@ -62,12 +62,21 @@ class NestedScan(FlowRule):
             is_same = outer.loop.varies(Value(over.origins)) or is_made_in(
                 outer.loop, event.place, dotted(inner.loop.place.node)
             )
-            if joins and is_per_item(outer.loop) and not is_same and _only_filters(inner.loop, node):
+            if joins and _is_long(outer.loop, len(event.loops)) and not is_same and _only_filters(inner.loop, node):
                 message = f"`{inner.loop.place.code(40)}` is scanned once per {item_name(outer.loop)} to find matches"
                 steps = [outer.loop.place.step("the outer loop"), inner.loop.place.step("the inner loop")]
                 trace = without_repeats([*steps, event.place.step("every pair is compared")])
                 yield Detection(self.id, self.severity, event.place.site(), message, trace=trace)
                 return
+
+
+def _is_long(outer: Loop, depth: int) -> bool:
+    """Loops over one record's parts, over positions, or far down in a nest are short."""
+    if not is_per_item(outer) or is_part_of_a_record(outer):
+        return False
+    return (
+        runs_over_data(outer) or runs_over_a_parameter(outer) or (depth == 2 and last_name(outer.place.node) != "range")
+    )
 
 
 def _only_filters(loop: Loop, comparison: ast.Compare) -> bool:

@@ -9,6 +9,7 @@ from review_agent.rule import (
     Event,
     FlowRule,
     Loop,
+    Modelled,
     Place,
     Severity,
     dotted,
@@ -94,7 +95,7 @@ class QueryInLoop(FlowRule):
 
     def check(self, event: Event) -> Iterator[Detection]:
         enclosing = varying_loop(event)
-        if enclosing and not _asks_for_a_batch(event, enclosing.loop):
+        if enclosing and not _asks_for_a_batch(event, enclosing.loop) and not _is_far_from_rows(event, enclosing):
             message = f"One query per {item_name(enclosing.loop)}"
             trace = trace_from(enclosing, event, "a query runs")
             yield Detection(self.id, self.severity, enclosing.at.site(), message, _batching_advice(event), trace=trace)
@@ -102,6 +103,18 @@ class QueryInLoop(FlowRule):
 
 def _writes_through_a_helper(enclosing: Enclosing) -> bool:
     return _WRITES.match(last_name(enclosing.at.node)) is not None
+
+
+def _is_far_from_rows(event: Event, enclosing: Enclosing) -> bool:
+    """Raw SQL deep under a loop over something else is mostly a database tool at work, with nothing to join."""
+    over = enclosing.loop.over
+    places = [hop.place for hop in event.chain]
+    depth = len(places) - places.index(enclosing.at) if enclosing.at in places else 0
+    parameters = [argument.arg for argument in event.function.node.args.args] if event.function else []
+    is_handed_sql = event.detail == "sql" and any(
+        dotted(it) in parameters for it in getattr(event.place.node, "args", ())[:1]
+    )
+    return is_handed_sql and depth > 1 and not isinstance(over and over.type, Modelled)
 
 
 def _asks_for_a_batch(event: Event, loop: Loop) -> bool:

@@ -18,7 +18,7 @@ from review_agent.rule import (
     targets_of,
 )
 
-from .loops import is_made_in, trace_from
+from .loops import is_made_in, is_short_by_name, trace_from
 
 
 class RebuiltEachPass(FlowRule):
@@ -71,7 +71,7 @@ class RebuiltEachPass(FlowRule):
                 yield replace(found, advice="Use `list(itertools.chain.from_iterable(lists))`.")
             return
         enclosing = next((it for it in reversed(event.loops) if not it.loop.is_bounded), None)
-        if enclosing is None:
+        if enclosing is None or is_short_by_name(last_name(enclosing.loop.place.node)):
             return
         name = event.detail if event.kind == "sort" else _accumulator(event, enclosing.loop)
         if not name or is_made_in(enclosing.loop, event.place, name):
@@ -94,7 +94,9 @@ def _accumulator(event: Event, loop: Loop) -> str:
     node = event.place.node
     if isinstance(node, ast.AugAssign):
         is_copied = event.value.type in ("bytes", "tuple") and not _is_drained(dotted(node.target), loop)
-        return dotted(node.target) if is_copied else ""
+        # Padding and packing add a byte or two to a field that stays short.
+        is_field = isinstance(node.value, ast.Constant) or last_name(node.value) == "pack"
+        return dotted(node.target) if is_copied and not is_field else ""
     if event.kind == "rebuild" and event.value.type not in ("list", "tuple", "bytes") and event.detail.type != "list":
         return ""
     for statement in statements(loop.node):
@@ -126,6 +128,8 @@ def _counts_down(test: ast.expr) -> bool:
 
 def _is_sorted_again(event: Event, enclosing: Enclosing) -> bool:
     value = event.value
+    if event.detail in map(dotted, ast.walk(getattr(enclosing.loop.node, "target", ast.Pass()))):
+        return False
     if value.size == Size.GROWS:
         return not event.chain
     is_same = not enclosing.loop.varies(value) and enclosing.loop.over is not None and not event.chain

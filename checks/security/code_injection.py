@@ -5,7 +5,11 @@ from review_agent.rule import (
     InjectionRule,
     Origin,
     Severity,
+    regex,
 )
+
+_CONFIGURED = regex(r"\.(?:settings|config)\.")
+_DEFINITION = regex(r"\s{0,80}(?:def|class|lambda|import|from|async def) ")
 
 
 class CodeInjection(InjectionRule):
@@ -44,6 +48,8 @@ class CodeInjection(InjectionRule):
     )
 
     def distrusts(self, event: Event, origin: Origin) -> bool:
-        """`exec` of a whole program in a namespace of its own is a loader, which is there to run what it is given."""
+        """A loader runs a whole program in a namespace of its own, and a generator writes a definition for it."""
         call = event.call
+        if _DEFINITION.match(event.value.text) or _CONFIGURED.search(origin.name):
+            return False
         return not (call and call.method == "exec" and len(call.arguments) > 1 and origin.built is None)

@@ -22,6 +22,8 @@ _ACCOUNT_STEPS = frozenset(
 _POOLS = frozenset({"key", "keys", "tokens", "secrets", "passwords"})
 _ALPHABETS = frozenset({"chars", "characters", "alphabet", "charset", "letters", "length", "len", "size"})
 _MADE_UP = frozenset({"fake", "dummy", "mock", "sample", "test", "demo", "populate"})
+_STRONG = regex(r"uuid4\(\)[.\w)]{0,8} \+|\+ [\w.(]{0,12}uuid4\(|secrets\.token_|urandom\(")
+"""One strong part is enough."""
 _LANGUAGE = regex(r"tokeniz|vocab|corpus")
 
 
@@ -65,7 +67,7 @@ class PredictableSecret(FlowRule):
         if not _names_a_secret(words(event.detail), event):
             return
         for origin in event.value.origins:
-            if origin.kind == MARK and origin.name.startswith("predictable") and not _picks_a_secret(origin):
+            if origin.kind == MARK and origin.name.startswith("predictable") and not _is_harmless(origin):
                 label = event.detail.split()[0]
                 steps = [origin.place.step("a predictable value is made"), event.place.step(f"it is used as `{label}`")]
                 site = origin.place.site()
@@ -78,6 +80,11 @@ class PredictableSecret(FlowRule):
                     trace=without_repeats(steps),
                     mend=Mend("secure-random", site),
                 )
+
+
+def _is_harmless(origin: Origin) -> bool:
+    module, node = origin.place
+    return _picks_a_secret(origin) or _STRONG.search(module.lines[node.lineno - 1]) is not None
 
 
 def _picks_a_secret(origin: Origin) -> bool:

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from review_agent.rule import (
+    HOLE,
     Event,
     InjectionRule,
     Origin,
@@ -8,6 +9,8 @@ from review_agent.rule import (
 )
 
 from .deployment import is_a_script
+
+_COMMANDS = frozenset({"cmd", "command", "cmdline", "command_line", "script"})
 
 
 class ShellInjection(InjectionRule):
@@ -53,4 +56,6 @@ class ShellInjection(InjectionRule):
     )
 
     def distrusts(self, event: Event, origin: Origin) -> bool:
-        return not is_a_script(event.place.module)
+        """A function that is given a whole command is there to run it. Those who build one are judged instead."""
+        is_runner = origin.kind == "parameter" and origin.name in _COMMANDS and not event.value.text.strip(HOLE)
+        return not is_runner and not is_a_script(event.place.module)

@@ -1,9 +1,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from review_agent.rule import (
     HOLE,
+    Detection,
     Event,
     InjectionRule,
     Mend,
@@ -14,6 +16,8 @@ from review_agent.rule import (
     regex,
 )
 
+_BUILDER = regex(r"table\.(?:select|insert|update|delete)\b")
+_A_NAME = regex(r"table|tbl|model|schema|database|(?:^|_)(?:db|view|index)(?:_|$)")
 _DEFINES = regex(r"\s*(?:create|alter|drop|pragma|truncate)", re.IGNORECASE)
 
 
@@ -58,13 +62,18 @@ class SqlInjection(InjectionRule):
         """,
     )
 
+    def check(self, event: Event) -> Iterator[Detection]:
+        """What `table.select()` starts is a query builder's statement, which binds whatever it is given."""
+        if event.value.text or not any(_BUILDER.search(origin.name) for origin in event.value.origins):
+            yield from super().check(event)
+
     def distrusts(self, event: Event, origin: Origin) -> bool:
         is_fragment = bool(event.sink and event.sink.detail == "fragment" and event.value.text.strip(HOLE))
         if origin.built is None or not (is_fragment or looks_like_sql(event.value.text)):
             return False
         # Names cannot be bound, and mostly come from the program. A caller's own word in a query is worth a look.
         is_given = origin.kind == "parameter" and "." not in origin.name and not _DEFINES.match(event.value.text)
-        return facts.OPERAND in origin.facts or is_given
+        return facts.OPERAND in origin.facts or (is_given and not _A_NAME.search(origin.name))
 
     def mend(self, event: Event) -> Mend | None:
         style = event.sink.detail if event.sink else ""

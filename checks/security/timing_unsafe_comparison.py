@@ -11,7 +11,10 @@ from review_agent.rule import (
     Mend,
     Severity,
     Value,
+    dotted,
     last_name,
+    regex,
+    statements,
 )
 
 from .purposes import PASSWORDS, SECRETS, is_about_a_secret, label_of, names_a_key, words, words_of
@@ -19,6 +22,7 @@ from .purposes import PASSWORDS, SECRETS, is_about_a_secret, label_of, names_a_k
 _TOKEN_KINDS = frozenset(
     {"api", "auth", "access", "bearer", "csrf", "xsrf", "reset", "session", "secret", "webhook", "admin"}
 )
+_A_COLUMN = regex(r"(?:\w+\.)?(?!\w{0,40}(?:Config|Settings)\.)[A-Z][a-z]\w*\.[a-z]\w*")
 _PAIRS = (["basic", "auth"],)
 _SAME_PERSON = frozenset(
     {
@@ -90,7 +94,7 @@ class TimingUnsafeComparison(FlowRule):
         is_mac = is_equality and any(
             it.kind == MARK and it.name.startswith("mac") for value in values for it in value.origins
         )
-        if (is_mac or _compares_a_secret(labels, values, event, is_equality)) and not _builds_a_query(event):
+        if (is_mac or _compares_a_secret(labels, values, event, is_equality)) and _decides_entry(event):
             mend = Mend("compare-digest", event.place.site()) if is_equality else None
             yield self.found(event, f"`{event.place.code()}` compares a secret in a way that leaks timing", mend)
 
@@ -118,8 +122,30 @@ def _compares_a_secret(labels: list[list[str]], values: list[Value], event: Even
     return is_likely and (any(value.is_remote for value in values) or bool(words_of(event.function) & _GATES))
 
 
+def _decides_entry(event: Event) -> bool:
+    return not _builds_a_query(event) and not _notices_a_change(event)
+
+
+def _notices_a_change(event: Event) -> bool:
+    """`if stored != token: stored = token`."""
+    node = event.place.node
+    if not isinstance(node, ast.Compare) or not isinstance(node.ops[0], ast.NotEq):
+        return False
+    sides = {ast.dump(side) for side in ast.iter_child_nodes(node) if isinstance(side, ast.expr)}
+    return any(
+        isinstance(statement, ast.If)
+        and node in ast.walk(statement.test)
+        and isinstance(first := statement.body[0], ast.Assign)
+        and isinstance(first.targets[0], ast.Attribute | ast.Subscript)
+        and ast.dump(first.value) in sides
+        for statement in (statements(event.function.node) if event.function else ())
+    )
+
+
 def _builds_a_query(event: Event) -> bool:
     """`filter(User.token == token)` is SQL, which the database compares."""
+    if _A_COLUMN.fullmatch(dotted(getattr(event.place.node, "left", event.place.node))):
+        return True
     calls = (node for node in ast.walk(event.function.node) if isinstance(node, ast.Call)) if event.function else ()
     return any(
         event.place.node in call.args and last_name(call) in ("filter", "where", "and_", "or_", "get") for call in calls

@@ -1,8 +1,10 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from review_agent.rule import (
+    Detection,
     Event,
     InjectionRule,
     Mend,
@@ -10,11 +12,17 @@ from review_agent.rule import (
     Severity,
     facts,
     regex,
+    statements,
 )
 
 from .deployment import is_a_script
 
 _RECEIVED = regex(r"\.(?:content|iter_content|body|recv\w*)\b")
+_CHECKS_A_MAC = regex(r"(?:compare|check|verify)_(?:digest|signature|h?mac)\(")
+_READS_A_PATH = regex(r"torch|joblib|numpy|pandas")
+_WRITES = regex(r"(?:ickle|dill|joblib|marshal)\.dump|torch\.save|\.to_pickle\(|erializer\.dumps")
+_OWN_STORE = regex(r"(?i)cache|checkpoint|persist")
+_HALVES = {"from_": "to_", "loads": "dumps", "deserial": "serial", "decode": "encode", "unpack": "pack"}
 
 
 class UnsafeDeserialisation(InjectionRule):
@@ -60,23 +68,48 @@ class UnsafeDeserialisation(InjectionRule):
         """,
     )
 
+    def check(self, event: Event) -> Iterator[Detection]:
+        if not _is_authenticated(event):
+            yield from super().check(event)
+
     def distrusts(self, event: Event, origin: Origin) -> bool:
-        """A module that also writes pickles reads back its own, unless the caller gives the bytes or names the file."""
+        """A module that also writes such data reads back its own, unless it is received or a caller names the file."""
         name = event.call.name if event.call else ""
-        if name == "shelve.open" or (event.function and "compare_digest" in ast.unparse(event.function.node)):
+        code = ast.unparse(event.function.node) if event.function else ""
+        if name == "shelve.open" or "weights_only=True" in code:
             return False
-        if name.startswith("pickle") and origin.name.startswith("file@") and is_a_script(event.place.module):
-            return False
-        if name.startswith("yaml") and facts.OWN_FILE in origin.facts:
-            return False
-        if f"{name.partition('.')[0]}.dump" not in event.place.module.text or name.startswith("yaml"):
+        if name.startswith("yaml"):
+            return facts.OWN_FILE not in origin.facts
+        if _RECEIVED.search(origin.name):
             return True
-        is_named_file = origin.name.startswith("file@") and facts.OWN_FILE not in origin.facts
-        return (
-            is_named_file
-            or (origin.kind == "parameter" and "." not in origin.name)
-            or bool(_RECEIVED.search(origin.name))
-        )
+        module, is_file = event.place.module, origin.name.startswith("file@")
+        is_kept = origin.name.startswith("self.") and _READS_A_PATH.search(name)
+        if is_kept or (is_file and name.startswith("pickle") and is_a_script(module)):
+            return False
+        if not _WRITES.search(module.text):
+            return True
+        if _OWN_STORE.search(f"{module.path} {event.function.qualname if event.function else ''}"):
+            return False
+        if is_file:
+            return facts.OWN_FILE not in origin.facts
+        return origin.kind == "parameter" and "." not in origin.name and not _is_half_of_a_codec(event)
 
     def mend(self, event: Event) -> Mend | None:
         return Mend("safe-yaml", event.place.site()) if event.sink and event.sink.detail == "yaml" else None
+
+
+def _is_authenticated(event: Event) -> bool:
+    """Whether the function first tests a signature."""
+    return any(
+        isinstance(statement, ast.If)
+        and statement.lineno < event.place.node.lineno
+        and _CHECKS_A_MAC.search(ast.unparse(statement.test))
+        for statement in (statements(event.function.node) if event.function else ())
+    )
+
+
+def _is_half_of_a_codec(event: Event) -> bool:
+    """`from_bytes` beside `to_bytes` says nothing of whose bytes they are. Its callers do."""
+    name = event.function.name if event.function else ""
+    twins = {name.replace(reading, writing) for reading, writing in _HALVES.items()} - {name}
+    return any(function.name in twins for function in event.place.module.functions)

@@ -18,6 +18,8 @@ _OPT_OUT = regex(
     r"verif|insecure|validate_?cert|check_?(?:cert|host)|trusted|self_?signed|ignore_?(?:ssl|tls|cert)", re.IGNORECASE
 )
 _FETCHES_A_CERTIFICATE = regex(r"(?:get|fetch|read)_\w{0,20}cert")
+_SERVER_SIGNS = ("CLIENT_AUTH", "PROTOCOL_TLS_SERVER")
+_CLIENT_SIGNS = ("SERVER_AUTH", "PROTOCOL_TLS_CLIENT", "create_default_context()")
 _CLIENTS = ("session", "client", "http", "web")
 
 
@@ -82,8 +84,23 @@ def _switches_it_off(store: Event) -> bool:
         return False
     name, holder, value = store.detail.attr, last_name(store.detail.value).lower(), store.value
     is_session = name == "verify" and value.constant is False and any(word in holder for word in _CLIENTS)
-    is_context = name == "verify_mode" and value.name.endswith("CERT_NONE")
+    is_context = name == "verify_mode" and value.name.endswith("CERT_NONE") and not _sets_up_a_server(store)
     return is_session or is_context or value.name == "ssl._create_unverified_context"
+
+
+def _sets_up_a_server(store: Event) -> bool:
+    """Most servers ask their clients for no certificate."""
+    line = store.place.node.lineno
+    code = ast.unparse(store.function.node) if store.function else store.place.module.text
+    serves, connects = (any(sign in code for sign in signs) for signs in (_SERVER_SIGNS, _CLIENT_SIGNS))
+    if not (serves and connects and store.function):
+        return serves
+    return any(
+        isinstance(statement, ast.If)
+        and statement.lineno < line <= (statement.body[-1].end_lineno or 0)
+        and any(sign in ast.unparse(statement.body[0]) for sign in _SERVER_SIGNS)
+        for statement in statements(store.function.node)
+    )
 
 
 def _is_asked_for(event: Event) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from review_agent.flow.frame import Frame, evaluates, join_states
 from review_agent.flow.guards import if_equal, membership, negated, tested, verdict
 from review_agent.flow.origins import Known, both, either
-from review_agent.flow.values import NO_CONSTANT, Modelled, Size, Value, join_all, origins_of, refined
+from review_agent.flow.values import NO_CONSTANT, NOTHING, Modelled, Size, Value, join_all, origins_of, refined
 from review_agent.semantic.scope import dotted
 
 _ORDERINGS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
@@ -39,6 +39,8 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
             right.type.used(frame, right, "contains", node.comparators[0])
         elif right.type == "list":
             frame.emit("scan", node, right, detail=dotted(node.comparators[0]))
+        elif frame.loops and right.type in ("set", "dict"):
+            frame.emit("lookup", node, NOTHING)
         result = verdict(origins, *membership(left, right))
     else:
         result = verdict(origins, if_equal(left, right) if kind in (ast.Eq, ast.Is) else None)

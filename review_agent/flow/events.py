@@ -20,6 +20,7 @@ LOCAL = frozenset(
     {
         "compare",
         "bind",
+        "lookup",
         "store",
         "define",
         "rebuild",

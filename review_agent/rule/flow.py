@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -13,13 +14,17 @@ from review_agent.flow.origins import PARAMETER, REMOTE, Origin, Place
 from review_agent.model.detection import Detection, Mend, Severity, Site, Standing, TraceStep
 from review_agent.model.regex import regex
 from review_agent.rule.base import Rule
+from review_agent.semantic.scope import last_name
 
 _POSITION = regex(r"@\d+(?::\d+)?")
+_ESCAPES = regex(r"(?:^|_| )(?:escape|quote|saniti[sz]e)(?:_\w{1,40})?(?:\(\)|$)")
 _LONGEST_UNGUARDED_TRAIL = 6
 """Further than this, a guard that seems lost is more often an accident of the analysis."""
 _SIDE_CODE = regex(
-    r"(?:^|/)(?:examples?|samples?|demos?|docs?|scripts|dev|testing|benchmarks?|alembic|management/commands)/"
-    r"|(?:^|/)(?:demo|seed|populate)\w{0,30}\.py$"
+    r"(?:^|/)(?:examples?|samples?|demos?|docs?|docs_src|tutorials?|notebooks|scripts|dev|testing|benchmarks?|alembic"
+    r"|management/commands|(?:auto|e2e_?|self)tests?|test_?utils)/"
+    r"|^(?:\.github|ci|evals?|experiments|hack|research|tools)/"
+    r"|(?:^|/)(?:(?:demo|seed|populate|fake|mock)\w{0,30}|\w{0,30}simulator|setup|noxfile|fabfile)\.py$"
 )
 
 
@@ -92,7 +97,7 @@ class InjectionRule(FlowRule):
                     severity = Severity.HIGH
                 message = f"Remote input `{origin.place.code()}` reaches {self.target}"
                 yield self._route(event, origin, severity, message, origin.place.site())
-            elif self.distrusts(event, origin) and not _is_left_to_callers(origin):
+            elif self.distrusts(event, origin) and not _is_left_to_callers(origin) and not _is_vouched_for(origin):
                 message = f"{describe(origin)}, whose origin is not known, reaches {self.target}"
                 yield self._route(event, origin, Severity.MEDIUM, message, _where_built(origin, event.place))
             elif len(origin.trail) <= _LONGEST_UNGUARDED_TRAIL:
@@ -150,3 +155,20 @@ def _is_left_to_callers(origin: Origin) -> bool:
         return False
     is_private = function.parent or (function.name.startswith("_") and not function.name.endswith("__"))
     return bool(is_private) and module.text.count(f"{function.name}(") > 1
+
+
+def _is_vouched_for(origin: Origin) -> bool:
+    """Too little to clear remote input, but enough for data that was only suspected."""
+    module, node = origin.place
+    function = module.function_at(node.lineno)
+    if any(_ESCAPES.search(text) for text in (function.name if function else "", *(it.note for it in origin.trail))):
+        return True
+    if origin.kind != PARAMETER or function is None:
+        return False
+    if origin.name.endswith((".id", ".pk")):
+        return True
+    # A parameter that defaults to a number or to one of the program's constants is given more of the same.
+    arguments = function.node.args
+    defaults = dict(zip([*arguments.posonlyargs, *arguments.args][::-1], arguments.defaults[::-1], strict=False))
+    default = defaults.get(node) if isinstance(node, ast.arg) else None
+    return default is not None and (last_name(default).isupper() or type(getattr(default, "value", "")) is int)

@@ -248,3 +248,25 @@ def test_masks_more_than_it_reports_but_leaves_code_and_messages():
 def test_generated_secrets_are_seldom_taken_for_placeholders(alphabet):
     missed = [seed for seed in range(300) if not found(f'SECRET_KEY = "{noise(32, alphabet, seed)}"')]
     assert len(missed) <= 3
+
+
+def test_a_scanners_report_in_a_test_holds_specimens_and_in_the_product_secrets():
+    report = f'{{"rule_id": "github", "match": "ghp_{noise(36)}"}}'
+    assert found(report, "tests/scan.json", "test") == []
+    assert severities(report, "scan.json") == ["critical"]
+
+
+def test_a_list_of_the_names_of_secrets_holds_none():
+    assert found('secret_keys = [\n    "remote_backup_store_password",\n]') == []
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("app.env", "SECRET_KEY=#SITE_KEY_2#"),
+        ("start.sh", f'PASSWORD="{SECRET}"$RANDOM'),
+        ("app.py", f"import os\noptions_example = dict(\n    user='a',\n    client_secret='{SECRET}',\n)"),
+    ],
+)
+def test_a_slot_a_part_and_an_example_are_no_secrets(path, text):
+    assert found(text, path) == []

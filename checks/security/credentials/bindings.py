@@ -72,7 +72,11 @@ def bound_values(text: str, lowered: str, is_code: bool) -> Iterator[Candidate]:
         # A connection string or a `${NAME:-default}` has names of its own. Any other value is read only once.
         nests = "quote" in match.groupdict() or re.match(r"\$\{\w{1,80}:[-=][^}]{0,200}\}", match["value"])
         inside_until = 0 if nests else match.end("value")
-        if not _spells(match["value"], name):
+        if (
+            not _spells(match["value"], name)
+            and not _names_another(match["value"])
+            and not _is_in_an_example(text, start)
+        ):
             vague = words(name) in (["pass"], ["pw"], ["pwd"])
             yield Candidate(*match.span("value"), match["value"], kind, f"the value of `{name}`", vague)
 
@@ -91,10 +95,24 @@ def _spells(value: str, name: str) -> bool:
     return name.endswith(value)
 
 
+def _names_another(value: str) -> bool:
+    """Whether the value is itself the name of a credential, as in a list of settings to hide."""
+    return re.fullmatch(r"[a-z]{2,20}(?:_[a-z]{2,20}){2,6}_(?:password|token)", value) is not None
+
+
+def _is_in_an_example(text: str, position: int) -> bool:
+    """Whether it is indented under a line such as `options_example = dict(`."""
+    *above, own = text[max(0, position - 2 * _REACH) : position].split("\n")
+    opening = next((line for line in reversed(above[1:]) if line[:1].strip()), "")
+    return own[:1].isspace() and re.match(r"(?i)\w{0,60}(?:example|sample)s? ?=", opening) is not None
+
+
 def _is_literal(match: re.Match[str]) -> bool:
     groups = match.groupdict()
     if "f" in (groups.get("prefix") or "").lower() and "{" in match["value"]:
         return False
+    if "quote" in groups and match.string.startswith("$", match.end()):
+        return False  # A shell joins a variable to it.
     return match["value"][0] not in "\"'"
 
 

@@ -25,7 +25,7 @@ _CODE = (
 _PLACES = (
     (
         Place.TEST,
-        r"(?:^|[/_.-])(?:tests?|testing|unittests?|testdata|specs?|fixtures?|mocks?|e2e\w{0,9}|cassettes?|conftest|ci|fake)[/_.-]",
+        r"(?:^|[/_.-])(?:tests?|testing|(?:unit|auto)tests?|testdata|specs?|fixtures?|mocks?|e2e\w{0,9}|cassettes?|conftest|ci|fake)[/_.-]",
     ),
     (
         Place.ILLUSTRATION,

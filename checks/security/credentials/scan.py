@@ -24,6 +24,8 @@ _SHIPPED = (Place.PRODUCT, Place.DEVELOPMENT)
 _BEYOND_GUESSING = 12
 _SHORTEST_TOKEN = 16
 _MOST_VALUES_SOUGHT_AGAIN = 200
+_MANY_PROVIDERS = 4
+_SPEAKS_OF_FINDINGS = r'(?i)"(?:(?:finding|rule|detector)_?(?:id|name)|offender)" ?:|secret pattern'
 _KEY_LINE = r"""(?m)^[ \t"'+-]{0,40}+([A-Za-z0-9+/]{64,76}+)(?:\\n)?["', \r]{0,4}$"""
 
 
@@ -31,6 +33,8 @@ def credentials(file: TextFile) -> Iterator[tuple[Candidate, Severity]]:
     """Those worth reporting, in order, one for each stretch of text."""
     place, code = place_of(file), is_code(file.path)
     candidates = _candidates(file.text, code) if place in _SHIPPED else _by_format(file.text)
+    if candidates and place not in _SHIPPED and _is_a_collection(file.text, candidates):
+        return
     docstrings = docstring_bounds(file) if candidates else []
     covered = 0
     for candidate in candidates:
@@ -64,6 +68,12 @@ def masked(file: TextFile) -> str:
             pieces += [text[done:start], re.sub(r"[^\r\n]", "*", text[start:end])]
             done = end
     return "".join(pieces) + text[done:]
+
+
+def _is_a_collection(text: str, candidates: list[Candidate]) -> bool:
+    """Whether a test or a manual holds specimens, as those of a secret scanner or of its reports do."""
+    providers = {item.description for item in candidates if item.kind is Kind.PROVIDER_TOKEN}
+    return len(providers) >= _MANY_PROVIDERS or bool(providers and re.search(_SPEAKS_OF_FINDINGS, text))
 
 
 @lru_cache(maxsize=16)
