@@ -10,6 +10,7 @@ from review_agent.rule.tables import (
     Call,
     Class,
     Frame,
+    Function,
     Instance,
     Library,
     Modelled,
@@ -47,9 +48,17 @@ def _fields(frame: Frame, form: Class) -> dict[str, bool]:
             if isinstance(statement, ast.Assign) and isinstance(field := statement.value, ast.Call):
                 name = last_name(statement.targets[0])
                 has_hook = any(frame.project.class_member(form, f"{verb}_{name}") for verb in ("clean", "validate"))
+                has_hook = has_hook or _is_checked_with_others(frame, form, name)
                 has_validators = any(keyword.arg == "validators" for keyword in field.keywords)
                 found.setdefault(name, last_name(field) in _FREE_TEXT and not has_hook and not has_validators)
     return found
+
+
+def _is_checked_with_others(frame: Frame, form: Class, name: str) -> bool:
+    """Whether the check of the whole form names the field and can refuse."""
+    checks = (frame.project.class_member(form, method) for method in ("clean", "validate"))
+    texts = [ast.unparse(check.node) for check in checks if isinstance(check, Function)]
+    return any(repr(name) in text and ("raise " in text or "add_error(" in text) for text in texts)
 
 
 def bound_form(frame: Frame, call: Call) -> Value | None:

@@ -69,6 +69,8 @@ class BlockingInCoroutine(FlowRule):
         kind = event.sink.detail
         if kind in ("file", "database") and _RUNS_ALONE.search(coroutine.name):
             return
+        if kind in ("file", "process") and _is_a_batch_job(coroutine.module.text):
+            return
         # In Tornado applications, quick queries on the loop are a deliberate and common design.
         if kind == "database" and "from tornado" in coroutine.module.text:
             return
@@ -93,3 +95,8 @@ class BlockingInCoroutine(FlowRule):
             trace=without_repeats(steps),
             mend=Mend("async-sleep", site) if kind == "sleep" and not event.chain else None,
         )
+
+
+def _is_a_batch_job(text: str) -> bool:
+    """A script that runs its own loop and serves nobody."""
+    return all(sign in text for sign in ("__main__", "asyncio.run(", "ArgumentParser(")) and "serve" not in text

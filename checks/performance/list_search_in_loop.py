@@ -29,7 +29,7 @@ from .loops import (
     trace_from,
 )
 
-_TAKES = frozenset({"pop", "popleft", "heappop", "get", "popitem", "readline", "fetchone"})
+_TAKES = frozenset({"pop", "popleft", "heappop", "popitem", "readline", "fetchone"})
 _PICKED = ("allowed", "excluded", "ignored", "required", "skipped", "supported", "enabled")
 _LABEL = regex(r"(?:^|_)(?:type|kind|prefix|suffix|category|field|column|col|param|attr)(?:_?name)?$")
 """There are few different ones of these, however many things carry them."""
@@ -134,6 +134,11 @@ def _is_a_long_queue(event: Event, loop: Loop) -> bool:
         return False
     if loop.over is None and last_name(event.place.node) == "insert" and not _is_a_work_list(loop):
         return False
+    is_fed = _is_appended_to(event.detail, loop) or (
+        event.value.size == Size.GROWS and event.detail.startswith("self.")
+    )
+    if not is_fed and not _is_the_input(event.value):
+        return False
     # A list that is shifted whenever it passes a length is a short window.
     is_window = any(
         isinstance(node, ast.Compare)
@@ -143,6 +148,12 @@ def _is_a_long_queue(event: Event, loop: Loop) -> bool:
         for node in ast.walk(loop.node)
     )
     return not is_window and (loop.over is None or event.value.size == Size.GROWS)
+
+
+def _is_the_input(value: Value) -> bool:
+    """Whether it is a parameter or a copy of one."""
+    names = [origin.name.removesuffix(".[]") for origin in value.all_origins() if origin.kind == "parameter"]
+    return value.is_remote or any("." not in name for name in names)
 
 
 def _is_a_long_search(event: Event, enclosing: Enclosing) -> bool:

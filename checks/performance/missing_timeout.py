@@ -8,7 +8,11 @@ from review_agent.rule import (
     FlowRule,
     Mend,
     Severity,
+    regex,
 )
+
+_MAKES_A_SESSION = regex(r"(?:\bSession|requests\.session)\(\)")
+_SETS_A_DEFAULT = regex(r"\.request = |\.mount\([^\n]{0,200}[tT]imeout")
 
 
 class MissingTimeout(FlowRule):
@@ -44,5 +48,12 @@ class MissingTimeout(FlowRule):
 
     def check(self, event: Event) -> Iterator[Detection]:
         # What a wrapper is given is judged in the wrapper, which may have a default of its own.
-        if not event.chain and "setdefaulttimeout" not in event.place.module.text:
+        if not event.chain and "setdefaulttimeout" not in event.place.module.text and not _may_have_a_default(event):
             yield self.found(event, "This request has no timeout", Mend("request-timeout", event.place.site()))
+
+
+def _may_have_a_default(event: Event) -> bool:
+    """A session that is made elsewhere, or is given an adapter, may time out by itself."""
+    text = event.place.module.text
+    is_session = event.call is not None and event.call.name.startswith("requests.Session.")
+    return is_session and (not _MAKES_A_SESSION.search(text) or bool(_SETS_A_DEFAULT.search(text)))

@@ -14,11 +14,14 @@ from review_agent.rule import (
     Size,
     dotted,
     last_name,
+    regex,
     statements,
     targets_of,
 )
 
-from .loops import is_made_in, is_short_by_name, trace_from
+from .loops import is_made_in, is_short_by_name, runs_over_a_parameter, runs_over_data, trace_from
+
+_PIECES = regex(r"chunk|block|page|batch|row|record|iter_|stream|^range$")
 
 
 class RebuiltEachPass(FlowRule):
@@ -76,6 +79,8 @@ class RebuiltEachPass(FlowRule):
         name = event.detail if event.kind == "sort" else _accumulator(event, enclosing.loop)
         if not name or is_made_in(enclosing.loop, event.place, name):
             return
+        if event.kind == "rebuild" and not _gathers_data(enclosing.loop):
+            return
         if event.kind != "sort":
             message, cost = f"Each pass copies all of `{name}`, so the loop is quadratic", "it is copied"
             advice = "Append to a `bytearray`, or join the parts once." if event.value.type == "bytes" else ""
@@ -87,6 +92,13 @@ class RebuiltEachPass(FlowRule):
         yield Detection(
             self.id, self.severity, event.place.site(), message, advice, trace=trace_from(enclosing, event, cost)
         )
+
+
+def _gathers_data(loop: Loop) -> bool:
+    if loop.over is None or runs_over_data(loop) or runs_over_a_parameter(loop):
+        return True
+    names = (last_name(node) for node in (loop.place.node, getattr(loop.node, "target", loop.place.node)))
+    return any(_PIECES.search(name) for name in names)
 
 
 def _accumulator(event: Event, loop: Loop) -> str:

@@ -23,6 +23,7 @@ _TOKEN_KINDS = frozenset(
     {"api", "auth", "access", "bearer", "csrf", "xsrf", "reset", "session", "secret", "webhook", "admin"}
 )
 _A_COLUMN = regex(r"(?:\w+\.)?(?!\w{0,40}(?:Config|Settings)\.)[A-Z][a-z]\w*\.[a-z]\w*")
+_MASK = regex(r"(?i)redacted|sentinel|mask|placeholder|unchanged|obfuscated|dummy|default")
 _PAIRS = (["basic", "auth"],)
 _SAME_PERSON = frozenset(
     {
@@ -123,7 +124,15 @@ def _compares_a_secret(labels: list[list[str]], values: list[Value], event: Even
 
 
 def _decides_entry(event: Event) -> bool:
-    return not _builds_a_query(event) and not _notices_a_change(event)
+    return not _builds_a_query(event) and not _notices_a_change(event) and not _holds_no_guess(event)
+
+
+def _holds_no_guess(event: Event) -> bool:
+    """The same field of two stored things, or a field and the mark that stands in for it on a page."""
+    sides = [side for side in ast.iter_child_nodes(event.place.node) if isinstance(side, ast.expr)]
+    are_alike = all(isinstance(side, ast.Attribute) for side in sides) and len(set(map(last_name, sides))) == 1
+    is_a_mask = any(_MASK.search(last_name(side)) for side in sides)
+    return is_a_mask or (are_alike and not any(value.is_remote for value in event.value.contents()))
 
 
 def _notices_a_change(event: Event) -> bool:

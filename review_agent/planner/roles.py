@@ -13,6 +13,8 @@ from review_agent.settings.globs import Globs
 _VENDOR_FOLDERS = frozenset(
     {"vendor", "_vendor", "vendored", "third_party", "third-party", "thirdparty", "node_modules", "site-packages"}
 )
+_MAYBE_VENDOR_FOLDERS = frozenset({"lib", "libs", "lib3", "ext", "extern", "external", "deps", "bundled"})
+_FEWEST_IN_A_BUNDLE = 3
 COMMON_TEST_FOLDERS = ("test", "tests")
 _TEST_FOLDERS = frozenset(
     {*COMMON_TEST_FOLDERS, "__tests__", "testdata", "unittests", "unit_tests", "integration_tests"}
@@ -29,6 +31,7 @@ _GENERATED_HEADER += rb"(?:@generated|auto-?generated|automatically generated|ge
 class Roles:
     def __init__(self, trusted: Snapshot) -> None:
         self._trusted = trusted
+        self._is_bundle = cache(self._holds_requirements)
 
     def of(self, path: str, changed: tuple[str | None, bytes] | None = None) -> Role:
         """For a changed file, `changed` is its path at base and its content at head. A header must be in both."""
@@ -37,7 +40,7 @@ class Roles:
             if holds:
                 return role
         *folders, name = path.split("/")
-        if "vendored" not in stated and not _VENDOR_FOLDERS.isdisjoint(folders):
+        if "vendored" not in stated and (not _VENDOR_FOLDERS.isdisjoint(folders) or self._is_bundle(*folders[:1])):
             return "vendored"
         if _is_test(folders, name):
             return "test"
@@ -46,6 +49,14 @@ class Roles:
         if "generated" not in stated and (name.endswith(_GENERATED_ENDINGS) or self._is_stamped(path, changed)):
             return "generated"
         return "source"
+
+    def _holds_requirements(self, folder: str = "") -> bool:
+        """A folder such as `lib` is other people's code if several of the project's requirements stand in it."""
+        if folder not in _MAYBE_VENDOR_FOLDERS:
+            return False
+        names = re.findall(r"(?m)^[a-z][\w-]*", self._read("requirements.txt").decode("utf-8-sig", "replace").lower())
+        files = (f"{folder}/{name.replace('-', '_')}{end}" for name in set(names) for end in (".py", "/__init__.py"))
+        return sum(file in self._trusted.paths() for file in files) >= _FEWEST_IN_A_BUNDLE
 
     def _read(self, path: str) -> bytes:
         try:

@@ -18,6 +18,7 @@ from review_agent.semantic.scope import last_name
 
 _POSITION = regex(r"@\d+(?::\d+)?")
 _ESCAPES = regex(r"(?:^|_| )(?:escape|quote|saniti[sz]e)(?:_\w{1,40})?(?:\(\)|$)")
+_A_NUMBER = regex(r"\.(?:id|pk|rowid)$|(?:^|[._])(?:pid|uid|gid)$")
 _LONGEST_UNGUARDED_TRAIL = 6
 """Further than this, a guard that seems lost is more often an accident of the analysis."""
 _SIDE_CODE = regex(
@@ -84,7 +85,7 @@ class InjectionRule(FlowRule):
 
     def check(self, event: Event) -> Iterator[Detection]:
         for origin in event.value.all_origins():
-            if not origin.is_data:
+            if not origin.is_data or _is_between_own_processes(origin):
                 continue
             if facts.is_safe(origin.facts, event.kind):
                 if facts.CHECKED in origin.facts and facts.EMPTY not in origin.facts:
@@ -147,6 +148,12 @@ def _where_built(origin: Origin, sink: Place) -> Site | None:
     return None if same_function else built.site()
 
 
+def _is_between_own_processes(origin: Origin) -> bool:
+    """Whether it was received by a module whose only addresses are on this machine."""
+    text = origin.place.module.text if "recv" in origin.name else ""
+    return ("ipc://" in text or "inproc://" in text) and "tcp://" not in text
+
+
 def _is_left_to_callers(origin: Origin) -> bool:
     """A private function's parameters are judged where its own module calls it."""
     module, node = origin.place
@@ -163,10 +170,10 @@ def _is_vouched_for(origin: Origin) -> bool:
     function = module.function_at(node.lineno)
     if any(_ESCAPES.search(text) for text in (function.name if function else "", *(it.note for it in origin.trail))):
         return True
+    if _A_NUMBER.search(origin.name):
+        return True
     if origin.kind != PARAMETER or function is None:
         return False
-    if origin.name.endswith((".id", ".pk")):
-        return True
     # A parameter that defaults to a number or to one of the program's constants is given more of the same.
     arguments = function.node.args
     defaults = dict(zip([*arguments.posonlyargs, *arguments.args][::-1], arguments.defaults[::-1], strict=False))
