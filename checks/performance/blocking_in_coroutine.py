@@ -6,6 +6,7 @@ from review_agent.rule import (
     Detection,
     Event,
     FlowRule,
+    Function,
     Mend,
     Place,
     Severity,
@@ -21,6 +22,7 @@ _KINDS = {
     "file": ("file access", "Do it in `await asyncio.to_thread(...)`, or use `anyio.Path`."),
     "database": ("a database call", "Use the asynchronous API (`aget`, `AsyncSession`, asyncpg), or a thread."),
 }
+_PROMPTS = regex(r"(?<![\w.])input\(|\.prompt(?:_async)?\(")
 _RUNS_ALONE = regex(r"^_?a?(?:main|start)$|^_?init(?:_|iali)|startup|shutdown|lifespan")
 """Before anything is served, or after, a short wait holds up nobody."""
 
@@ -69,7 +71,7 @@ class BlockingInCoroutine(FlowRule):
         kind = event.sink.detail
         if kind in ("file", "database") and _RUNS_ALONE.search(coroutine.name):
             return
-        if kind in ("file", "process") and _is_a_batch_job(coroutine.module.text):
+        if kind in ("file", "process") and _serves_nobody(coroutine):
             return
         # In Tornado applications, quick queries on the loop are a deliberate and common design.
         if kind == "database" and "from tornado" in coroutine.module.text:
@@ -97,6 +99,9 @@ class BlockingInCoroutine(FlowRule):
         )
 
 
-def _is_a_batch_job(text: str) -> bool:
-    """A script that runs its own loop and serves nobody."""
+def _serves_nobody(coroutine: Function) -> bool:
+    """A script that runs its own loop, or a prompt that waits for its one user."""
+    text = coroutine.module.text
+    if any(_PROMPTS.search(line) for line in coroutine.module.lines[coroutine.first_line : coroutine.last_line]):
+        return True
     return all(sign in text for sign in ("__main__", "asyncio.run(", "ArgumentParser(")) and "serve" not in text

@@ -8,6 +8,7 @@ from review_agent.rule import (
     Detection,
     Event,
     FlowRule,
+    Origin,
     Severity,
     without_repeats,
 )
@@ -17,7 +18,8 @@ class CatastrophicRegex(FlowRule):
     """When parts of a pattern can match the same text in many ways, Python's matcher tries them all before it fails,
     and a short crafted string holds a core for minutes.
 
-    Exponential and cubic patterns are reported on any data from outside, and quadratic ones only on remote input.
+    Exponential patterns are reported on any data from outside, cubic ones on remote input and on what a public
+    function is given, and quadratic ones only on remote input.
     """
 
     id = "catastrophic-regex"
@@ -69,6 +71,8 @@ class CatastrophicRegex(FlowRule):
         # Wildcards between pieces of markup need a page made for the purpose. A run of one character is common.
         if not remote and blowup.degree and not (blowup.witness and len(set(blowup.witness.pump)) == 1):
             return
+        if not remote and blowup.degree and not any(map(_is_given_by_anyone, origins)):
+            return
         growth = (
             "exponential" if blowup.growth == "exponential" else "quadratic" if blowup.degree == 2 else "cubic or worse"
         )
@@ -82,3 +86,10 @@ class CatastrophicRegex(FlowRule):
         message = f"Matching takes {growth} time in `{blowup.part}`, on {blowup.example}"
         site = replace(pattern.place.site(), code=pattern.text)
         yield Detection(self.id, severity, site, message, trace=without_repeats(steps))
+
+
+def _is_given_by_anyone(origin: Origin) -> bool:
+    module, node = origin.place
+    function = module.function_at(node.lineno)
+    is_public = function is not None and function.parent is None and not function.name.startswith("_")
+    return is_public and origin.kind == "parameter" and not origin.name.startswith(("self", "cls"))

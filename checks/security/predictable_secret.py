@@ -101,7 +101,7 @@ def _names_a_secret(parts: list[str], event: Event) -> bool:
         or (is_about_a_secret(parts) and parts[-2:] != ["session", "id"])
     ):
         return False
-    if "hash" in found and found & PASSWORDS:
+    if found & {"hash", "salted"} and found & PASSWORDS:
         return False
     if found & {"token", "tokens"}:
         # In code that handles language, a token is a word.

@@ -8,6 +8,7 @@ from review_agent.rule import (
     Event,
     FlowRule,
     Severity,
+    regex,
 )
 
 from .purposes import PASSWORDS, SECRETS, words, words_in, words_of
@@ -29,6 +30,8 @@ _PROTOCOLS = frozenset(
     }
 )
 """Uses that need no security, or where another party has fixed the algorithm."""
+_CALLS_OUT = regex(r"\b(?:requests|httpx)\.(?:get|post|request|Session|Client)\(|urlopen\(")
+_SERVES_OR_STORES = regex(r"(?i)flask|django|fastapi|aiohttp|tornado|sqlalchemy|\.execute\(")
 
 
 class WeakHash(FlowRule):
@@ -69,6 +72,8 @@ class WeakHash(FlowRule):
             return
         if "urandom" in near or words_of(event.function) & _FOR_ANOTHER_PARTY:
             return
+        if _is_a_client(event):
+            return
         if event.kind == "fast-hash":
             if words_in(event.place.node) & PASSWORDS and words_of(event.function) & {*PASSWORDS, "register", "login"}:
                 yield replace(self.found(event, "A password is hashed with a fast hash"), cwe=(916, 327))
@@ -76,3 +81,9 @@ class WeakHash(FlowRule):
             yield self.found(event, "A password is protected by a broken hash")
         elif near & {*SECRETS, "signature", "sign", "token"}:
             yield replace(self.found(event, "A secret or signature rests on a broken hash"), severity=Severity.MEDIUM)
+
+
+def _is_a_client(event: Event) -> bool:
+    """A module that calls a service and serves and stores nothing uses the hash that the service asks for."""
+    text = event.place.module.text
+    return bool(_CALLS_OUT.search(text)) and not _SERVES_OR_STORES.search(text)

@@ -135,6 +135,7 @@ def _jump(frame: Frame, node: ast.Break | ast.Continue) -> bool:
 def _if(frame: Frame, node: ast.If) -> bool:
     test = tested(frame, node.test)
     truth, start, was_free = test.truth(), frame.state, frame.is_free
+    truth = True if truth is None and _treats_any_text(node) else truth
     frame.is_stopped = False
     then = otherwise = None
     if truth is not False:
@@ -145,6 +146,17 @@ def _if(frame: Frame, node: ast.If) -> bool:
         otherwise = branch(frame, start.copy(test.when(False)), node.orelse)
     frame.is_free = was_free
     return meet(frame, then, otherwise)
+
+
+def _treats_any_text(node: ast.If) -> bool:
+    """`if isinstance(x, str): x = escape(x)`. What is not text needs no such treatment."""
+    only = node.body[0]
+    if node.orelse or len(node.body) > 1 or not isinstance(only, ast.Assign) or not isinstance(only.value, ast.Call):
+        return False
+    name = dotted(only.targets[0])
+    if not name or name not in map(dotted, only.value.args) or "escape" not in last_name(only.value):
+        return False
+    return ast.unparse(node.test).removeprefix(f"{name} and ") == f"isinstance({name}, str)"
 
 
 def _fills_cache(test: ast.expr, block: Sequence[ast.stmt]) -> bool:
