@@ -134,6 +134,8 @@ def _is_a_long_queue(event: Event, loop: Loop) -> bool:
         return False
     if loop.over is None and last_name(event.place.node) == "insert" and not _is_a_work_list(loop):
         return False
+    if event.chain or "__subclasses__" in ast.unparse(loop.node):
+        return False
     is_fed = _is_appended_to(event.detail, loop) or (
         event.value.size == Size.GROWS and event.detail.startswith("self.")
     )
@@ -168,7 +170,7 @@ def _is_a_long_search(event: Event, enclosing: Enclosing) -> bool:
     targets = {it.id for it in ast.walk(getattr(loop.node, "target", needle)) if isinstance(it, ast.Name)}
     seeks_the_item = any(isinstance(it, ast.Name) and it.id in targets for it in ast.walk(needle))
     if runs_over_data(loop):
-        return not is_part_of_a_record(loop) and event.detail.partition(".")[0] not in targets
+        return bool(event.detail) and not is_part_of_a_record(loop) and event.detail.partition(".")[0] not in targets
     if not (runs_over_a_parameter(loop) and len(event.loops) == 1):
         return False
     if is_filled_here:

@@ -54,8 +54,9 @@ def runs_over_data(loop: Loop) -> bool:
 
 def runs_over_a_parameter(loop: Loop) -> bool:
     function = loop.place.module.function_at(loop.place.node.lineno)
-    parameters = {it.arg for it in ast.walk(function.node.args) if isinstance(it, ast.arg)} if function else set()
-    return dotted(_viewed(loop.place.node)) in parameters
+    given = function.node.args if function else None
+    parameters = [*given.posonlyargs, *given.args, *given.kwonlyargs] if given else []
+    return dotted(_viewed(loop.place.node)) in [it.arg for it in parameters]
 
 
 def is_part_of_a_record(loop: Loop) -> bool:

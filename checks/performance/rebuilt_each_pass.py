@@ -79,7 +79,7 @@ class RebuiltEachPass(FlowRule):
         name = event.detail if event.kind == "sort" else _accumulator(event, enclosing.loop)
         if not name or is_made_in(enclosing.loop, event.place, name):
             return
-        if event.kind == "rebuild" and not _gathers_data(enclosing.loop):
+        if event.kind == "rebuild" and not _gathers_data(event, enclosing.loop):
             return
         if event.kind != "sort":
             message, cost = f"Each pass copies all of `{name}`, so the loop is quadratic", "it is copied"
@@ -94,8 +94,13 @@ class RebuiltEachPass(FlowRule):
         )
 
 
-def _gathers_data(loop: Loop) -> bool:
-    if loop.over is None or runs_over_data(loop) or runs_over_a_parameter(loop):
+def _gathers_data(event: Event, loop: Loop) -> bool:
+    """Tuples are built this way on purpose, for keys and for a few arguments."""
+    if runs_over_data(loop):
+        return True
+    if "tuple" in (event.value.type, getattr(event.detail, "type", None)):
+        return False
+    if loop.over is None or runs_over_a_parameter(loop):
         return True
     names = (last_name(node) for node in (loop.place.node, getattr(loop.node, "target", loop.place.node)))
     return any(_PIECES.search(name) for name in names)

@@ -7,6 +7,7 @@ import re
 
 from review_agent.rule import Event, Module, regex, statements
 
+_READS_ARGUMENTS = ("ArgumentParser(", "OptionParser(", "usage.Options", "getopt(")
 _NOT_DEPLOYED = regex(r"dev|local|test|debug|example|sample|demo|docs?\b|\bci\b", re.IGNORECASE)
 
 
@@ -28,4 +29,4 @@ def is_for_production(event: Event) -> bool:
 
 def is_a_script(module: Module) -> bool:
     """Whether it is run from the command line, by someone who has a shell already and names their own files."""
-    return "ArgumentParser(" in module.text and "__main__" in module.text
+    return "__main__" in module.text and any(sign in module.text for sign in _READS_ARGUMENTS)

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from review_agent.rule import (
     InjectionRule,
+    Origin,
     Severity,
 )
 
@@ -42,3 +43,7 @@ class OpenRedirect(InjectionRule):
             return redirect(target)
         """,
     )
+
+    def fears(self, origin: Origin) -> bool:
+        """Going back to the referring page takes a visitor only where they have just been."""
+        return not any(word in origin.place.code(200).lower() for word in ("referer", "referrer"))

@@ -51,12 +51,14 @@ class Roles:
         return "source"
 
     def _holds_requirements(self, folder: str = "") -> bool:
-        """A folder such as `lib` is other people's code if several of the project's requirements stand in it."""
+        """A folder such as `lib` is other people's code if several requirements stand or were installed in it."""
         if folder not in _MAYBE_VENDOR_FOLDERS:
             return False
         names = re.findall(r"(?m)^[a-z][\w-]*", self._read("requirements.txt").decode("utf-8-sig", "replace").lower())
         files = (f"{folder}/{name.replace('-', '_')}{end}" for name in set(names) for end in (".py", "/__init__.py"))
-        return sum(file in self._trusted.paths() for file in files) >= _FEWEST_IN_A_BUNDLE
+        paths = self._trusted.paths()
+        installed = sum(path.startswith(f"{folder}/") and path.endswith(".dist-info/METADATA") for path in paths)
+        return max(installed, sum(file in paths for file in files)) >= _FEWEST_IN_A_BUNDLE
 
     def _read(self, path: str) -> bytes:
         try:

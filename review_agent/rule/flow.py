@@ -77,6 +77,10 @@ class InjectionRule(FlowRule):
         """Whether data of unknown origin is worth reporting here. Otherwise only the loss of a guard is."""
         return False
 
+    def fears(self, origin: Origin) -> bool:
+        """Whether this remote input is worth reporting here. Otherwise only the loss of a guard is."""
+        return True
+
     def remote_severity(self, event: Event) -> Severity:
         return self.severity
 
@@ -92,7 +96,7 @@ class InjectionRule(FlowRule):
                     yield Detection(
                         self.id, Severity.LOW, event.place.site(), "", source=_named(origin), standing=Standing.GUARDED
                     )
-            elif origin.kind == REMOTE and origin.is_remote:
+            elif origin.kind == REMOTE and origin.is_remote and self.fears(origin):
                 severity = self.remote_severity(event)
                 if facts.UNSURE in origin.facts and severity is Severity.CRITICAL:
                     severity = Severity.HIGH

@@ -263,6 +263,7 @@ def test_a_list_of_the_names_of_secrets_holds_none():
 @pytest.mark.parametrize(
     ("path", "text"),
     [
+        ("pyproject.toml", 'reset-password = "shop.oauth2.reset_password:main"'),
         ("app.env", "SECRET_KEY=#SITE_KEY_2#"),
         ("start.sh", f'PASSWORD="{SECRET}"$RANDOM'),
         ("app.py", f"import os\noptions_example = dict(\n    user='a',\n    client_secret='{SECRET}',\n)"),

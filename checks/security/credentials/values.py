@@ -29,6 +29,7 @@ _NOT_A_LITERAL = r"""(?x)
   | ^(?:sha|md)\d{1,3}[$:-] | ^ENC[\[(] | ^(?:vault|arn|urn|env|file|ssm|kms|secret|encrypted): | ^projects/
   | ^[\^~<>=v]{0,2}\d+(?:\.[\dx*]+){1,3}(?:[-+][\w.]+)?$ | ^0x[0-9a-fA-F]{40}$
   | ^\d+\s?(?:/|per\s)\s?\d*[smhd]\w{0,6}(?:$|[/,;])
+  | ^[a-z_]\w{0,40}(?:\.[a-z_]\w{0,40}){1,12}:[a-z_]\w{0,40}$
   | ^(?:pk[_.]|phc_|pub-|ssh-|AAAA[BC]3Nza|LS0tLS1CRUdJTi)
 """
 _STAND_IN = (
