@@ -69,7 +69,7 @@ class BlockingInCoroutine(FlowRule):
         if coroutine is None or event.sink is None or (event.call and event.call.awaited):
             return
         kind = event.sink.detail
-        if kind in ("file", "database") and _RUNS_ALONE.search(coroutine.name):
+        if (kind in ("file", "database") or len(event.chain) > 1) and _RUNS_ALONE.search(coroutine.name):
             return
         if kind in ("file", "process") and _serves_nobody(coroutine):
             return

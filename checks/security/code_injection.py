@@ -5,6 +5,7 @@ from review_agent.rule import (
     InjectionRule,
     Origin,
     Severity,
+    dotted,
     regex,
 )
 
@@ -52,4 +53,6 @@ class CodeInjection(InjectionRule):
         call = event.call
         if _DEFINITION.match(event.value.text) or _CONFIGURED.search(origin.name):
             return False
+        if call and any(dotted(node).startswith("self.") for node in call.node.args[1:]):
+            return False  # A console, which keeps its user's variables.
         return not (call and call.method == "exec" and len(call.arguments) > 1 and origin.built is None)

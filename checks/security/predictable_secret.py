@@ -108,4 +108,7 @@ def _names_a_secret(parts: list[str], event: Event) -> bool:
         return not _LANGUAGE.search(event.place.module.text)
     is_for_account = bool(found & _ACCOUNT_STEPS) and bool(found & {"code", "key", "hash", "pin", "link"})
     is_session = any(part.endswith("session") for part in parts) and bool(found & {"id", "cookie", "key"})
-    return bool(found & {*SECRETS, "nonce", "pin"}) or names_a_key(parts) or is_for_account or is_session
+    if "nonce" in found:
+        # Elsewhere a nonce only has to differ from the last one, as in a proof of work.
+        return not (found | words_of(event.function)) & {"pow", "mine", "work", "start", "max"}
+    return bool(found & {*SECRETS, "pin"}) or names_a_key(parts) or is_for_account or is_session

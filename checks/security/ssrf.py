@@ -1,9 +1,16 @@
 from __future__ import annotations
 
+import ast
+
 from review_agent.rule import (
     InjectionRule,
+    Origin,
     Severity,
+    last_name,
+    regex,
 )
+
+_FOR_ADMINISTRATORS = regex(r"(?i)admin|superuser|staff|permission\.manage")
 
 
 class ServerSideRequestForgery(InjectionRule):
@@ -46,3 +53,18 @@ class ServerSideRequestForgery(InjectionRule):
             requests.get(f"https://api.example.com/users/{request.args['id']}", timeout=5)
         """,
     )
+
+    def fears(self, origin: Origin) -> bool:
+        """An administrator who names a service to connect to is using a feature."""
+        module, node = origin.place
+        handler = module.function_at(node.lineno)
+        if handler is None:
+            return True
+        defaults = [*handler.node.args.defaults, *filter(None, handler.node.args.kw_defaults)]
+        guards = (it for it in (*handler.node.decorator_list, *defaults) if not _is_a_route(it))
+        return not any(_FOR_ADMINISTRATORS.search(ast.unparse(guard)) for guard in guards)
+
+
+def _is_a_route(node: ast.expr) -> bool:
+    """A path or a router that says `admin` keeps nobody out."""
+    return last_name(node) in ("route", "get", "post", "put", "patch", "delete", "api_route", "websocket")

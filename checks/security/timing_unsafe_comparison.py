@@ -9,6 +9,7 @@ from review_agent.rule import (
     Event,
     FlowRule,
     Mend,
+    Routine,
     Severity,
     Value,
     dotted,
@@ -42,7 +43,7 @@ _SAME_PERSON = frozenset(
     }
 )
 _GATES = frozenset({"auth", "authenticate", "authorize", "authorized", "verify", "webhook", "login"})
-_NOT_A_GATE = frozenset({"eq", "ne", "clean", "save", "update", "changed", "delete", "remove", "passwords"})
+_NOT_A_GATE = frozenset({"eq", "ne", "refresh", "clean", "save", "update", "changed", "delete", "remove", "passwords"})
 
 
 class TimingUnsafeComparison(FlowRule):
@@ -117,14 +118,24 @@ def _compares_a_secret(labels: list[list[str]], values: list[Value], event: Even
         # The other side must be a guess from outside, or another secret.
         guess = values[sure.index(True) - 1]
         is_given = any(it.is_remote or (it.kind == "parameter" and "." not in it.name) for it in guess.all_origins())
-        return is_given or any(value.is_remote for value in values) or all(sure) or ["token"] in labels
+        is_a_check = words_of(event.function) & {*_GATES, "check", "validate", "valid", "find", "match", "matches"}
+        return is_given or any(it.is_remote for it in values) or bool(is_a_check and (all(sure) or ["token"] in labels))
     # "Token" and "signature" have other meanings, so they need a sign that someone is being let in.
     is_likely = any(parts[-1:] in (["token"], ["signature"], ["sig"]) for parts in labels)
     return is_likely and (any(value.is_remote for value in values) or bool(words_of(event.function) & _GATES))
 
 
 def _decides_entry(event: Event) -> bool:
-    return not _builds_a_query(event) and not _notices_a_change(event) and not _holds_no_guess(event)
+    tests = (_builds_a_query, _notices_a_change, _holds_no_guess, _examines_one_value)
+    return not any(test(event) for test in tests)
+
+
+def _examines_one_value(event: Event) -> bool:
+    """`password != password.lower()`, or a test of which function something is."""
+    sides = [side for side in ast.iter_child_nodes(event.place.node) if isinstance(side, ast.expr)]
+    names = [{node.id for node in ast.walk(side) if isinstance(node, ast.Name)} for side in sides]
+    is_reworked = any(dotted(side) in other for side, other in zip(sides, names[::-1], strict=True))
+    return is_reworked or any(isinstance(value.type, Routine) for value in event.value.contents())
 
 
 def _holds_no_guess(event: Event) -> bool:

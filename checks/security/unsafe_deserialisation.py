@@ -88,14 +88,14 @@ class UnsafeDeserialisation(InjectionRule):
         if is_kept or (is_file and name.startswith("pickle") and is_a_script(module)):
             return False
         opened = origin.place.node.args[:1] if is_file and isinstance(origin.place.node, ast.Call) else []
-        if any(isinstance(node, ast.Constant) for node in opened):
+        if facts.OWN_FILE in origin.facts or any(isinstance(node, ast.Constant) for node in opened):
             return False
         if not _WRITES.search(module.text):
             return True
         if _OWN_STORE.search(f"{module.path} {event.function.qualname if event.function else ''}"):
             return False
         if is_file:
-            return facts.OWN_FILE not in origin.facts and not any(dotted(it).startswith("self.") for it in opened)
+            return not any(dotted(it).startswith("self.") for it in opened)
         return origin.kind == "parameter" and "." not in origin.name and not _is_half_of_a_codec(event)
 
     def mend(self, event: Event) -> Mend | None:

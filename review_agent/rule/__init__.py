@@ -4,7 +4,7 @@ from review_agent.flow import facts
 from review_agent.flow.events import Call, Enclosing, Event, Loop
 from review_agent.flow.origins import MARK, Origin, Place
 from review_agent.flow.strings import looks_like_sql
-from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Size, Value
+from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Routine, Size, Value
 from review_agent.model.detection import Detection, Measure, Mend, Severity, Site, Standing, TraceStep
 from review_agent.model.records import mutable, record
 from review_agent.model.regex import regex
@@ -37,6 +37,7 @@ __all__ = [
     "Origin",
     "ParsedFile",
     "Place",
+    "Routine",
     "Rule",
     "Severity",
     "Site",

@@ -92,7 +92,7 @@ def _binding(text: str, start: int, end: int, forms: tuple[tuple[str, str], ...]
 def _spells(value: str, name: str) -> bool:
     """Whether the value is only a label for the name, as in `FIELD_NEW_PASSWORD = "newPassword"`."""
     value, name = (re.sub(r"[-_. ]", "", text.lower()) for text in (value, name))
-    return name.endswith(value)
+    return name.endswith(value) or (name.endswith("key") and len(value) > 4 and value in name)
 
 
 def _names_another(value: str) -> bool:
