@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+
 from review_agent.rule.tables import NOTHING, Call, Library, Sink
 
 _WEAK_HASHES = ("md2", "md4", "md5", "sha", "sha1", "sha-1")
@@ -26,6 +28,12 @@ def _skips_signature(call: Call) -> bool:
         or options.get("verify_signature", NOTHING).constant is False
         or any(algorithm.text.lower() == "none" for algorithm in algorithms)
     )
+
+
+def _asks_for_no_certificate(call: Call) -> bool:
+    """A mode that is looked up in a table is the operator's choice."""
+    chosen = {keyword.arg for keyword in call.node.keywords if isinstance(keyword.value, ast.Subscript)}
+    return any((it.name + it.text).endswith("CERT_NONE") for name, it in call.keywords.items() if name not in chosen)
 
 
 def _is_short_key(call: Call) -> bool:
@@ -99,7 +107,7 @@ TLS = Library(
             "tls",
             "ssl.wrap_socket urllib3.{PoolManager,ProxyManager,HTTPSConnectionPool} ldap3.Tls",
             "*",
-            lambda call: any((value.name + value.text).endswith("CERT_NONE") for value in call.keywords.values()),
+            _asks_for_no_certificate,
             detail="Certificates are not verified",
         ),
         Sink(

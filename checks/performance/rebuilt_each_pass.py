@@ -140,6 +140,7 @@ def _is_drained(name: str, loop: Loop) -> bool:
 
 
 def _counts_down(test: ast.expr) -> bool:
+    test = test.values[0] if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else test
     return isinstance(test, ast.Compare) and getattr(test.comparators[0], "value", None) == 0
 
 

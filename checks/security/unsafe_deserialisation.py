@@ -95,7 +95,7 @@ class UnsafeDeserialisation(InjectionRule):
         if _OWN_STORE.search(f"{module.path} {event.function.qualname if event.function else ''}"):
             return False
         if is_file:
-            return not any(dotted(it).startswith("self.") for it in opened)
+            return any(_is_named_by_the_caller(node, event) for node in opened)
         return origin.kind == "parameter" and "." not in origin.name and not _is_half_of_a_codec(event)
 
     def mend(self, event: Event) -> Mend | None:
@@ -110,6 +110,11 @@ def _is_authenticated(event: Event) -> bool:
         and _CHECKS_A_MAC.search(ast.unparse(statement.test))
         for statement in (statements(event.function.node) if event.function else ())
     )
+
+
+def _is_named_by_the_caller(path: ast.expr, event: Event) -> bool:
+    parameters = [argument.arg for argument in event.function.node.args.args] if event.function else []
+    return dotted(path) in parameters
 
 
 def _is_half_of_a_codec(event: Event) -> bool:

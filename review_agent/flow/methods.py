@@ -80,6 +80,8 @@ def _replace(frame: Frame, call: Call, receiver: Value) -> Value | None:
     learnt = facts.NONE
     if old.text == "'" and new.is_constant:
         learnt = frozenset({facts.NO_QUOTE, facts.CHECKED})
+    elif old.text == "</" and new.text == "<\\/":
+        learnt = facts.safe_for("html")  # How JSON is made safe to stand in a script.
     elif old.text == '"' and new.text == '""':
         learnt = facts.safe_for("sql")
     elif old.is_constant and new.is_constant and old.text not in new.text:

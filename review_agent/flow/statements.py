@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Any, TypeVar
 
 from review_agent.flow.definitions import annotated
@@ -46,11 +47,11 @@ def run_body(
 def run_block(frame: Frame, block: Sequence[ast.stmt]) -> bool:
     """Whether the end of the block can be reached. `frame.state` is then the state there."""
     loops = frame.loops
-    if loops and block and isinstance(block[-1], ast.Return | ast.Raise | ast.Break) and not may_continue(block):
-        # The loop ends with this block, so what the block does is not done on each pass.
-        frame.loops = loops[:-1] if isinstance(block[-1], ast.Break) else ()
+    leaving = _start_of_leaving(block) if loops else None
     try:
         for statement in block:
+            if statement is leaving:
+                frame.loops = loops[:-1] if isinstance(block[-1], ast.Break) else ()
             runner = _RUNNERS.get(type(statement))
             if (runner and runner(frame, statement) is False) or frame.is_stopped:
                 frame.is_stopped = False
@@ -58,6 +59,13 @@ def run_block(frame: Frame, block: Sequence[ast.stmt]) -> bool:
         return True
     finally:
         frame.loops = loops
+
+
+def _start_of_leaving(block: Sequence[ast.stmt]) -> ast.stmt | None:
+    """The statement from which the loop surely ends, so that what follows is not done on each pass."""
+    if not block or not isinstance(block[-1], ast.Return | ast.Raise | ast.Break):
+        return None
+    return [*takewhile(lambda statement: not may_continue([statement]), reversed(block))][-1]
 
 
 def may_continue(block: Sequence[ast.stmt]) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -14,13 +13,12 @@ from review_agent.flow.origins import PARAMETER, REMOTE, Origin, Place
 from review_agent.model.detection import Detection, Mend, Severity, Site, Standing, TraceStep
 from review_agent.model.regex import regex
 from review_agent.rule.base import Rule
-from review_agent.semantic.scope import last_name
+from review_agent.rule.trust import is_from_this_machine, is_left_to_callers, is_vouched_for
 
 _POSITION = regex(r"@\d+(?::\d+)?")
-_ESCAPES = regex(r"(?:^|_| )(?:escape|quote|saniti[sz]e)(?:_\w{1,40})?(?:\(\)|$)")
-_A_NUMBER = regex(r"\.(?:id|pk|rowid)$|(?:^|[._])(?:pid|uid|gid)$")
 _LONGEST_UNGUARDED_TRAIL = 6
 """Further than this, a guard that seems lost is more often an accident of the analysis."""
+_STAND_IN = regex(r"(?:^|/)(?:mock|fake)_\w{1,40}\.py$")
 _SIDE_CODE = regex(
     r"(?:^|/)(?:examples?|samples?|demos?|docs?|docs_src|tutorials?|notebooks|scripts|dev|testing|benchmarks?|alembic"
     r"|management/commands|(?:auto|e2e_?|self)tests?|test_?utils)/"
@@ -43,12 +41,17 @@ class FlowRule(Rule, ABC):
         return [found for event in events for found in self.check(event)]
 
     def review(self, events: Sequence[Event]) -> list[Detection]:
-        """In examples and maintenance scripts, only remote input is worth a comment."""
+        """In examples and maintenance scripts, only remote input is worth a comment, and in a mock nothing."""
         return [
             found
             for found in self.check_all(events)
             if not _SIDE_CODE.search(found.site.path)
-            or (self.category == "security" and found.source and found.severity.rank >= Severity.HIGH.rank)
+            or (
+                self.category == "security"
+                and found.source
+                and found.severity.rank >= Severity.HIGH.rank
+                and not _STAND_IN.search(found.site.path)
+            )
         ]
 
     def found(self, event: Event, message: str, mend: Mend | None = None) -> Detection:
@@ -89,7 +92,7 @@ class InjectionRule(FlowRule):
 
     def check(self, event: Event) -> Iterator[Detection]:
         for origin in event.value.all_origins():
-            if not origin.is_data or _is_between_own_processes(origin):
+            if not origin.is_data or is_from_this_machine(origin):
                 continue
             if facts.is_safe(origin.facts, event.kind):
                 if facts.CHECKED in origin.facts and facts.EMPTY not in origin.facts:
@@ -102,7 +105,7 @@ class InjectionRule(FlowRule):
                     severity = Severity.HIGH
                 message = f"Remote input `{origin.place.code()}` reaches {self.target}"
                 yield self._route(event, origin, severity, message, origin.place.site())
-            elif self.distrusts(event, origin) and not _is_left_to_callers(origin) and not _is_vouched_for(origin):
+            elif self.distrusts(event, origin) and not is_left_to_callers(origin) and not is_vouched_for(origin):
                 message = f"{describe(origin)}, whose origin is not known, reaches {self.target}"
                 yield self._route(event, origin, Severity.MEDIUM, message, _where_built(origin, event.place))
             elif len(origin.trail) <= _LONGEST_UNGUARDED_TRAIL:
@@ -150,36 +153,3 @@ def _where_built(origin: Origin, sink: Place) -> Site | None:
         built.module.function_at(built.node.lineno) is sink.module.function_at(sink.node.lineno)
     )
     return None if same_function else built.site()
-
-
-def _is_between_own_processes(origin: Origin) -> bool:
-    """Whether it was received by a module whose only addresses are on this machine."""
-    text = origin.place.module.text if "recv" in origin.name else ""
-    return ("ipc://" in text or "inproc://" in text) and "tcp://" not in text
-
-
-def _is_left_to_callers(origin: Origin) -> bool:
-    """A private function's parameters are judged where its own module calls it."""
-    module, node = origin.place
-    function = module.function_at(node.lineno)
-    if origin.kind != PARAMETER or function is None or origin.name.partition(".")[0] in ("self", "cls"):
-        return False
-    is_private = function.parent or (function.name.startswith("_") and not function.name.endswith("__"))
-    return bool(is_private) and module.text.count(f"{function.name}(") > 1
-
-
-def _is_vouched_for(origin: Origin) -> bool:
-    """Too little to clear remote input, but enough for data that was only suspected."""
-    module, node = origin.place
-    function = module.function_at(node.lineno)
-    if any(_ESCAPES.search(text) for text in (function.name if function else "", *(it.note for it in origin.trail))):
-        return True
-    if _A_NUMBER.search(origin.name):
-        return True
-    if origin.kind != PARAMETER or function is None:
-        return False
-    # A parameter that defaults to a number or to one of the program's constants is given more of the same.
-    arguments = function.node.args
-    defaults = dict(zip([*arguments.posonlyargs, *arguments.args][::-1], arguments.defaults[::-1], strict=False))
-    default = defaults.get(node) if isinstance(node, ast.arg) else None
-    return default is not None and (last_name(default).isupper() or type(getattr(default, "value", "")) is int)

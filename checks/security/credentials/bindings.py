@@ -29,6 +29,7 @@ _ON_THE_WAY = "|".join(
         rf"(?:[\w.]{{0,20}}(?:SecretStr|SecretBytes|Secret|Field|String::from)|\[\]byte)\({_BREAK}(?:default ?= ?)?",
     )
 )
+_SECTION_AND_OPTION = r"""\.get\w{0,12}\(["'][a-z_.-]{1,40}["'], ?["']"""
 _NAME_FIELD = r"""(?:name|key)["']? ?[:=] ?["']?"""
 _VALUE_FIELD = rf"""["']?,?{_BREAK}["']?value["']? ?[:=] ?"""
 _OPERATOR = r"(?:[=!]==?|:=|=>|\?=|[=:])"
@@ -113,6 +114,8 @@ def _is_literal(match: re.Match[str]) -> bool:
         return False
     if "quote" in groups and match.string.startswith("$", match.end()):
         return False  # A shell joins a variable to it.
+    if re.search(_SECTION_AND_OPTION, match[0]) and re.fullmatch(r"[a-z][a-z0-9_-]*", match["value"]):
+        return kind_of(match["value"]) is None  # `config.get("auth", "client_secret")` names it.
     return match["value"][0] not in "\"'"
 
 
