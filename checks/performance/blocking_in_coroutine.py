@@ -23,7 +23,7 @@ _KINDS = {
     "database": ("a database call", "Use the asynchronous API (`aget`, `AsyncSession`, asyncpg), or a thread."),
 }
 _PROMPTS = regex(r"(?<![\w.])input\(|\.prompt(?:_async)?\(")
-_RUNS_ALONE = regex(r"^_?a?(?:main|start|serve)$|^_?init(?:_|iali)|startup|shutdown|lifespan")
+_RUNS_ALONE = regex(r"^_?a?(?:main|start|serve|destroy|teardown)$|^_?init(?:_|iali)|startup|shutdown|lifespan")
 """Before anything is served, or after, a short wait holds up nobody."""
 
 

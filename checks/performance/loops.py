@@ -40,6 +40,7 @@ def is_per_item(loop: Loop) -> bool:
         names += [last_name(node) for node in ast.walk(iterable)]
     if isinstance(loop.over.type, Modelled):
         return not any(_NOT_PER_ITEM.search(name) for name in names[1:2])
+    names.append(f"{names[1]}s" if names[1].islower() else "")
     return not any(_NOT_PER_ITEM.search(name) or is_short_by_name(name) for name in names)
 
 

@@ -53,15 +53,15 @@ class NestedScan(FlowRule):
         over = inner.loop.over
         if over is None or not is_per_item(inner.loop) or last_name(inner.loop.place.node) == "range":
             return
+        if any(outer.loop.varies(Value(over.origins)) for outer in outers):
+            return
         left, right = event.value.contents()
         for outer in reversed(outers):
             joins = any(
                 inner.loop.varies(first) and outer.loop.varies(second) and not inner.loop.varies(second)
                 for first, second in ((left, right), (right, left))
             )
-            is_same = outer.loop.varies(Value(over.origins)) or is_made_in(
-                outer.loop, event.place, dotted(inner.loop.place.node)
-            )
+            is_same = is_made_in(outer.loop, event.place, dotted(inner.loop.place.node))
             if joins and _is_long(outer.loop, len(event.loops)) and not is_same and _only_filters(inner.loop, node):
                 message = f"`{inner.loop.place.code(40)}` is scanned once per {item_name(outer.loop)} to find matches"
                 steps = [outer.loop.place.step("the outer loop"), inner.loop.place.step("the inner loop")]

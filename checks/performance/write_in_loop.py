@@ -17,7 +17,7 @@ from review_agent.rule import (
     statements,
 )
 
-from .loops import item_name, trace_from, varying_loop
+from .loops import item_name, runs_over_data, trace_from, varying_loop
 
 _BULK = {
     "create": "Collect the objects and call `bulk_create` once, unless signal receivers must see each one.",
@@ -87,12 +87,19 @@ class WriteInLoop(FlowRule):
         advice = _BULK.get(event.call.method) if event.call else None
         if enclosing is None or advice is None or enclosing is not event.loops[-1] or not _is_bare(event, enclosing):
             return
+        if _is_over_an_objects_own_list(enclosing.loop):
+            return
         if not _handles_each_failure(enclosing.loop, enclosing.at) and not _writes_a_batch(event, enclosing.loop):
             message, trace = (
                 f"One write per {item_name(enclosing.loop)}",
                 trace_from(enclosing, event, "a row is written"),
             )
             yield Detection(self.id, self.severity, enclosing.at.site(), message, advice, trace=trace)
+
+
+def _is_over_an_objects_own_list(loop: Loop) -> bool:
+    """What one object keeps in memory, such as an order's payments or a template's roles, is a handful."""
+    return dotted(loop.place.node).startswith("self.") and not runs_over_data(loop)
 
 
 def _costs(event: Event) -> bool:
@@ -102,7 +109,7 @@ def _costs(event: Event) -> bool:
 def _is_bare(event: Event, enclosing: Enclosing) -> bool:
     """Whether the write stands in the loop, or in a helper that does little else, and does not wrap another."""
     if enclosing.at != event.place:
-        return event.function is not None and len(event.chain) == 1 and len(event.function.node.body) <= 2
+        return event.function is not None and len(event.chain) == 1 and len([*statements(event.function.node)]) <= 3
     inner = [node for node in ast.walk(event.place.node) if isinstance(node, ast.Call)]
     return sum(last_name(node).endswith("create") for node in inner) <= (last_name(event.place.node) == "create")
 

@@ -268,6 +268,8 @@ def test_a_list_of_the_names_of_secrets_holds_none():
         ("app.py", 'PASSWORD_SECRET_KEY = "password"'),
         ("app.py", 'client_secret = config.get("auth", "oauth2_client_secret")'),
         ("app.ts", "const IDS_STORAGE_KEY = 'shop:dismissedUploadSourceIds';"),
+        ("page.tpl", "password: $scope.form1.password,"),
+        ("users.yml", f"password: {noise(190, HEX)}"),
         ("app.env", "SECRET_KEY=#SITE_KEY_2#"),
         ("start.sh", f'PASSWORD="{SECRET}"$RANDOM'),
         ("app.py", f"import os\noptions_example = dict(\n    user='a',\n    client_secret='{SECRET}',\n)"),

@@ -19,7 +19,7 @@ class Place(Enum):
 
 _MINIFIED_LINE = 5000
 _CODE = (
-    r"\.(?:py[iwx]?|ipynb|[cm]?[jt]sx?|qml|vue|svelte|java|kts?|scala|groovy|go|rs|rb|php|[ch](?:pp)?|cc|cs|swift|dart|lua|"
+    r"\.(?:py[iwx]?|ipynb|[cm]?[jt]sx?|es6?|coffee|qml|vue|svelte|java|kts?|scala|groovy|go|rs|rb|php|[ch](?:pp)?|cc|cs|swift|dart|lua|"
     r"pl|exs?|r|tf|html?|s?css|less|map|svg|json|sql)$"
 )
 _PLACES = (

@@ -31,6 +31,7 @@ _NOT_A_LITERAL = r"""(?x)
   | ^\d+\s?(?:/|per\s)\s?\d*[smhd]\w{0,6}(?:$|[/,;])
   | ^[a-z_]\w{0,40}(?:\.[a-z_]\w{0,40}){1,12}:[a-z_]\w{0,40}$
   | ^[a-z][a-z-]{2,30}:[a-z]+(?:[A-Z][a-z]+)+$
+  | ^!?\$[a-z]\w{0,40}\.[A-Za-z_] | ^[0-9a-f]{129,}$
   | ^(?:pk[_.]|phc_|pub-|ssh-|AAAA[BC]3Nza|LS0tLS1CRUdJTi)
 """
 _STAND_IN = (
