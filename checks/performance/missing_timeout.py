@@ -12,6 +12,7 @@ from review_agent.rule import (
 )
 
 _MAKES_A_SESSION = regex(r"(?:\bSession|requests\.session)\(\)")
+_IMPORTS_THE_REAL_ONE = regex(r"(?m)^ {0,24}(?:import requests\b|from requests import [\w, (]{0,200}Session)")
 _SETS_A_DEFAULT = regex(r"\.request = |\.mount\([^\n]{0,200}[tT]imeout")
 
 
@@ -53,7 +54,8 @@ class MissingTimeout(FlowRule):
 
 
 def _may_have_a_default(event: Event) -> bool:
-    """A session that is made elsewhere, or is given an adapter, may time out by itself."""
+    """A session that is made elsewhere, is a subclass or is given an adapter may time out by itself."""
     text = event.place.module.text
     is_session = event.call is not None and event.call.name.startswith("requests.Session.")
-    return is_session and (not _MAKES_A_SESSION.search(text) or bool(_SETS_A_DEFAULT.search(text)))
+    is_plain = _MAKES_A_SESSION.search(text) and _IMPORTS_THE_REAL_ONE.search(text)
+    return is_session and (not is_plain or bool(_SETS_A_DEFAULT.search(text)))

@@ -6,6 +6,7 @@ from review_agent.rule import (
     Detection,
     Event,
     InjectionRule,
+    Origin,
     Severity,
     Standing,
 )
@@ -74,6 +75,10 @@ class PathTraversal(InjectionRule):
             if key not in seen and not (is_lesser and (found.source,) in seen):
                 seen |= {key, (found.source,)} if found.standing is Standing.DEFECT else {key}
                 yield found
+
+    def fears(self, origin: Origin) -> bool:
+        """The server chooses where it keeps an upload."""
+        return ".temporary_file_path" not in origin.name
 
     def remote_severity(self, event: Event) -> Severity:
         """Testing for a file shows only that it exists."""

@@ -118,6 +118,8 @@ def _is_test(folders: list[str], name: str) -> bool:
 
 def _is_migration(folders: list[str], name: str) -> bool:
     """A migration is numbered or lies among `versions`. The code that runs migrations is source."""
-    if not any("migrat" in folder or "alembic" in folder for folder in folders):
+    if not any("migrat" in folder or "alembic" in folder or folder == "revisions" for folder in folders):
         return False
+    if "revisions" in folders:
+        return "versions" in folders
     return "versions" in folders or name.lstrip("_vVm")[:1].isdigit()

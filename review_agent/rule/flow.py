@@ -45,7 +45,7 @@ class FlowRule(Rule, ABC):
         return [
             found
             for found in self.check_all(events)
-            if not _SIDE_CODE.search(found.site.path)
+            if not _is_side_code(found.site)
             or (
                 self.category == "security"
                 and found.source
@@ -121,6 +121,11 @@ class InjectionRule(FlowRule):
         ]
         trace = without_repeats([*steps, event.place.step(self.action)])
         return replace(self.found(event, message, self.mend(event)), severity=severity, trace=trace, source=source)
+
+
+def _is_side_code(site: Site) -> bool:
+    """Examples and scripts, and a schema's one-off steps wherever they stand."""
+    return site.function in ("upgrade", "downgrade") or _SIDE_CODE.search(site.path) is not None
 
 
 def describe(origin: Origin) -> str:
