@@ -6,7 +6,7 @@ from dataclasses import FrozenInstanceError, asdict, field, replace
 
 import pytest
 
-from review_agent.model.records import record
+from review_agent.model.records import mutable, record
 
 
 @record
@@ -60,3 +60,14 @@ def test_it_survives_pickling_and_copying():
     parcel = Parcel("a", 2, ["x"], "c")
     assert asdict(copy.deepcopy(parcel)) == asdict(parcel)
     assert b"Parcel" in pickle.dumps(parcel)
+
+
+def test_a_mutable_one_can_be_changed_and_equals_only_itself():
+    @mutable
+    class Van:
+        load: list = field(default_factory=list)
+
+    van = Van()
+    van.load = ["parcel"]
+    assert (van.load, Van().load) == (["parcel"], [])
+    assert len({van, Van(["parcel"])}) == 2
