@@ -141,15 +141,18 @@ def _is_a_long_queue(event: Event, loop: Loop) -> bool:
     )
     if not is_fed and not _is_the_input(event.value):
         return False
-    # A list that is shifted whenever it passes a length is a short window.
-    is_window = any(
+    return not _is_a_window(event.detail, loop) and (loop.over is None or event.value.size == Size.GROWS)
+
+
+def _is_a_window(name: str, loop: Loop) -> bool:
+    """A list that is shifted whenever it passes a length stays short."""
+    return any(
         isinstance(node, ast.Compare)
         and isinstance(node.ops[0], ast.Gt | ast.GtE)
-        and ast.unparse(node.left) == f"len({event.detail})"
+        and ast.unparse(node.left) == f"len({name})"
         and getattr(node.comparators[0], "value", None) not in (0, 1)
         for node in ast.walk(loop.node)
     )
-    return not is_window and (loop.over is None or event.value.size == Size.GROWS)
 
 
 def _is_the_input(value: Value) -> bool:
@@ -167,12 +170,22 @@ def _is_a_long_search(event: Event, enclosing: Enclosing) -> bool:
     is_filled_here = enclosing.at != event.place or _is_appended_to(event.detail, loop)
     if loop.over is None:
         return is_filled_here and _is_a_work_list(loop)
-    targets = {it.id for it in ast.walk(getattr(loop.node, "target", needle)) if isinstance(it, ast.Name)}
-    seeks_the_item = any(isinstance(it, ast.Name) and it.id in targets for it in ast.walk(needle))
     if runs_over_data(loop):
-        return bool(event.detail) and not is_part_of_a_record(loop) and event.detail.partition(".")[0] not in targets
-    if not (runs_over_a_parameter(loop) and len(event.loops) == 1):
-        return False
+        is_its_own = event.detail.partition(".")[0] in _targets(loop)
+        return bool(event.detail) and not is_part_of_a_record(loop) and not is_its_own
+    is_whole_input = runs_over_a_parameter(loop) and len(event.loops) == 1
+    return is_whole_input and _seeks_each_item(event, needle, loop, is_filled_here)
+
+
+def _targets(loop: Loop) -> set[str]:
+    clauses = getattr(loop.node, "generators", [loop.node])
+    targets = [getattr(clause, "target", ast.Pass()) for clause in clauses]
+    return {it.id for target in targets for it in ast.walk(target) if isinstance(it, ast.Name)}
+
+
+def _seeks_each_item(event: Event, needle: ast.AST, loop: Loop, is_filled_here: bool) -> bool:
+    targets = _targets(loop)
+    seeks_the_item = any(isinstance(it, ast.Name) and it.id in targets for it in ast.walk(needle))
     if is_filled_here:
         return seeks_the_item or _is_a_key_of(needle, targets, loop)
     is_data = event.value.size == Size.GROWS or any(origin.is_data for origin in event.value.all_origins())

@@ -83,23 +83,35 @@ class UnsafeDeserialisation(InjectionRule):
             return facts.OWN_FILE not in origin.facts
         if _RECEIVED.search(origin.name):
             return True
-        module, is_file = event.place.module, origin.name.startswith("file@")
-        is_kept = origin.name.startswith("self.") and _READS_A_PATH.search(name)
-        if is_kept or (is_file and name.startswith("pickle") and is_a_script(module)):
-            return False
-        opened = origin.place.node.args[:1] if is_file and isinstance(origin.place.node, ast.Call) else []
-        if facts.OWN_FILE in origin.facts or any(isinstance(node, ast.Constant) for node in opened):
-            return False
-        if not _WRITES.search(module.text):
-            return True
-        if _OWN_STORE.search(f"{module.path} {event.function.qualname if event.function else ''}"):
-            return False
-        if is_file:
-            return any(_is_named_by_the_caller(node, event) for node in opened)
-        return origin.kind == "parameter" and "." not in origin.name and not _is_half_of_a_codec(event)
+        return not _is_fixed_by_the_program(event, origin, name) and not _is_read_back(event, origin)
 
     def mend(self, event: Event) -> Mend | None:
         return Mend("safe-yaml", event.place.site()) if event.sink and event.sink.detail == "yaml" else None
+
+
+def _opened(origin: Origin) -> list[ast.expr]:
+    """The path, if the data is a file's."""
+    node = origin.place.node
+    return node.args[:1] if origin.name.startswith("file@") and isinstance(node, ast.Call) else []
+
+
+def _is_fixed_by_the_program(event: Event, origin: Origin, loader: str) -> bool:
+    if origin.name.startswith("self.") and _READS_A_PATH.search(loader):
+        return True
+    if origin.name.startswith("file@") and loader.startswith("pickle") and is_a_script(event.place.module):
+        return True
+    return facts.OWN_FILE in origin.facts or any(isinstance(node, ast.Constant) for node in _opened(origin))
+
+
+def _is_read_back(event: Event, origin: Origin) -> bool:
+    module = event.place.module
+    if not _WRITES.search(module.text):
+        return False
+    if _OWN_STORE.search(f"{module.path} {event.function.qualname if event.function else ''}"):
+        return True
+    if origin.name.startswith("file@"):
+        return not any(_is_named_by_the_caller(node, event) for node in _opened(origin))
+    return origin.kind != "parameter" or "." in origin.name or _is_half_of_a_codec(event)
 
 
 def _is_authenticated(event: Event) -> bool:
