@@ -27,6 +27,7 @@ from .loops import (
     runs_over_a_parameter,
     runs_over_data,
     trace_from,
+    variables_of,
 )
 
 _TAKES = frozenset({"pop", "popleft", "heappop", "popitem", "readline", "fetchone"})
@@ -125,7 +126,7 @@ def _is_a_choice(name: str) -> bool:
 
 
 def _is_shared(event: Event) -> bool:
-    parameters = [argument.arg for argument in event.function.node.args.args] if event.function else []
+    parameters = event.function.parameters if event.function else []
     return len(event.chain) == 1 and event.value.size == Size.GROWS and event.detail.partition(".")[0] in parameters
 
 
@@ -171,20 +172,14 @@ def _is_a_long_search(event: Event, enclosing: Enclosing) -> bool:
     if loop.over is None:
         return is_filled_here and _is_a_work_list(loop)
     if runs_over_data(loop):
-        is_its_own = event.detail.partition(".")[0] in _targets(loop)
+        is_its_own = event.detail.partition(".")[0] in variables_of(loop)
         return bool(event.detail) and not is_part_of_a_record(loop) and not is_its_own
     is_whole_input = runs_over_a_parameter(loop) and len(event.loops) == 1
     return is_whole_input and _seeks_each_item(event, needle, loop, is_filled_here)
 
 
-def _targets(loop: Loop) -> set[str]:
-    clauses = getattr(loop.node, "generators", [loop.node])
-    targets = [getattr(clause, "target", ast.Pass()) for clause in clauses]
-    return {it.id for target in targets for it in ast.walk(target) if isinstance(it, ast.Name)}
-
-
 def _seeks_each_item(event: Event, needle: ast.AST, loop: Loop, is_filled_here: bool) -> bool:
-    targets = _targets(loop)
+    targets = variables_of(loop)
     seeks_the_item = any(isinstance(it, ast.Name) and it.id in targets for it in ast.walk(needle))
     if is_filled_here:
         return seeks_the_item or _is_a_key_of(needle, targets, loop)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Sequence
 
 from review_agent.rule import (
     Enclosing,
@@ -54,10 +55,21 @@ def runs_over_data(loop: Loop) -> bool:
 
 
 def runs_over_a_parameter(loop: Loop) -> bool:
-    function = loop.place.module.function_at(loop.place.node.lineno)
-    given = function.node.args if function else None
-    parameters = [*given.posonlyargs, *given.args, *given.kwonlyargs] if given else []
-    return dotted(_viewed(loop.place.node)) in [it.arg for it in parameters]
+    function = loop.place.function
+    return function is not None and dotted(_viewed(loop.place.node)) in function.parameters
+
+
+def variables_of(loop: Loop) -> set[str]:
+    """The names that a loop or a comprehension gives to its item."""
+    clauses = getattr(loop.node, "generators", [loop.node])
+    targets = [getattr(clause, "target", ast.Pass()) for clause in clauses]
+    return {it.id for target in targets for it in ast.walk(target) if isinstance(it, ast.Name)}
+
+
+def calls_under(enclosing: Enclosing, event: Event) -> Sequence[tuple[Place, str]]:
+    """The calls from a loop down to the operation."""
+    places = [hop.place for hop in event.chain]
+    return event.chain[places.index(enclosing.at) :] if enclosing.at in places else ()
 
 
 def is_part_of_a_record(loop: Loop) -> bool:
@@ -94,11 +106,9 @@ def long_loop(event: Event) -> Enclosing | None:
 
 def trace_from(enclosing: Enclosing, event: Event, cost: str, before: TraceStep | None = None) -> tuple[TraceStep, ...]:
     """The loop, each call on the way, and the costly operation."""
-    places = [hop.place for hop in event.chain]
-    calls = event.chain[places.index(enclosing.at) :] if enclosing.at in places else ()
     head = enclosing.loop.place
     steps = [head.step(f"the loop runs over `{head.code(40)}`" if enclosing.loop.over else "the loop repeats")]
-    steps += [place.step(note) for place, note in calls]
+    steps += [place.step(note) for place, note in calls_under(enclosing, event)]
     return without_repeats([*filter(None, [before]), *steps, event.place.step(cost)])
 
 

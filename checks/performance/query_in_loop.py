@@ -18,8 +18,9 @@ from review_agent.rule import (
     regex,
 )
 
+from .examples import BOOKS
 from .lazy_loads import detections_for
-from .loops import item_name, trace_from, varying_loop
+from .loops import calls_under, item_name, trace_from, variables_of, varying_loop
 
 _WRITES = regex(r"_?(?:save|delete|update|create|remove|copy|sync|import|send)(?:_|$)")
 _SLOWER = ("http", "process", "network", "sleep")
@@ -41,15 +42,8 @@ class QueryInLoop(FlowRule):
     advice = "Fetch what the loop needs in one query before it, with `IN` or a join, and look it up in a dictionary."
     events = ("query", "lazy-load", "write", "blocking")
     fires = (
-        """
-        from django.db import models
-
-        class Author(models.Model):
-            name = models.TextField()
-
-        class Book(models.Model):
-            author = models.ForeignKey(Author, models.CASCADE)
-
+        BOOKS
+        + """
         def names():
             return [book.author.name for book in Book.objects.all()]  # fires
         """,
@@ -60,15 +54,8 @@ class QueryInLoop(FlowRule):
         """,
     )
     silent = (
-        """
-        from django.db import models
-
-        class Author(models.Model):
-            name = models.TextField()
-
-        class Book(models.Model):
-            author = models.ForeignKey(Author, models.CASCADE)
-
+        BOOKS
+        + """
         def names():
             return [(book.author_id, book.author.name) for book in Book.objects.select_related("author")]
         """,
@@ -108,18 +95,16 @@ def _writes_through_a_helper(enclosing: Enclosing) -> bool:
 def _is_far_from_rows(event: Event, enclosing: Enclosing) -> bool:
     """Raw SQL deep under a loop over something else is mostly a database tool at work, with nothing to join."""
     over = enclosing.loop.over
-    places = [hop.place for hop in event.chain]
-    depth = len(places) - places.index(enclosing.at) if enclosing.at in places else 0
-    parameters = [argument.arg for argument in event.function.node.args.args] if event.function else []
+    parameters = event.function.parameters if event.function else []
     is_handed_sql = event.detail == "sql" and any(
         dotted(it) in parameters for it in getattr(event.place.node, "args", ())[:1]
     )
-    return is_handed_sql and depth > 1 and not isinstance(over and over.type, Modelled)
+    return is_handed_sql and len(calls_under(enclosing, event)) > 1 and not isinstance(over and over.type, Modelled)
 
 
 def _asks_for_a_batch(event: Event, loop: Loop) -> bool:
     """Whether the loop's item is itself a group of keys, or is the model or the SQL, so that no one query would do."""
-    targets = {dotted(node) for node in ast.walk(getattr(loop.node, "target", ast.Pass()))} - {""}
+    targets = variables_of(loop)
     for node in ast.walk(event.place.node):
         if isinstance(node, ast.keyword) and node.arg in ("pk__in", "id__in") and isinstance(node.value, ast.Name):
             return True

@@ -19,7 +19,7 @@ from review_agent.rule import (
     targets_of,
 )
 
-from .loops import is_made_in, is_short_by_name, runs_over_a_parameter, runs_over_data, trace_from
+from .loops import is_made_in, is_short_by_name, runs_over_a_parameter, runs_over_data, trace_from, variables_of
 
 _PIECES = regex(r"chunk|block|page|batch|row|record|iter_|stream|^range$")
 
@@ -102,8 +102,7 @@ def _gathers_data(event: Event, loop: Loop) -> bool:
         return False
     if loop.over is None or runs_over_a_parameter(loop):
         return True
-    names = (last_name(node) for node in (loop.place.node, getattr(loop.node, "target", loop.place.node)))
-    return any(_PIECES.search(name) for name in names)
+    return any(_PIECES.search(name) for name in (last_name(loop.place.node), *variables_of(loop)))
 
 
 def _accumulator(event: Event, loop: Loop) -> str:
@@ -146,7 +145,7 @@ def _counts_down(test: ast.expr) -> bool:
 
 def _is_sorted_again(event: Event, enclosing: Enclosing) -> bool:
     value = event.value
-    if event.detail in map(dotted, ast.walk(getattr(enclosing.loop.node, "target", ast.Pass()))):
+    if event.detail in variables_of(enclosing.loop):
         return False
     if value.size == Size.GROWS:
         return not event.chain

@@ -17,6 +17,7 @@ from review_agent.rule import (
 )
 
 from ..libraries.django_orm import Count
+from .examples import BOOKS
 
 _COUNTED = ("Every matching row is counted to learn whether there is one", "Use `.exists()`, which stops at the first.")
 _FILTERED = ("The whole table is loaded and then filtered in Python", "Put the condition in the query.")
@@ -49,41 +50,20 @@ class WastefulQuery(FlowRule):
     advice = "Ask the database for just what is needed: `count()`, `exists()`, `first()` or a filter."
     events = ("waste", "whole-table", "compare")
     fires = (
-        """
-        from django.db import models
-
-        class Author(models.Model):
-            name = models.TextField()
-
-        class Book(models.Model):
-            author = models.ForeignKey(Author, models.CASCADE)
-
+        BOOKS
+        + """
         def has_books(author):
             return len(Book.objects.filter(author=author))  # fires
         """,
-        """
-        from django.db import models
-
-        class Author(models.Model):
-            name = models.TextField()
-
-        class Book(models.Model):
-            author = models.ForeignKey(Author, models.CASCADE)
-
+        BOOKS
+        + """
         def named(name):
             return [author for author in Author.objects.all() if author.name == name]  # fires
         """,
     )
     silent = (
-        """
-        from django.db import models
-
-        class Author(models.Model):
-            name = models.TextField()
-
-        class Book(models.Model):
-            author = models.ForeignKey(Author, models.CASCADE)
-
+        BOOKS
+        + """
         def titles(author):
             books = Book.objects.filter(author=author)
             return len(books), [book.pk for book in books]

@@ -17,6 +17,7 @@ from review_agent.rule import (
     statements,
 )
 
+from .examples import BOOKS
 from .loops import item_name, runs_over_data, trace_from, varying_loop
 
 _BULK = {
@@ -44,30 +45,16 @@ class WriteInLoop(FlowRule):
     advice = "Collect the rows and write them with one bulk statement, such as `executemany`."
     events = ("write", "query", "blocking")
     fires = (
-        """
-        from django.db import models
-
-        class Author(models.Model):
-            name = models.TextField()
-
-        class Book(models.Model):
-            author = models.ForeignKey(Author, models.CASCADE)
-
+        BOOKS
+        + """
         def add(names):
             for name in names:
                 Author.objects.create(name=name)  # fires
         """,
     )
     silent = (
-        """
-        from django.db import models
-
-        class Author(models.Model):
-            name = models.TextField()
-
-        class Book(models.Model):
-            author = models.ForeignKey(Author, models.CASCADE)
-
+        BOOKS
+        + """
         def add(names):
             Author.objects.bulk_create([Author(name=name) for name in names])
         """,

@@ -89,7 +89,6 @@ class CatastrophicRegex(FlowRule):
 
 
 def _is_given_by_anyone(origin: Origin) -> bool:
-    module, node = origin.place
-    function = module.function_at(node.lineno)
+    function = origin.place.function
     is_public = function is not None and function.parent is None and not function.name.startswith("_")
     return is_public and origin.kind == "parameter" and not origin.name.startswith(("self", "cls"))

@@ -1,11 +1,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from review_agent.rule import (
     HOLE,
-    Detection,
     Event,
     InjectionRule,
     Mend,
@@ -62,10 +60,9 @@ class SqlInjection(InjectionRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def fears(self, origin: Origin) -> bool:
         """What `table.select()` starts is a query builder's statement, which binds whatever it is given."""
-        if event.value.text or not any(_BUILDER.search(origin.name) for origin in event.value.origins):
-            yield from super().check(event)
+        return origin.built is not None or not _BUILDER.search(origin.name)
 
     def distrusts(self, event: Event, origin: Origin) -> bool:
         is_fragment = bool(event.sink and event.sink.detail == "fragment" and event.value.text.strip(HOLE))

@@ -56,8 +56,7 @@ class ServerSideRequestForgery(InjectionRule):
 
     def fears(self, origin: Origin) -> bool:
         """An administrator who names a service to connect to is using a feature."""
-        module, node = origin.place
-        handler = module.function_at(node.lineno)
+        handler = origin.place.function
         if handler is None:
             return True
         defaults = [*handler.node.args.defaults, *filter(None, handler.node.args.kw_defaults)]

@@ -92,7 +92,7 @@ class TimingUnsafeComparison(FlowRule):
             return
         if any(value.type == "number" or (value.is_constant and len(value.text) < 16) for value in values):
             return
-        labels = [words(label_of(side)) for side in (node.left, node.comparators[0])]
+        labels = [words(label_of(side)) for side in _sides(event)]
         is_mac = is_equality and any(
             it.kind == MARK and it.name.startswith("mac") for value in values for it in value.origins
         )
@@ -125,6 +125,10 @@ def _compares_a_secret(labels: list[list[str]], values: list[Value], event: Even
     return is_likely and (any(value.is_remote for value in values) or bool(words_of(event.function) & _GATES))
 
 
+def _sides(event: Event) -> list[ast.expr]:
+    return [side for side in ast.iter_child_nodes(event.place.node) if isinstance(side, ast.expr)]
+
+
 def _decides_entry(event: Event) -> bool:
     tests = (_builds_a_query, _notices_a_change, _holds_no_guess, _examines_one_value)
     return not any(test(event) for test in tests)
@@ -132,7 +136,7 @@ def _decides_entry(event: Event) -> bool:
 
 def _examines_one_value(event: Event) -> bool:
     """`password != password.lower()`, or a test of which function something is."""
-    sides = [side for side in ast.iter_child_nodes(event.place.node) if isinstance(side, ast.expr)]
+    sides = _sides(event)
     names = [{node.id for node in ast.walk(side) if isinstance(node, ast.Name)} for side in sides]
     is_reworked = any(dotted(side) in other for side, other in zip(sides, names[::-1], strict=True))
     return is_reworked or any(isinstance(value.type, Routine) for value in event.value.contents())
@@ -140,7 +144,7 @@ def _examines_one_value(event: Event) -> bool:
 
 def _holds_no_guess(event: Event) -> bool:
     """The same field of two stored things, or a field and the mark that stands in for it on a page."""
-    sides = [side for side in ast.iter_child_nodes(event.place.node) if isinstance(side, ast.expr)]
+    sides = _sides(event)
     are_alike = all(isinstance(side, ast.Attribute) for side in sides) and len(set(map(last_name, sides))) == 1
     is_a_mask = any(_MASK.search(last_name(side)) for side in sides)
     return is_a_mask or (are_alike and not any(value.is_remote for value in event.value.contents()))
@@ -151,7 +155,7 @@ def _notices_a_change(event: Event) -> bool:
     node = event.place.node
     if not isinstance(node, ast.Compare) or not isinstance(node.ops[0], ast.NotEq):
         return False
-    sides = {ast.dump(side) for side in ast.iter_child_nodes(node) if isinstance(side, ast.expr)}
+    sides = set(map(ast.dump, _sides(event)))
     return any(
         isinstance(statement, ast.If)
         and node in ast.walk(statement.test)
@@ -164,7 +168,7 @@ def _notices_a_change(event: Event) -> bool:
 
 def _builds_a_query(event: Event) -> bool:
     """`filter(User.token == token)` is SQL, which the database compares."""
-    if _A_COLUMN.fullmatch(dotted(getattr(event.place.node, "left", event.place.node))):
+    if _A_COLUMN.fullmatch(dotted(_sides(event)[0])):
         return True
     calls = (node for node in ast.walk(event.function.node) if isinstance(node, ast.Call)) if event.function else ()
     return any(

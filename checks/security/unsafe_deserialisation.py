@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from review_agent.rule import (
     Detection,
@@ -12,14 +12,15 @@ from review_agent.rule import (
     Severity,
     dotted,
     facts,
+    last_name,
     regex,
-    statements,
 )
 
 from .deployment import is_a_script
 
 _RECEIVED = regex(r"\.(?:content|iter_content|body|recv\w*)\b")
-_CHECKS_A_MAC = regex(r"(?:compare|check|verify)_(?:digest|signature|h?mac)\(")
+_CHECKS_A_MAC = regex(r"(?:compare|check|verify)_(?:digest|signature|h?mac)")
+_SIGNS = regex(r"(?i)hmac|sign|(?<!compare_)digest")
 _READS_A_PATH = regex(r"torch|joblib|numpy|pandas")
 _WRITES = regex(r"(?:ickle|dill|joblib|marshal)\.dump|torch\.save|\.to_pickle\(|erializer\.dumps")
 _OWN_STORE = regex(r"(?i)cache|checkpoint|persist")
@@ -115,17 +116,20 @@ def _is_read_back(event: Event, origin: Origin) -> bool:
 
 
 def _is_authenticated(event: Event) -> bool:
-    """Whether the function first tests a signature."""
-    return any(
-        isinstance(statement, ast.If)
-        and statement.lineno < event.place.node.lineno
-        and _CHECKS_A_MAC.search(ast.unparse(statement.test))
-        for statement in (statements(event.function.node) if event.function else ())
-    )
+    """Whether the function first tests a signature of what it loads. Testing a caller's token vouches for no bytes."""
+    body, load = event.function.node if event.function else ast.Pass(), event.place.node
+    earlier = [node for node in ast.walk(body) if isinstance(node, ast.Call) and node.lineno < load.lineno]
+    loaded = _names_in(getattr(load, "args", ()))
+    is_signed = any(_SIGNS.search(dotted(call.func)) and _names_in(call.args) & loaded for call in earlier)
+    return is_signed and any(_CHECKS_A_MAC.fullmatch(last_name(call)) for call in earlier)
+
+
+def _names_in(nodes: Iterable[ast.expr]) -> set[str]:
+    return {it.id for node in nodes for it in ast.walk(node) if isinstance(it, ast.Name)} - {"self", "request"}
 
 
 def _is_named_by_the_caller(path: ast.expr, event: Event) -> bool:
-    parameters = [argument.arg for argument in event.function.node.args.args] if event.function else []
+    parameters = event.function.parameters if event.function else []
     return dotted(path) in parameters
 
 

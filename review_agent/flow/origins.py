@@ -10,7 +10,7 @@ from typing import NamedTuple
 from review_agent.flow import facts
 from review_agent.flow.facts import Facts
 from review_agent.model.detection import Site, TraceStep
-from review_agent.semantic.module import Module
+from review_agent.semantic.module import Function, Module
 
 REMOTE = "remote"
 PARAMETER = "parameter"
@@ -33,6 +33,10 @@ Located = ast.expr | ast.stmt | ast.arg
 class Place(NamedTuple):
     module: Module
     node: Located
+
+    @property
+    def function(self) -> Function | None:
+        return self.module.function_at(self.node.lineno)
 
     def site(self) -> Site:
         return self.module.site(self.node)

@@ -154,7 +154,5 @@ def _where_built(origin: Origin, sink: Place) -> Site | None:
     built = origin.built
     if built is None:
         return None
-    same_function = built.module is sink.module and (
-        built.module.function_at(built.node.lineno) is sink.module.function_at(sink.node.lineno)
-    )
+    same_function = built.module is sink.module and built.function is sink.function
     return None if same_function else built.site()

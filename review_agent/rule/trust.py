@@ -25,18 +25,16 @@ def is_from_this_machine(origin: Origin) -> bool:
 
 def is_left_to_callers(origin: Origin) -> bool:
     """A private function's parameters are judged where its own module calls it."""
-    module, node = origin.place
-    function = module.function_at(node.lineno)
+    function = origin.place.function
     if origin.kind != PARAMETER or function is None or origin.name.partition(".")[0] in ("self", "cls"):
         return False
     is_private = function.parent or (function.name.startswith("_") and not function.name.endswith("__"))
-    return bool(is_private) and module.text.count(f"{function.name}(") > 1
+    return bool(is_private) and function.module.text.count(f"{function.name}(") > 1
 
 
 def is_vouched_for(origin: Origin) -> bool:
     """Too little to clear remote input, but enough for data that was only suspected."""
-    module, node = origin.place
-    function = module.function_at(node.lineno)
+    node, function = origin.place.node, origin.place.function
     if any(_ESCAPES.search(text) for text in (function.name if function else "", *(it.note for it in origin.trail))):
         return True
     if _A_NUMBER.search(origin.name):

@@ -45,6 +45,12 @@ class Function:
     def last_line(self) -> int:
         return self.node.end_lineno or self.node.lineno
 
+    @property
+    def parameters(self) -> list[str]:
+        """The names of those that take one value each."""
+        given = self.node.args
+        return [each.arg for each in (*given.posonlyargs, *given.args, *given.kwonlyargs)]
+
     @cached_property
     def local_names(self) -> frozenset[str]:
         """Parameters and assigned names, its own and those of the functions around and inside it."""

@@ -277,3 +277,15 @@ def test_a_list_of_the_names_of_secrets_holds_none():
 )
 def test_a_slot_a_part_and_an_example_are_no_secrets(path, text):
     assert found(text, path) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "template", "value"),
+    [
+        ("start.sh", 'PASSWORD="@"$RANDOM', SECRET),
+        ("app.py", "import os\noptions_example = dict(\n    client_secret='@',\n)", SECRET),
+        ("users.yml", "password: @", noise(190, HEX)),
+    ],
+)
+def test_what_is_not_worth_reporting_is_still_masked(path, template, value):
+    assert value not in redacted(template.replace("@", value), path)

@@ -73,11 +73,7 @@ def bound_values(text: str, lowered: str, is_code: bool) -> Iterator[Candidate]:
         # A connection string or a `${NAME:-default}` has names of its own. Any other value is read only once.
         nests = "quote" in match.groupdict() or re.match(r"\$\{\w{1,80}:[-=][^}]{0,200}\}", match["value"])
         inside_until = 0 if nests else match.end("value")
-        if (
-            not _spells(match["value"], name)
-            and not _names_another(match["value"])
-            and not _is_in_an_example(text, start)
-        ):
+        if not _spells(match["value"], name) and not _names_another(match["value"]):
             vague = words(name) in (["pass"], ["pw"], ["pwd"])
             yield Candidate(*match.span("value"), match["value"], kind, f"the value of `{name}`", vague)
 
@@ -101,19 +97,10 @@ def _names_another(value: str) -> bool:
     return re.fullmatch(r"[a-z]{2,20}(?:_[a-z]{2,20}){2,6}_(?:password|token)", value) is not None
 
 
-def _is_in_an_example(text: str, position: int) -> bool:
-    """Whether it is indented under a line such as `options_example = dict(`."""
-    *above, own = text[max(0, position - 2 * _REACH) : position].split("\n")
-    opening = next((line for line in reversed(above[1:]) if line[:1].strip()), "")
-    return own[:1].isspace() and re.match(r"(?i)\w{0,60}(?:example|sample)s? ?=", opening) is not None
-
-
 def _is_literal(match: re.Match[str]) -> bool:
     groups = match.groupdict()
     if "f" in (groups.get("prefix") or "").lower() and "{" in match["value"]:
         return False
-    if "quote" in groups and match.string.startswith("$", match.end()):
-        return False  # A shell joins a variable to it.
     if re.search(_SECTION_AND_OPTION, match[0]) and re.fullmatch(r"[a-z][a-z0-9_-]*", match["value"]):
         return kind_of(match["value"]) is None  # `config.get("auth", "client_secret")` names it.
     return match["value"][0] not in "\"'"

@@ -38,7 +38,7 @@ def credentials(file: TextFile) -> Iterator[tuple[Candidate, Severity]]:
     docstrings = docstring_bounds(file) if candidates else []
     covered = 0
     for candidate in candidates:
-        if candidate.end <= covered:
+        if candidate.end <= covered or _is_no_whole_secret(file.text, candidate):
             continue
         in_docstring = place is not Place.TEST and bisect_right(docstrings, candidate.start) % 2
         severity = _severity(candidate, Place.ILLUSTRATION if in_docstring else place, code)
@@ -68,6 +68,21 @@ def masked(file: TextFile) -> str:
             pieces += [text[done:start], re.sub(r"[^\r\n]", "*", text[start:end])]
             done = end
     return "".join(pieces) + text[done:]
+
+
+def _is_no_whole_secret(text: str, candidate: Candidate) -> bool:
+    """A hash, an example, or a part that a shell joins a variable to. Each is still masked."""
+    if candidate.kind in _KNOWN_BY_FORMAT:
+        return False
+    is_a_hash = re.fullmatch(r"[0-9a-f]{129,}", candidate.value) is not None
+    return is_a_hash or text.startswith(('"$', "'$"), candidate.end) or _is_in_an_example(text, candidate.start)
+
+
+def _is_in_an_example(text: str, position: int) -> bool:
+    """Whether it is indented under a line such as `options_example = dict(`."""
+    *above, own = text[max(0, position - 400) : position].split("\n")
+    opening = next((line for line in reversed(above[1:]) if line[:1].strip()), "")
+    return own[:1].isspace() and re.match(r"(?i)\w{0,60}(?:example|sample)s? ?=", opening) is not None
 
 
 def _is_a_collection(text: str, candidates: list[Candidate]) -> bool:
