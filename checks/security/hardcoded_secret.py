@@ -16,7 +16,7 @@ class HardcodedSecret(TextRule):
 
     Providers' tokens and private keys are known by their format. Anything else needs both a name or a position that
     says "credential" and a value that looks like one. In tests and documentation only a provider's token that does
-    not look made up is reported.
+    not look made up is reported, and none in a file that reads as a secret scanner's specimens.
     """
 
     id = "hardcoded-secret"
