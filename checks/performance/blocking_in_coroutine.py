@@ -10,7 +10,9 @@ from review_agent.rule import (
     Mend,
     Place,
     Severity,
+    last_name,
     regex,
+    statements,
     without_repeats,
 )
 
@@ -23,6 +25,10 @@ _KINDS = {
     "database": ("a database call", "Use the asynchronous API (`aget`, `AsyncSession`, asyncpg), or a thread."),
 }
 _PROMPTS = regex(r"(?<![\w.])input\(|\.prompt(?:_async)?\(")
+_A_COMMAND = regex(r"(?:^|/)(?:__main__\.py|_?cli\.py|cli/|commands/)")
+_WHOLE_TREES = frozenset({"rmtree", "copytree", "walk", "rglob", "extractall", "make_archive", "unpack_archive"})
+_ANSWERS = regex(r"(?:Handler|View|Resource|Endpoint)\.\w{1,60}$")
+_ROUTES = frozenset({"route", "api_route", "get", "post", "put", "patch", "delete", "websocket"})
 _RUNS_ALONE = regex(r"^_?a?(?:main|start|serve|destroy|teardown)$|^_?init(?:_|iali)|startup|shutdown|lifespan")
 """Before anything is served, or after, a short wait holds up nobody."""
 
@@ -76,8 +82,9 @@ class BlockingInCoroutine(FlowRule):
         # In Tornado applications, quick queries on the loop are a deliberate and common design.
         if kind == "database" and "from tornado" in coroutine.module.text:
             return
-        is_remote_from_it = len(event.chain) > 2 or any("__init__" in hop.note for hop in event.chain)
-        if kind == "file" and is_remote_from_it:
+        if kind == "file" and event.chain and not _is_file_work_worth_moving(event, coroutine):
+            return
+        if kind == "sleep" and len(event.chain) > 1 and _only_waits_to_retry(event):
             return
         what, advice = _KINDS[kind]
         if event.chain:
@@ -102,6 +109,24 @@ class BlockingInCoroutine(FlowRule):
 def _serves_nobody(coroutine: Function) -> bool:
     """A script that runs its own loop, or a prompt that waits for its one user."""
     text = coroutine.module.text
+    if _A_COMMAND.search(coroutine.module.path):
+        return True
     if any(_PROMPTS.search(line) for line in coroutine.module.lines[coroutine.first_line : coroutine.last_line]):
         return True
     return all(sign in text for sign in ("__main__", "asyncio.run(", "ArgumentParser(")) and "serve" not in text
+
+
+def _is_file_work_worth_moving(event: Event, coroutine: Function) -> bool:
+    """A helper mostly reads a small file. That matters on each request, and a whole tree matters anywhere."""
+    if len(event.chain) > 2 or any("__init__" in hop.note for hop in event.chain):
+        return False
+    is_routed = any(last_name(decorator) in _ROUTES for decorator in coroutine.node.decorator_list)
+    serves = is_routed or "request" in coroutine.parameters or _ANSWERS.search(coroutine.qualname) is not None
+    return (serves and len(event.chain) == 1) or last_name(event.place.node) in _WHOLE_TREES
+
+
+def _only_waits_to_retry(event: Event) -> bool:
+    """Deep in a helper, a pause after a failure is seldom reached."""
+    line, blocks = event.place.node.lineno, statements(event.function.node) if event.function else ()
+    handlers = (handler for statement in blocks for handler in getattr(statement, "handlers", ()))
+    return any(handler.lineno <= line <= handler.end_lineno for handler in handlers)

@@ -13,6 +13,7 @@ from review_agent.rule import (
     Modelled,
     Place,
     TraceStep,
+    Value,
     dotted,
     last_name,
     regex,
@@ -52,6 +53,20 @@ def runs_over_data(loop: Loop) -> bool:
         return False
     is_file = any(_WHOLE_FILE.fullmatch(origin.name) for origin in over.all_origins())
     return is_file or isinstance(over.type, Modelled) or over.is_remote
+
+
+def follows_rows(loop: Loop) -> bool:
+    """Whether it runs over rows, or over something that was gathered from them."""
+    over = loop.over or Value()
+    return isinstance(over.type, Modelled) or any(origin.name.startswith("rows@") for origin in over.all_origins())
+
+
+def follows_the_input(loop: Loop) -> bool:
+    """Whether it runs over data, or over what its function is given."""
+    origins = loop.over.all_origins() if loop.over else ()
+    return runs_over_data(loop) or any(
+        it.kind == "parameter" and not it.name.startswith(("self", "cls")) for it in origins
+    )
 
 
 def runs_over_a_parameter(loop: Loop) -> bool:

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from review_agent.rule import (
     Detection,
@@ -12,17 +13,18 @@ from review_agent.rule import (
     Modelled,
     Place,
     Severity,
+    Site,
     dotted,
     last_name,
     looks_like_sql,
-    regex,
 )
 
 from .examples import BOOKS
 from .lazy_loads import detections_for
-from .loops import calls_under, item_name, trace_from, variables_of, varying_loop
+from .loops import calls_under, follows_rows, follows_the_input, item_name, trace_from, variables_of, varying_loop
+from .passes import is_an_action, is_off_the_usual_path, stores_each_item
 
-_WRITES = regex(r"_?(?:save|delete|update|create|remove|copy|sync|import|send)(?:_|$)")
+_FURTHEST_HELPER = 3
 _SLOWER = ("http", "process", "network", "sleep")
 
 
@@ -30,8 +32,8 @@ class QueryInLoop(FlowRule):
     """A query for each row is quick with ten rows in a test and takes seconds with a thousand in production, since
     each one is a round trip to the database.
 
-    Loops over batches, attempts or a few constants, loops that end after the query, and cached lookups are left
-    alone.
+    Loops over batches, attempts or a few constants, loops that end after the query, cached lookups, error paths, and
+    helpers that act on each item are left alone. A loop with several queries is one finding.
     """
 
     id = "query-in-loop"
@@ -66,30 +68,46 @@ class QueryInLoop(FlowRule):
         slow = {it.loop.node for event in events for it in event.loops if event.sink and event.sink.detail in _SLOWER}
         writers = {it.at for event in events if event.kind == "write" for it in event.loops if it.at != event.place}
         reads: dict[Place, dict[tuple[str, ...], tuple[Event, Enclosing]]] = {}
+        first_queries: dict[ast.AST, Site] = {}
         for event in events:
             enclosing = varying_loop(event) if event.kind in ("query", "lazy-load") else None
             if enclosing is None or enclosing.loop.node in slow or enclosing.at in writers:
                 continue
-            if enclosing.at != event.place and _writes_through_a_helper(enclosing):
+            if is_off_the_usual_path(event, enclosing):
                 continue
-            if event.kind == "query":
-                yield from self.check(event)
-            else:
+            if enclosing.at != event.place and is_an_action(enclosing.at, enclosing.loop):
+                continue
+            if event.kind == "lazy-load":
                 rows = event.detail.rows
                 reads.setdefault(rows.place, {}).setdefault((*rows.path, event.detail.name), (event, enclosing))
+                continue
+            # A loop with several queries is one defect, and each further query is a route into it.
+            for found in self.check(event):
+                first = first_queries.setdefault(enclosing.loop.node, found.site)
+                yield found if first == found.site else replace(found, site=first, source=found.site)
         for by_relation in reads.values():
             yield from detections_for(self, list(by_relation.values()))
 
     def check(self, event: Event) -> Iterator[Detection]:
         enclosing = varying_loop(event)
-        if enclosing and not _asks_for_a_batch(event, enclosing.loop) and not _is_far_from_rows(event, enclosing):
+        if enclosing is None or _asks_for_a_batch(event, enclosing.loop) or _is_far_from_rows(event, enclosing):
+            return
+        if _can_be_batched(event, enclosing):
             message = f"One query per {item_name(enclosing.loop)}"
             trace = trace_from(enclosing, event, "a query runs")
             yield Detection(self.id, self.severity, enclosing.at.site(), message, _batching_advice(event), trace=trace)
 
 
-def _writes_through_a_helper(enclosing: Enclosing) -> bool:
-    return _WRITES.match(last_name(enclosing.at.node)) is not None
+def _can_be_batched(event: Event, enclosing: Enclosing) -> bool:
+    """The less sure it is that a loop is long, the nearer its query must be, and the less else it may do."""
+    loop, depth = enclosing.loop, len(calls_under(enclosing, event))
+    if follows_rows(loop):
+        return depth == 0 or not stores_each_item(loop)
+    if last_name(loop.place.node) == "items" and stores_each_item(loop):
+        return False  # The keys of one record, such as its settings.
+    if depth == 0:
+        return follows_the_input(loop) or not stores_each_item(loop)
+    return depth <= _FURTHEST_HELPER and follows_the_input(loop) and not stores_each_item(loop)
 
 
 def _is_far_from_rows(event: Event, enclosing: Enclosing) -> bool:

@@ -18,7 +18,8 @@ from review_agent.rule import (
 )
 
 from .examples import BOOKS
-from .loops import item_name, runs_over_data, trace_from, varying_loop
+from .loops import follows_rows, follows_the_input, item_name, trace_from, varying_loop
+from .passes import is_off_the_usual_path
 
 _BULK = {
     "create": "Collect the objects and call `bulk_create` once, unless signal receivers must see each one.",
@@ -74,7 +75,7 @@ class WriteInLoop(FlowRule):
         advice = _BULK.get(event.call.method) if event.call else None
         if enclosing is None or advice is None or enclosing is not event.loops[-1] or not _is_bare(event, enclosing):
             return
-        if _is_over_an_objects_own_list(enclosing.loop):
+        if _is_over_a_handful(enclosing.loop) or is_off_the_usual_path(event, enclosing):
             return
         if not _handles_each_failure(enclosing.loop, enclosing.at) and not _writes_a_batch(event, enclosing.loop):
             message, trace = (
@@ -84,9 +85,11 @@ class WriteInLoop(FlowRule):
             yield Detection(self.id, self.severity, enclosing.at.site(), message, advice, trace=trace)
 
 
-def _is_over_an_objects_own_list(loop: Loop) -> bool:
-    """What one object keeps in memory, such as an order's payments or a template's roles, is a handful."""
-    return dotted(loop.place.node).startswith("self.") and not runs_over_data(loop)
+def _is_over_a_handful(loop: Loop) -> bool:
+    """What one object keeps in memory, such as an order's payments, or what someone has edited in a formset."""
+    if last_name(loop.place.node) in ("save", "deleted_objects"):
+        return True
+    return not follows_rows(loop) and not follows_the_input(loop)
 
 
 def _costs(event: Event) -> bool:
@@ -113,6 +116,7 @@ def _writes_a_batch(event: Event, loop: Loop) -> bool:
     return any(
         (isinstance(node, ast.keyword) and (node.arg or "").endswith("__in"))
         or isinstance(node, ast.Starred)
+        or (isinstance(node, ast.Attribute) and node.attr == "in_")
         or (isinstance(node, ast.Attribute) and node.attr == "objects" and dotted(node.value) == target)
         for node in ast.walk(event.place.node)
     )
