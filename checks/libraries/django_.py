@@ -1,6 +1,6 @@
 """Django and Django REST framework, apart from the ORM."""
 
-from review_agent.rule.tables import Check, Handler, Library, Sink
+from review_agent.rule.tables import Call, Check, Frame, Handler, Library, Sink, Value, facts, knowing
 
 from .responses import html_body
 
@@ -9,6 +9,12 @@ _API_VIEWS = """rest_framework.views.APIView
     rest_framework.viewsets.{ViewSet,GenericViewSet,ModelViewSet,ReadOnlyModelViewSet}
     rest_framework.generics.{Generic,List,Create,Retrieve,Update,Destroy,ListCreate}APIView"""
 _FORMAT_HTML = 'Let `format_html("<b>{}</b>", value)` do the formatting, which escapes.'
+
+
+def _query_string(frame: Frame, call: Call) -> Value:
+    """A `QueryDict` percent-encodes all that it holds."""
+    return Value(knowing(call.origins(), facts.VALIDATED), "str")
+
 
 DJANGO = Library(
     modules="django rest_framework",
@@ -44,6 +50,7 @@ DJANGO = Library(
         Sink("template", "django.template.{Template,Engine.from_string}", "0 template_string", detail="sandboxed"),
         Sink("session", "django.http.HttpRequest.session.[]=", detail="key too"),
     ),
+    calls={"*.urlencode": _query_string},
     handlers=(
         Handler(
             decorators="""rest_framework.decorators.{api_view,action} django.views.decorators.csrf.csrf_exempt

@@ -8,18 +8,21 @@ from review_agent.rule import (
     Detection,
     Event,
     FlowRule,
-    Origin,
     Severity,
+    Standing,
     without_repeats,
 )
+
+_NEAR = 2
+"""Further from the request than this, something on the way has mostly bounded the text."""
 
 
 class CatastrophicRegex(FlowRule):
     """When parts of a pattern can match the same text in many ways, Python's matcher tries them all before it fails,
     and a short crafted string holds a core for minutes.
 
-    Exponential patterns are reported on any data from outside, cubic ones on remote input and on what a public
-    function is given, and quadratic ones only on remote input.
+    Exponential patterns are reported on any data from outside. Polynomial ones are reported on remote input, and
+    cubic ones also when the change makes them out of a pattern that was linear.
     """
 
     id = "catastrophic-regex"
@@ -64,14 +67,16 @@ class CatastrophicRegex(FlowRule):
         blowup = analyse(
             pattern.text, pattern.flags, "fullmatch" if method == "fullmatch" else "search" if is_search else "match"
         )
-        if remote and event.function and "len(" in ast.unparse(event.function.node) and blowup and blowup.degree == 2:
+        site = replace(pattern.place.site(), code=pattern.text)
+        # An edit changes the pattern's text, so only its place says that it is the same one.
+        place = replace(site, code="")
+        if blowup is None:
+            yield Detection(self.id, Severity.LOW, site, "", source=place, standing=Standing.GUARDED)
             return
-        if blowup is None or (blowup.degree == 2 and (blowup.from_search_only or not remote)):
+        if blowup.degree == 2 and (blowup.from_search_only or not remote or _limits_a_length(event)):
             return
         # Wildcards between pieces of markup need a page made for the purpose. A run of one character is common.
         if not remote and blowup.degree and not (blowup.witness and len(set(blowup.witness.pump)) == 1):
-            return
-        if not remote and blowup.degree and not any(map(_is_given_by_anyone, origins)):
             return
         growth = (
             "exponential" if blowup.growth == "exponential" else "quadratic" if blowup.degree == 2 else "cubic or worse"
@@ -84,11 +89,12 @@ class CatastrophicRegex(FlowRule):
         )
         steps = [*start, pattern.place.step("the pattern is written"), event.place.step("it is matched")]
         message = f"Matching takes {growth} time in `{blowup.part}`, on {blowup.example}"
-        site = replace(pattern.place.site(), code=pattern.text)
-        yield Detection(self.id, severity, site, message, trace=without_repeats(steps))
+        found = Detection(self.id, severity, site, message, trace=without_repeats(steps))
+        is_within_reach = remote and (blowup.degree != 2 or len(remote.trail) <= _NEAR)
+        yield (
+            found if is_within_reach or not blowup.degree else replace(found, source=place, standing=Standing.UNGUARDED)
+        )
 
 
-def _is_given_by_anyone(origin: Origin) -> bool:
-    function = origin.place.function
-    is_public = function is not None and function.parent is None and not function.name.startswith("_")
-    return is_public and origin.kind == "parameter" and not origin.name.startswith(("self", "cls"))
+def _limits_a_length(event: Event) -> bool:
+    return event.function is not None and "len(" in ast.unparse(event.function.node)

@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import ast
+
 from review_agent.rule import (
     Event,
     InjectionRule,
@@ -53,6 +55,9 @@ class CodeInjection(InjectionRule):
         call = event.call
         if _DEFINITION.match(event.value.text) or _CONFIGURED.search(origin.name):
             return False
-        if call and any(dotted(node).startswith("self.") for node in call.node.args[1:]):
+        namespaces = call.node.args[1:] if call else []
+        if any(dotted(node).startswith("self.") for node in namespaces):
             return False  # A console, which keeps its user's variables.
-        return not (call and call.method == "exec" and len(call.arguments) > 1 and origin.built is None)
+        # Whoever tries to confine the code expects it to come from a stranger.
+        is_confined = any("__builtins__" in ast.unparse(node) for node in namespaces)
+        return not (call and call.method == "exec" and namespaces and origin.built is None) or is_confined

@@ -52,8 +52,16 @@ class InsecureCookie(FlowRule):
             name, value = event.call.argument(0, "key", "name"), event.call.argument(1, "value")
             is_cleared = value is None or (value.is_constant and not value.constant)
             signs_in = name is not None and bool(set(words(name.text)) & _SIGNS_IN) and "srf" not in name.text
-            if not is_cleared and (signs_in or "secure" in event.call.keywords):
+            is_a_flag = value is not None and value.text.lower() in ("true", "false", "0", "1")
+            if not is_cleared and ((signs_in and not is_a_flag) or "secure" in event.call.keywords):
                 yield self.found(event, "The cookie is also sent over plain HTTP")
-        elif last_name(event.detail) in _SETTINGS and event.value.constant is False and is_for_production(event):
+        elif _switches_a_setting_off(event):
             found = self.found(event, f"`{last_name(event.detail)}` is switched off")
             yield replace(found, advice="Set it to `True` wherever the site is served over HTTPS.")
+
+
+def _switches_a_setting_off(store: Event) -> bool:
+    """Not a default that the same settings turn on again for production."""
+    name = last_name(store.detail)
+    is_off = name in _SETTINGS and store.value.constant is False
+    return is_off and is_for_production(store) and f"{name} = True" not in store.place.module.text

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 
 from review_agent.rule import (
@@ -24,6 +25,9 @@ _ALPHABETS = frozenset({"chars", "characters", "alphabet", "charset", "letters",
 _MADE_UP = frozenset({"fake", "dummy", "mock", "sample", "test", "demo", "populate"})
 _STRONG = regex(r"uuid4\(\)[.\w)]{0,8} \+|\+ [\w.(]{0,12}uuid4\(|secrets\.token_|urandom\(")
 """One strong part is enough."""
+_MAKES_NO_SECRET = regex(r"\s{0,80}(?:\w{0,40}salt|(?:request|unique|trace)_id) = ")
+_COUNTED = frozenset({"count", "num", "max", "ctx", "page", "cancel"})
+_KEEPS_NONCES_SECRET = regex(r"(?i)\b(?:aes|gcm|chacha|csp)|content-security|openid|oidc|digest |session\[")
 _LANGUAGE = regex(r"tokeniz|vocab|corpus")
 
 
@@ -31,7 +35,8 @@ class PredictableSecret(FlowRule):
     """The `random` module's next outputs can be worked out from earlier ones, and `uuid1` is a clock and a network
     address.
 
-    They are reported only where the result is named or stored as a secret, not for sampling or jitter.
+    They are reported only where the result is named as a secret, or is kept for a client to repeat, and not for
+    sampling or jitter.
     """
 
     id = "predictable-secret"
@@ -64,7 +69,7 @@ class PredictableSecret(FlowRule):
     )
 
     def check(self, event: Event) -> Iterator[Detection]:
-        if not _names_a_secret(words(event.detail), event):
+        if not _names_a_secret(words(event.detail), event) and not _is_asked_of_a_client(event):
             return
         for origin in event.value.origins:
             if origin.kind == MARK and origin.name.startswith("predictable") and not _is_harmless(origin):
@@ -82,9 +87,30 @@ class PredictableSecret(FlowRule):
                 )
 
 
+def _is_asked_of_a_client(event: Event) -> bool:
+    """Whether it is stored in an entry that the module compares with part of a request."""
+    entries = {_entry(target) for target in getattr(event.place.node, "targets", ())} - {None}
+    for node in ast.walk(event.place.module.tree) if entries else ():
+        if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq):
+            sides = (node.left, node.comparators[0])
+            if any(_entry(kept) in entries and "request." in ast.unparse(sent) for kept, sent in (sides, sides[::-1])):
+                return True
+    return False
+
+
+def _entry(node: ast.expr) -> tuple[str, str] | None:
+    """The container and key of `store[key]`, `store.get(key)` and `store.pop(key)`."""
+    if isinstance(node, ast.Subscript):
+        return ast.unparse(node.value), ast.unparse(node.slice)
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in ("get", "pop"):
+        return (ast.unparse(node.func.value), ast.unparse(node.args[0])) if node.args else None
+    return None
+
+
 def _is_harmless(origin: Origin) -> bool:
     module, node = origin.place
-    return _picks_a_secret(origin) or _STRONG.search(module.lines[node.lineno - 1]) is not None
+    line = module.lines[node.lineno - 1]
+    return _picks_a_secret(origin) or _STRONG.search(line) is not None or _MAKES_NO_SECRET.match(line) is not None
 
 
 def _picks_a_secret(origin: Origin) -> bool:
@@ -105,10 +131,12 @@ def _names_a_secret(parts: list[str], event: Event) -> bool:
         return False
     if found & {"token", "tokens"}:
         # In code that handles language, a token is a word.
-        return not _LANGUAGE.search(event.place.module.text)
+        return not _LANGUAGE.search(event.place.module.text) and not found & _COUNTED
     is_for_account = bool(found & _ACCOUNT_STEPS) and bool(found & {"code", "key", "hash", "pin", "link"})
     is_session = any(part.endswith("session") for part in parts) and bool(found & {"id", "cookie", "key"})
+    is_session = is_session and "chat" not in found
     if "nonce" in found:
-        # Elsewhere a nonce only has to differ from the last one, as in a proof of work.
-        return not (found | words_of(event.function)) & {"pow", "mine", "work", "start", "max"}
+        # Elsewhere a nonce only has to differ from the last one, as in a signed request or a proof of work.
+        is_for_work = (found | words_of(event.function)) & {"pow", "mine", "work", "start", "max"}
+        return not is_for_work and _KEEPS_NONCES_SECRET.search(event.place.module.text) is not None
     return bool(found & {*SECRETS, "pin"}) or names_a_key(parts) or is_for_account or is_session

@@ -6,11 +6,12 @@ from review_agent.rule import (
     InjectionRule,
     Origin,
     Severity,
+    regex,
 )
 
 from .deployment import is_a_script
 
-_COMMANDS = frozenset({"cmd", "command", "cmdline", "command_line", "script"})
+_A_COMMAND = regex(r"(?:^|[._])(?:cmd|commands?|cmdline|command_line|script|hook)(?:$|\.)")
 
 
 class ShellInjection(InjectionRule):
@@ -57,5 +58,6 @@ class ShellInjection(InjectionRule):
 
     def distrusts(self, event: Event, origin: Origin) -> bool:
         """A function that is given a whole command is there to run it. Those who build one are judged instead."""
-        is_runner = origin.kind == "parameter" and origin.name in _COMMANDS and not event.value.text.strip(HOLE)
+        is_named_a_command = _A_COMMAND.search(origin.name) is not None
+        is_runner = origin.kind == "parameter" and is_named_a_command and not event.value.text.strip(HOLE)
         return not is_runner and not is_a_script(event.place.module)

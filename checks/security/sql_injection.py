@@ -15,8 +15,11 @@ from review_agent.rule import (
 )
 
 _BUILDER = regex(r"table\.(?:select|insert|update|delete)\b")
-_A_NAME = regex(r"table|tbl|model|schema|database|(?:^|_)(?:db|view|index)(?:_|$)")
-_DEFINES = regex(r"\s*(?:create|alter|drop|pragma|truncate)", re.IGNORECASE)
+_A_NAME = regex(r"table|tbl|model|schema|database|(?:^|_)(?:db|view|index|resource|sequence)(?:_|$)|^pk")
+_A_CLAUSE = regex(r"(?:^|_)(?:sql|stmt|statement|ddl)$")
+_TAKES_NO_BINDS = regex(
+    r"\s*(?:create|alter|drop|pragma|truncate|explain|describe|show|set|grant|copy)\b", re.IGNORECASE
+)
 
 
 class SqlInjection(InjectionRule):
@@ -68,9 +71,13 @@ class SqlInjection(InjectionRule):
         is_fragment = bool(event.sink and event.sink.detail == "fragment" and event.value.text.strip(HOLE))
         if origin.built is None or not (is_fragment or looks_like_sql(event.value.text)):
             return False
+        if _TAKES_NO_BINDS.match(event.value.text) and facts.QUOTED not in origin.facts:
+            return False
+        if facts.OPERAND in origin.facts:
+            return not (origin.name.startswith("self.") and _A_NAME.search(origin.name))
         # Names cannot be bound, and mostly come from the program. A caller's own word in a query is worth a look.
-        is_given = origin.kind == "parameter" and "." not in origin.name and not _DEFINES.match(event.value.text)
-        return facts.OPERAND in origin.facts or (is_given and not _A_NAME.search(origin.name))
+        is_given = origin.kind == "parameter" and "." not in origin.name
+        return is_given and not _A_NAME.search(origin.name) and not _A_CLAUSE.search(origin.name)
 
     def mend(self, event: Event) -> Mend | None:
         style = event.sink.detail if event.sink else ""

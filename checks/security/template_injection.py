@@ -9,6 +9,7 @@ from review_agent.rule import (
 )
 
 _CONFIGURED = regex(r"\b(?:settings|config)\b")
+_A_TEMPLATE = regex(r"(?:^|_)(?:template|tmpl|tpl)$")
 
 
 class TemplateInjection(InjectionRule):
@@ -44,7 +45,11 @@ class TemplateInjection(InjectionRule):
     )
 
     def distrusts(self, event: Event, origin: Origin) -> bool:
-        return not _is_sandboxed(event) and not _CONFIGURED.search(origin.name)
+        """Text that is handed over as a template, or to an environment that may be a sandbox, is meant as one."""
+        if _is_sandboxed(event) or _CONFIGURED.search(origin.name):
+            return False
+        is_meant = _A_TEMPLATE.search(origin.name) and origin.kind == "parameter" and "." not in origin.name
+        return origin.built is not None or not (is_meant or _has_a_borrowed_environment(event))
 
     def remote_severity(self, event: Event) -> Severity:
         return Severity.HIGH if _is_sandboxed(event) else self.severity
@@ -52,3 +57,9 @@ class TemplateInjection(InjectionRule):
 
 def _is_sandboxed(event: Event) -> bool:
     return event.sink is not None and event.sink.detail == "sandboxed"
+
+
+def _has_a_borrowed_environment(event: Event) -> bool:
+    return (
+        event.call is not None and event.call.method == "from_string" and "Environment(" not in event.place.module.text
+    )

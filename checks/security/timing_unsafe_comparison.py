@@ -130,8 +130,13 @@ def _sides(event: Event) -> list[ast.expr]:
 
 
 def _decides_entry(event: Event) -> bool:
-    tests = (_builds_a_query, _notices_a_change, _holds_no_guess, _examines_one_value)
+    tests = (_builds_a_query, _notices_a_change, _holds_no_guess, _examines_one_value, _reads_a_reply)
     return not any(test(event) for test in tests)
+
+
+def _reads_a_reply(event: Event) -> bool:
+    """What a server answers to our own request is no guess that anyone can repeat."""
+    return any(dotted(side) in ("response.text", "resp.text", "response.content") for side in _sides(event))
 
 
 def _examines_one_value(event: Event) -> bool:

@@ -78,7 +78,7 @@ class UnsafeDeserialisation(InjectionRule):
         """A module that also writes such data reads back its own, unless it is received or a caller names the file."""
         name = event.call.name if event.call else ""
         code = ast.unparse(event.function.node) if event.function else ""
-        if name == "shelve.open" or "weights_only=True" in code:
+        if name == "shelve.open" or "weights_only=True" in code or ".find_global =" in code:
             return False
         if name.startswith("yaml"):
             return facts.OWN_FILE not in origin.facts

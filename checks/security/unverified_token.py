@@ -10,8 +10,10 @@ from review_agent.rule import (
     Function,
     Severity,
     last_name,
+    regex,
 )
 
+_SAYS_SO = regex(r"unverified|(?:no|without|skip)_(?:verif|valid|sig)|peek")
 _HARMLESS_CLAIMS = frozenset({"exp", "iss", "kid", "iat"})
 _IDENTITY_CLAIMS = frozenset({"sub", "email", "user", "user_id", "username", "role", "roles", "scope", "admin"})
 
@@ -71,4 +73,4 @@ def _verifies_too(function: Function, unverified: ast.AST) -> bool:
 def _is_only_a_peek(function: Function) -> bool:
     """Whether it says that it is one, or reads only claims that grant nothing."""
     keys = {node.value for node in ast.walk(function.node) if isinstance(node, ast.Constant)}
-    return "unverified" in function.name or (bool(keys & _HARMLESS_CLAIMS) and not keys & _IDENTITY_CLAIMS)
+    return bool(_SAYS_SO.search(function.name)) or (bool(keys & _HARMLESS_CLAIMS) and not keys & _IDENTITY_CLAIMS)

@@ -31,6 +31,7 @@ _PROTOCOLS = frozenset(
 )
 """Uses that need no security, or where another party has fixed the algorithm."""
 _CALLS_OUT = regex(r"\b(?:requests|httpx)\.(?:get|post|request|Session|Client)\(|urlopen\(")
+_SLOW = frozenset({"bcrypt", "scrypt", "argon", "pbkdf", "upgrade"})
 _SERVES_OR_STORES = regex(r"(?i)flask|django|fastapi|aiohttp|tornado|sqlalchemy|\.execute\(")
 
 
@@ -68,18 +69,20 @@ class WeakHash(FlowRule):
 
     def check(self, event: Event) -> Iterator[Detection]:
         near = words_in(event.place.node) | words_of(event.function)
+        if near & {"up", "in", "out"}:
+            near.discard("sign")  # To sign up is not to sign.
         if near & _PROTOCOLS or (event.function and set(words(event.function.qualname)) & _PROTOCOLS):
             return
         if "urandom" in near or words_of(event.function) & _FOR_ANOTHER_PARTY:
             return
-        if _is_a_client(event):
+        if _is_a_client(event) or _is_beside_a_slow_hash(event):
             return
         if event.kind == "fast-hash":
             if words_in(event.place.node) & PASSWORDS and words_of(event.function) & {*PASSWORDS, "register", "login"}:
                 yield replace(self.found(event, "A password is hashed with a fast hash"), cwe=(916, 327))
-        elif near & PASSWORDS or (event.function and words_in(event.function.node) & PASSWORDS):
+        elif near & PASSWORDS or _may_be_given_a_password(event):
             yield self.found(event, "A password is protected by a broken hash")
-        elif near & {*SECRETS, "signature", "sign", "token"}:
+        elif near & {*SECRETS, "signature", "sign", "token"} and not words_of(event.function) & {"path", "filename"}:
             yield replace(self.found(event, "A secret or signature rests on a broken hash"), severity=Severity.MEDIUM)
 
 
@@ -87,3 +90,17 @@ def _is_a_client(event: Event) -> bool:
     """A module that calls a service and serves and stores nothing uses the hash that the service asks for."""
     text = event.place.module.text
     return bool(_CALLS_OUT.search(text)) and not _SERVES_OR_STORES.search(text)
+
+
+def _is_beside_a_slow_hash(event: Event) -> bool:
+    """A fast hash that feeds a slow one, or that checks an old password so that it can be replaced."""
+    function = event.function
+    return function is not None and bool((words_in(function.node) | set(words(function.qualname))) & _SLOW)
+
+
+def _may_be_given_a_password(event: Event) -> bool:
+    """Whether its data came from one, or it is fed later in a function that handles one."""
+    given = event.call.first.all_origins() if event.call else ()
+    if given:
+        return any(set(words(origin.name)) & PASSWORDS for origin in given)
+    return event.function is not None and bool(words_in(event.function.node) & PASSWORDS)

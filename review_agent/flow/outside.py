@@ -22,7 +22,7 @@ _CLEANER = regex(r"saniti[sz]e|escape|quote|secure_")
 def emit_sinks(frame: Frame, call: Call, name: str) -> None:
     for sink in frame.knowledge.sinks.get(name, ()):
         if (sink.when is None or sink.when(call)) and (value := select(call, sink.argument)):
-            frame.emit(sink.kind, call.node, value, call, sink)
+            frame.emit(sink.kind, call.node, value.itself(), call, sink)
 
 
 def library_call(frame: Frame, call: Call) -> Value:
@@ -71,7 +71,7 @@ def _tabled(frame: Frame, call: Call) -> Value | None:
 
 def opaque_call(frame: Frame, call: Call) -> Value:
     """A call that cannot be followed. Its receiver's data comes out; its arguments' data only may."""
-    own = derive(call.receiver.all_origins(), call.method) if call.receiver else ()
+    own = derive(call.receiver.itself().all_origins(), call.method) if call.receiver else ()
     given = origins_of(call.inputs())
     if call.method == "abort":
         frame.is_stopped = True

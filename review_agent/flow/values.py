@@ -138,6 +138,11 @@ class Value(NamedTuple):
         # An object is not the data of one of its attributes.
         return merge(self.origins, knowing(inside, _INDIRECT) if isinstance(self.type, Instance) else inside)
 
+    def itself(self) -> Value:
+        """An object of unknown class, without what has been stored in its attributes."""
+        is_object = self.type is None and self.items and all(str(key).startswith(".") for key in self.items)
+        return self._replace(items=None) if is_object else self
+
     def with_origins(self, origins: Origins) -> Value:
         return Value(origins, *self[1:])
 

@@ -13,7 +13,7 @@ from review_agent.flow.origins import PARAMETER, REMOTE, Origin, Place
 from review_agent.model.detection import Detection, Mend, Severity, Site, Standing, TraceStep
 from review_agent.model.regex import regex
 from review_agent.rule.base import Rule
-from review_agent.rule.trust import is_from_this_machine, is_left_to_callers, is_vouched_for
+from review_agent.rule.trust import is_from_this_machine, is_worth_suspecting
 
 _POSITION = regex(r"@\d+(?::\d+)?")
 _LONGEST_UNGUARDED_TRAIL = 6
@@ -22,7 +22,7 @@ _STAND_IN = regex(r"(?:^|/)(?:mock|fake)_\w{1,40}\.py$")
 _SIDE_CODE = regex(
     r"(?:^|/)(?:examples?|samples?|demos?|docs?|docs_src|tutorials?|notebooks|scripts|dev|testing|benchmarks?|alembic"
     r"|management/commands|(?:auto|e2e_?|self)tests?|test_?utils)/"
-    r"|^(?:\.github|ci|evals?|experiments|hack|research|tools)/"
+    r"|^(?:\.github|ci|contrib|evals?|experiments|hack|research|tools)/"
     r"|(?:^|/)(?:(?:demo|seed|populate|fake|mock)\w{0,30}|\w{0,30}simulator|setup|noxfile|fabfile)\.py$"
 )
 
@@ -105,7 +105,7 @@ class InjectionRule(FlowRule):
                     severity = Severity.HIGH
                 message = f"Remote input `{origin.place.code()}` reaches {self.target}"
                 yield self._route(event, origin, severity, message, origin.place.site())
-            elif self.distrusts(event, origin) and not is_left_to_callers(origin) and not is_vouched_for(origin):
+            elif self.distrusts(event, origin) and is_worth_suspecting(origin):
                 message = f"{describe(origin)}, whose origin is not known, reaches {self.target}"
                 yield self._route(event, origin, Severity.MEDIUM, message, _where_built(origin, event.place))
             elif len(origin.trail) <= _LONGEST_UNGUARDED_TRAIL:

@@ -12,7 +12,29 @@ _OPERATORS_VARIABLE = regex(
     r"environ[.:](?!HTTP|PATH_|QUERY_|CONTENT_|REQUEST_|RAW_|REMOTE_|SERVER_|SCRIPT_|SSL_)[A-Z]+_[A-Z]"
 )
 _ESCAPES = regex(r"(?:^|_| )(?:escape|quote|saniti[sz]e)(?:_\w{1,40})?(?:\(\)|$)")
-_A_NUMBER = regex(r"\.(?:id|pk|rowid)$|(?:^|[._])(?:pid|uid|gid)$")
+_A_NUMBER = regex(r"\.(?:id|pk|rowid)$|(?:^|[._])(?:pid|uid|gid|count)$")
+_STORED = regex(
+    r"^(?:rows|file|entry|input|urlopen)@|\.(?:text|content|iter_content|body|json|read\w{0,5}|recv\w{0,12})\b"
+)
+_CONFIGURED = regex(r"(?i)(?:self\._?)?(?:settings|config|conf|cfg)(?:$|[.@])")
+
+
+def _is_from_outside(origin: Origin) -> bool:
+    """A parameter, an object's own field, a row, a file or a reply.
+
+    Not settings, and not whatever else a call that cannot be followed gives.
+    """
+    if _CONFIGURED.match(origin.name):
+        return False
+    if _STORED.search(origin.name):
+        return True
+    root, *parts = origin.name.split(".")
+    is_deep_inside = root in ("self", "cls") and (len(parts) > 2 or "(?)" in parts)
+    return origin.kind == PARAMETER and not is_deep_inside
+
+
+def is_worth_suspecting(origin: Origin) -> bool:
+    return _is_from_outside(origin) and not _is_left_to_callers(origin) and not _is_vouched_for(origin)
 
 
 def is_from_this_machine(origin: Origin) -> bool:
@@ -23,7 +45,7 @@ def is_from_this_machine(origin: Origin) -> bool:
     return ("ipc://" in text or "inproc://" in text) and "tcp://" not in text
 
 
-def is_left_to_callers(origin: Origin) -> bool:
+def _is_left_to_callers(origin: Origin) -> bool:
     """A private function's parameters are judged where its own module calls it."""
     function = origin.place.function
     if origin.kind != PARAMETER or function is None or origin.name.partition(".")[0] in ("self", "cls"):
@@ -32,7 +54,7 @@ def is_left_to_callers(origin: Origin) -> bool:
     return bool(is_private) and function.module.text.count(f"{function.name}(") > 1
 
 
-def is_vouched_for(origin: Origin) -> bool:
+def _is_vouched_for(origin: Origin) -> bool:
     """Too little to clear remote input, but enough for data that was only suspected."""
     node, function = origin.place.node, origin.place.function
     if any(_ESCAPES.search(text) for text in (function.name if function else "", *(it.note for it in origin.trail))):
@@ -45,4 +67,8 @@ def is_vouched_for(origin: Origin) -> bool:
     arguments = function.node.args
     defaults = dict(zip([*arguments.posonlyargs, *arguments.args][::-1], arguments.defaults[::-1], strict=False))
     default = defaults.get(node) if isinstance(node, ast.arg) else None
-    return default is not None and (last_name(default).isupper() or type(getattr(default, "value", "")) is int)
+    return default is not None and (last_name(default).isupper() or _is_code_or_number(getattr(default, "value", None)))
+
+
+def _is_code_or_number(default: object) -> bool:
+    return type(default) is int or (isinstance(default, str) and default.startswith(("WHERE ", "ORDER BY ")))

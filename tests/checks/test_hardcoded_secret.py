@@ -256,6 +256,12 @@ def test_a_scanners_report_in_a_test_holds_specimens_and_in_the_product_secrets(
     assert severities(report, "scan.json") == ["critical"]
 
 
+def test_a_recorded_exchange_reports_its_token_once():
+    twice = f'token = "ghp_{noise(36)}"\n' * 2
+    assert len(found(twice, "check.py", "test")) == 1
+    assert len(found(twice)) == 2
+
+
 def test_a_list_of_the_names_of_secrets_holds_none():
     assert found('secret_keys = [\n    "remote_backup_store_password",\n]') == []
 
@@ -272,6 +278,10 @@ def test_a_list_of_the_names_of_secrets_holds_none():
         ("users.yml", f"password: {noise(190, HEX)}"),
         ("app.env", "SECRET_KEY=#SITE_KEY_2#"),
         ("start.sh", f'PASSWORD="{SECRET}"$RANDOM'),
+        ("app.py", f'SECRET_KEY = "{SECRET}" * 4'),
+        ("app.py", f'SIGNING_KEY = "{noise(40, HEX).upper()}"'),
+        ("schema.graphql", "password: String!"),
+        ("settings/development.py", f'SECRET_KEY = "{SECRET}"'),
         ("app.py", f"import os\noptions_example = dict(\n    user='a',\n    client_secret='{SECRET}',\n)"),
     ],
 )

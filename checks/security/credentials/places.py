@@ -35,7 +35,7 @@ _PLACES = (
     ),
     (
         Place.DEVELOPMENT,
-        r"(?:^|[/_.-])(?:dev|develop|development|local|ci|devcontainer|circleci|travis|tox|github)(?:[/_.-]|$)|compose",
+        r"(?:^|[/_.-])(?:dev|develop|development|devproject|sandbox|local|ci|devcontainer|circleci|travis|tox|github)(?:[/_.-]|$)|compose",
     ),
 )
 

@@ -37,6 +37,7 @@ def credentials(file: TextFile) -> Iterator[tuple[Candidate, Severity]]:
         return
     docstrings = docstring_bounds(file) if candidates else []
     covered = 0
+    said: set[str] = set()
     for candidate in candidates:
         if candidate.end <= covered or _is_no_whole_secret(file.text, candidate):
             continue
@@ -44,9 +45,13 @@ def credentials(file: TextFile) -> Iterator[tuple[Candidate, Severity]]:
         severity = _severity(candidate, Place.ILLUSTRATION if in_docstring else place, code)
         if severity is Severity.MEDIUM and _in_comment(file.text, candidate.start):
             continue
+        if place is Place.DEVELOPMENT and candidate.kind is Kind.SIGNING_KEY and "compose" not in file.path:
+            continue  # It signs only what a developer's own server or a test run makes.
         if severity or candidate.kind in _KNOWN_BY_FORMAT:
             covered = candidate.end
-        if severity:
+        # A recorded exchange repeats its one token in every request.
+        if severity and (place in _SHIPPED or candidate.value not in said):
+            said.add(candidate.value)
             yield candidate, severity
 
 
@@ -71,11 +76,13 @@ def masked(file: TextFile) -> str:
 
 
 def _is_no_whole_secret(text: str, candidate: Candidate) -> bool:
-    """A hash, an example, or a part that a shell joins a variable to. Each is still masked."""
+    """A hash, a fingerprint, an example, or a part that is repeated or joined to a variable. Each is still masked."""
     if candidate.kind in _KNOWN_BY_FORMAT:
         return False
     is_a_hash = re.fullmatch(r"[0-9a-f]{129,}", candidate.value) is not None
-    return is_a_hash or text.startswith(('"$', "'$"), candidate.end) or _is_in_an_example(text, candidate.start)
+    is_a_gpg_key_id = candidate.kind is Kind.SIGNING_KEY and re.fullmatch(r"[0-9A-F]{40}", candidate.value) is not None
+    is_a_part = text.startswith(('"$', "'$", '" * ', "' * "), candidate.end)
+    return is_a_hash or is_a_gpg_key_id or is_a_part or _is_in_an_example(text, candidate.start)
 
 
 def _is_in_an_example(text: str, position: int) -> bool:

@@ -32,11 +32,12 @@ _NOT_A_LITERAL = r"""(?x)
   | ^[a-z_]\w{0,40}(?:\.[a-z_]\w{0,40}){1,12}:[a-z_]\w{0,40}$
   | ^[a-z][a-z-]{2,30}:[a-z]+(?:[A-Z][a-z]+)+$
   | ^!?\$[a-z]\w{0,40}\.[A-Za-z_]
+  | ^\[?(?:String|ID|Int|Boolean)!\]?!?$ | ^(?:\\u[0-9a-fA-F]{4})+$
   | ^(?:pk[_.]|phc_|pub-|ssh-|AAAA[BC]3Nza|LS0tLS1CRUdJTi)
 """
 _STAND_IN = (
     r"example|sample|placeholder|change.?(?:me|it|this)|replace|redacted|dummy|foobar|deadbeef|your|insert|"
-    r"not.?(?:a|so|very)?.?(?:real|secret|set|used)|goes.?here|xxxx|\*\*\*|\.\.\."
+    r"not.?(?:a|so|very)?.?(?:real|secret|set|used|active|needed)|goes.?here|1234-1234|xxxx|\*\*\*|\.\.\."
 )
 _STAND_IN_WORD = r"fake|test|mock|demo|todo|fixme|here$|^my|^some|invalid|unused|insecure|^dev|^(?:foo|bar|abc|xyz|xxx)"
 _DISGUISED_WORD = r"p[a4@][s5$]{2}w[o0]?rd|[s5$][e3]cr[e3]t"
