@@ -158,6 +158,8 @@ def _quantifier(frame: Frame, call: Call) -> Value:
 def _is_instance(frame: Frame, call: Call) -> Value:
     node = _node(call, 1)
     names = {last_name(part) for part in (node.elts if isinstance(node, ast.Tuple) else [node])}
+    if isinstance(call.first.type, Modelled) and names <= {"dict", "Dict", "Mapping", "str", "bytes"}:
+        return constant(False)
     learnt = facts.VALIDATED if names <= _NUMBERS else facts.safe_for("nosql") if names == {"str"} else facts.NONE
     return verdict(call.first.origins, about(call.first.origins, learnt))
 
@@ -197,7 +199,7 @@ BUILTINS = Library(
     aliases={"six.moves.builtins __builtin__": "builtins"},
     returns={"sys.exit os._exit builtins.{exit,quit}": "never", "builtins.{int,float,ord,abs,round,hash,id}": "number"},
     reads="builtins.input",
-    passes="builtins.{repr,ascii,format,bytearray,memoryview,chr,vars} textwrap.{dedent,indent} unicodedata.normalize",
+    passes="builtins.{repr,ascii,format,memoryview,chr,vars} textwrap.{dedent,indent} unicodedata.normalize",
     trusted="builtins.{type,id,hash,hasattr,callable,issubclass,object,dir}",
     sanitisers={"builtins.{ord,hex,oct,bin,abs,round,divmod,pow}": "all"},
     converters={
@@ -220,6 +222,7 @@ BUILTINS = Library(
         "builtins.{all,any}": _quantifier,
         "builtins.isinstance": _is_instance,
         "builtins.{str,bytes}": _text,
+        "builtins.bytearray": lambda frame, call: Value(call.origins(), "bytearray"),
         "builtins.bool": _truth,
         "builtins.getattr": _any_attribute,
         "builtins.sum": _total,

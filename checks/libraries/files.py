@@ -25,9 +25,9 @@ _RESOLVED = frozenset({facts.RESOLVED})
 _ANY_FILE = frozenset({"code", "template"})
 """Running or rendering a file is done on purpose: it is a plug-in, a setting or a page."""
 _OWN_FILE = _ANY_FILE | {"xml", "shell", "sql", facts.OWN_FILE}
-_PATH_CHANGES = "unlink,rmdir,mkdir,touch,rename,chmod,symlink_to"
+_PATH_CHANGES = "unlink,rmdir,touch,rename,chmod,symlink_to"
 _PATH_CONTENTS = "open,read_text,read_bytes,write_text,write_bytes"
-_PATH_TESTS = "exists,is_file,is_dir,stat,iterdir,glob,rglob"
+_PATH_TESTS = "mkdir,exists,is_file,is_dir,stat,iterdir,glob,rglob"
 _SAME_PATH = "absolute,expanduser,with_suffix,as_posix"
 
 
@@ -112,9 +112,8 @@ FILES = Library(
     passes="os.path.{dirname,expanduser,expandvars,normcase,relpath} os.{fspath,fsdecode,fsencode}",
     sanitisers={"os.path.basename pathlib.Path.{name,stem,suffix}": "path"},
     sinks=(
-        Sink(
-            "path", f"{_OPEN} os.{{open,remove,unlink,rmdir,mkdir,makedirs,listdir,scandir,walk,chmod}}", "0 file path"
-        ),
+        Sink("path", f"{_OPEN} os.{{open,remove,unlink,rmdir,listdir,scandir,walk,chmod}}", "0 file path"),
+        Sink("path", "os.{mkdir,makedirs}", "0 path name", detail="probe"),
         Sink("path", "shutil.rmtree aiofiles.open tarfile.open", "0 path file name"),
         Sink("path", "os.{rename,replace,link,symlink} shutil.{copy,copy2,copyfile,copytree,move}", "*"),
         Sink("path", f"pathlib.Path.{{{_PATH_CHANGES},{_PATH_CONTENTS}}} *.{{read_text,read_bytes,unlink}}", "self"),
@@ -139,7 +138,7 @@ FILES = Library(
             "fetch",
             f"{_OPEN} pathlib.Path.{{read_text,read_bytes}}",
             "*",
-            lambda call: not _writes(call),
+            lambda call: not _writes(call) and call.first.name != "os.devnull",
             detail="file read",
         ),
     ),

@@ -82,11 +82,12 @@ SUBPROCESS = Library(
         Sink("argument", "os.{execl,execlp,execv,execve,execvp,startfile} pty.spawn"),
         Sink(
             "blocking",
-            """subprocess.{run,call,check_call,check_output,getoutput,getstatusoutput} os.{system,popen,waitpid}
+            """subprocess.{run,call,check_call,check_output,getoutput,getstatusoutput} os.{system,popen}
             subprocess.Popen.{wait,communicate}""",
             "*",
             detail="process",
         ),
+        Sink("blocking", "os.waitpid", "*", lambda call: call.constant(1) == 0, detail="process"),
         Sink("blocking", "time.sleep", "*", lambda call: call.constant(0) != 0, detail="sleep"),
         Sink(
             "tls",

@@ -63,6 +63,8 @@ class InvariantWork(FlowRule):
         changed = changed_in(loop)
         if any(dotted(node) in changed for node in ast.walk(at) if dotted(node)) or _may_change_the_answer(loop, at):
             return
+        if event.call and "nextval" in event.place.code(400).lower():
+            return  # A sequence answers differently each time.
         what = event.sink.detail if event.kind == "fetch" and event.sink else "query"
         message = f"The same {what} is repeated for each {item_name(loop)}"
         yield Detection(

@@ -20,9 +20,11 @@ from review_agent.rule import (
 )
 
 from .loops import (
+    follows_rows,
     is_made_in,
     is_part_of_a_record,
     is_short_by_name,
+    limits_the_length_of,
     long_loop,
     runs_over_a_parameter,
     runs_over_data,
@@ -41,7 +43,8 @@ class ListSearchInLoop(FlowRule):
     that grows with the input, ten times the data costs a hundred times the time.
 
     Sets, and lists that the program's text bounds, are left alone. So is a search in a loop that shows no sign of
-    running over rows, a file or a function's whole input, unless the change put the list in place of a set.
+    running over rows, a file or a function's whole input, unless the change put the list in place of a set. Where
+    only the input's length is unknown, it is `low`.
     """
 
     id = "quadratic-list-use"
@@ -117,7 +120,9 @@ class ListSearchInLoop(FlowRule):
         else:
             return
         trace = trace_from(enclosing, event, "the list is searched" if event.kind == "scan" else "the list is shifted")
-        yield Detection(self.id, self.severity, event.place.site(), message, advice, trace=trace, standing=standing)
+        is_long = runs_over_data(enclosing.loop) or follows_rows(enclosing.loop) or standing is Standing.UNGUARDED
+        severity = self.severity if is_long else Severity.LOW
+        yield Detection(self.id, severity, event.place.site(), message, advice, trace=trace, standing=standing)
 
 
 def _is_a_choice(name: str) -> bool:
@@ -142,18 +147,7 @@ def _is_a_long_queue(event: Event, loop: Loop) -> bool:
     )
     if not is_fed and not _is_the_input(event.value):
         return False
-    return not _is_a_window(event.detail, loop) and (loop.over is None or event.value.size == Size.GROWS)
-
-
-def _is_a_window(name: str, loop: Loop) -> bool:
-    """A list that is shifted whenever it passes a length stays short."""
-    return any(
-        isinstance(node, ast.Compare)
-        and isinstance(node.ops[0], ast.Gt | ast.GtE)
-        and ast.unparse(node.left) == f"len({name})"
-        and getattr(node.comparators[0], "value", None) not in (0, 1)
-        for node in ast.walk(loop.node)
-    )
+    return not limits_the_length_of(event.detail, loop) and (loop.over is None or event.value.size == Size.GROWS)
 
 
 def _is_the_input(value: Value) -> bool:

@@ -157,3 +157,14 @@ def is_made_in(loop: Loop, place: Place, name: str) -> bool:
             if stored & {name, root} and name not in map(dotted, ast.walk(node.value)):
                 return True
     return False
+
+
+def limits_the_length_of(name: str, loop: Loop) -> bool:
+    """Whether a loop acts when a collection passes a length, which keeps it short."""
+    return any(
+        isinstance(node, ast.Compare)
+        and isinstance(node.ops[0], ast.Gt | ast.GtE)
+        and ast.unparse(node.left) == f"len({name})"
+        and getattr(node.comparators[0], "value", None) not in (0, 1)
+        for node in ast.walk(loop.node)
+    )

@@ -15,12 +15,23 @@ from review_agent.rule import (
     without_repeats,
 )
 
-from .loops import is_made_in, is_part_of_a_record, is_per_item, item_name, runs_over_a_parameter, runs_over_data
+from .loops import (
+    follows_rows,
+    is_made_in,
+    is_part_of_a_record,
+    is_per_item,
+    item_name,
+    runs_over_a_parameter,
+    runs_over_data,
+)
+from .passes import stores_each_item
 
 
 class NestedScan(FlowRule):
     """Matching two collections by scanning one for each item of the other compares every pair. A dictionary built once
     does the same work in one pass over each.
+
+    Both must be rows, lines, remote input, a parameter or an object's own collection.
     """
 
     id = "nested-scan"
@@ -62,7 +73,7 @@ class NestedScan(FlowRule):
                 for first, second in ((left, right), (right, left))
             )
             is_same = is_made_in(outer.loop, event.place, dotted(inner.loop.place.node))
-            if joins and _is_long(outer.loop, len(event.loops)) and not is_same and _only_filters(inner.loop, node):
+            if joins and _are_long(outer.loop, inner.loop) and not is_same and _only_filters(inner.loop, node):
                 message = f"`{inner.loop.place.code(40)}` is scanned once per {item_name(outer.loop)} to find matches"
                 steps = [outer.loop.place.step("the outer loop"), inner.loop.place.step("the inner loop")]
                 trace = without_repeats([*steps, event.place.step("every pair is compared")])
@@ -70,13 +81,18 @@ class NestedScan(FlowRule):
                 return
 
 
-def _is_long(outer: Loop, depth: int) -> bool:
-    """Loops over one record's parts, over positions, or far down in a nest are short."""
-    if not is_per_item(outer) or is_part_of_a_record(outer):
+def _are_long(outer: Loop, inner: Loop) -> bool:
+    """Both must follow the data. Beside storing each item, a scan is not what costs."""
+    if not is_per_item(outer) or last_name(outer.place.node) == "range" or stores_each_item(outer):
         return False
-    return (
-        runs_over_data(outer) or runs_over_a_parameter(outer) or (depth == 2 and last_name(outer.place.node) != "range")
-    )
+    return all(_follows_the_data(loop) for loop in (outer, inner))
+
+
+def _follows_the_data(loop: Loop) -> bool:
+    if is_part_of_a_record(loop):
+        return False
+    is_kept = dotted(loop.place.node).startswith("self.")
+    return follows_rows(loop) or runs_over_data(loop) or runs_over_a_parameter(loop) or is_kept
 
 
 def _only_filters(loop: Loop, comparison: ast.Compare) -> bool:

@@ -33,7 +33,8 @@ class QueryInLoop(FlowRule):
     each one is a round trip to the database.
 
     Loops over batches, attempts or a few constants, loops that end after the query, cached lookups, error paths, and
-    helpers that act on each item are left alone. A loop with several queries is one finding.
+    helpers that act on each item are left alone. A loop with several queries is one finding. It is `high` if it runs
+    over rows, and otherwise `medium`, since it may be short.
     """
 
     id = "query-in-loop"
@@ -95,7 +96,8 @@ class QueryInLoop(FlowRule):
         if _can_be_batched(event, enclosing):
             message = f"One query per {item_name(enclosing.loop)}"
             trace = trace_from(enclosing, event, "a query runs")
-            yield Detection(self.id, self.severity, enclosing.at.site(), message, _batching_advice(event), trace=trace)
+            severity = self.severity if follows_rows(enclosing.loop) else Severity.MEDIUM
+            yield Detection(self.id, severity, enclosing.at.site(), message, _batching_advice(event), trace=trace)
 
 
 def _can_be_batched(event: Event, enclosing: Enclosing) -> bool:
@@ -123,6 +125,8 @@ def _is_far_from_rows(event: Event, enclosing: Enclosing) -> bool:
 def _asks_for_a_batch(event: Event, loop: Loop) -> bool:
     """Whether the loop's item is itself a group of keys, or is the model or the SQL, so that no one query would do."""
     targets = variables_of(loop)
+    if _runs_over_groups(loop):
+        return True
     for node in ast.walk(event.place.node):
         if isinstance(node, ast.keyword) and node.arg in ("pk__in", "id__in") and isinstance(node.value, ast.Name):
             return True
@@ -139,6 +143,15 @@ def _asks_for_a_batch(event: Event, loop: Loop) -> bool:
         and not looks_like_sql(event.call.first.text)
         and len(event.call.inputs()) == 1
     )
+
+
+def _runs_over_groups(loop: Loop) -> bool:
+    """`for model, keys in keys_by_model.items()`, where the loop goes on to ask for `__in=keys`."""
+    if last_name(loop.place.node) != "items":
+        return False
+    targets = variables_of(loop)
+    keywords = (node for node in ast.walk(loop.node) if isinstance(node, ast.keyword))
+    return any((node.arg or "").endswith("__in") and dotted(node.value) in targets for node in keywords)
 
 
 def _batching_advice(event: Event) -> str:

@@ -19,7 +19,15 @@ from review_agent.rule import (
     targets_of,
 )
 
-from .loops import is_made_in, is_short_by_name, runs_over_a_parameter, runs_over_data, trace_from, variables_of
+from .loops import (
+    is_made_in,
+    is_short_by_name,
+    limits_the_length_of,
+    runs_over_a_parameter,
+    runs_over_data,
+    trace_from,
+    variables_of,
+)
 
 _PIECES = regex(r"chunk|block|page|batch|row|record|iter_|stream|^range$")
 
@@ -69,7 +77,7 @@ class RebuiltEachPass(FlowRule):
 
     def check(self, event: Event) -> Iterator[Detection]:
         if event.kind == "rebuild" and event.call:
-            if event.value.size > Size.FEW:
+            if event.value.size > Size.FEW and _sums_the_input(event):
                 found = self.found(event, "`sum` copies all that it has gathered for each list that it adds")
                 yield replace(found, advice="Use `list(itertools.chain.from_iterable(lists))`.")
             return
@@ -92,6 +100,14 @@ class RebuiltEachPass(FlowRule):
         yield Detection(
             self.id, self.severity, event.place.site(), message, advice, trace=trace_from(enclosing, event, cost)
         )
+
+
+def _sums_the_input(event: Event) -> bool:
+    """Whether there is a list for each row, or for each item of a parameter, and not for an object's few parts."""
+    lists = next(iter(getattr(event.place.node, "args", ())), event.place.node)
+    source = lists.generators[0].iter if isinstance(lists, ast.GeneratorExp | ast.ListComp) else lists
+    is_given = event.function is not None and dotted(source) in event.function.parameters
+    return is_given or any(it.is_remote or it.name.startswith("rows@") for it in event.value.all_origins())
 
 
 def _gathers_data(event: Event, loop: Loop) -> bool:
@@ -129,7 +145,7 @@ def _is_drained(name: str, loop: Loop) -> bool:
         name in map(dotted, ast.walk(loop.node.test)) or _counts_down(loop.node.test)
     ):
         return True
-    return any(
+    return limits_the_length_of(name, loop) or any(
         isinstance(statement, ast.Assign)
         and name in map(dotted, targets_of(statement))
         and not isinstance(statement.value, ast.BinOp)

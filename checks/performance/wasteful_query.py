@@ -82,7 +82,10 @@ class WastefulQuery(FlowRule):
                 if waste.how == "subscript" and isinstance(event.place.node, ast.Subscript)
                 else event.place.node
             )
-            problem = _PROBLEMS.get((waste.how, waste.orm)) if _is_used_once(event, subject, waste.query) else None
+            # A helper that has loaded its rows does so for other callers too. A queryset is not loaded yet.
+            is_shared = waste.how != "len" and waste.orm != "django" and not _is_made_here(event, waste.query)
+            is_wasted = not is_shared and _is_used_once(event, subject, waste.query)
+            problem = _PROBLEMS.get((waste.how, waste.orm)) if is_wasted else None
         if problem:
             yield replace(
                 self.found(event, problem[0]),
@@ -91,13 +94,17 @@ class WastefulQuery(FlowRule):
             )
 
 
+def _is_made_here(event: Event, query: Place) -> bool:
+    return query.module is event.place.module and query.module.function_at(query.node.lineno) is event.function
+
+
 def _is_used_once(event: Event, subject: ast.AST, query: Place) -> bool:
     """Whether nothing else can see the rows: the query is made on the spot, or its variable is not read again."""
     if isinstance(subject, ast.Call):
         return True
     if not isinstance(subject, ast.Name) or event.function is None:
         return False
-    if query.module is not event.function.module or query.module.function_at(query.node.lineno) is not event.function:
+    if not _is_made_here(event, query):
         return False
     reads = [node for node in ast.walk(event.function.node) if isinstance(node, ast.Name) and node.id == subject.id]
     narrowings = [

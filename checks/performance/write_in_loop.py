@@ -77,6 +77,8 @@ class WriteInLoop(FlowRule):
             return
         if _is_over_a_handful(enclosing.loop) or is_off_the_usual_path(event, enclosing):
             return
+        if _is_a_fallback(enclosing.loop):
+            return
         if not _handles_each_failure(enclosing.loop, enclosing.at) and not _writes_a_batch(event, enclosing.loop):
             message, trace = (
                 f"One write per {item_name(enclosing.loop)}",
@@ -90,6 +92,14 @@ def _is_over_a_handful(loop: Loop) -> bool:
     if last_name(loop.place.node) in ("save", "deleted_objects"):
         return True
     return not follows_rows(loop) and not follows_the_input(loop)
+
+
+def _is_a_fallback(loop: Loop) -> bool:
+    """Whether the other branch of the test around it makes the bulk call."""
+    for statement in statements(loop.place.function.node) if loop.place.function else ():
+        if isinstance(statement, ast.If) and loop.node in (*statement.body, *statement.orelse):
+            return any(last_name(node).startswith("bulk_") for node in ast.walk(statement))
+    return False
 
 
 def _costs(event: Event) -> bool:

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator, Sequence
 
 from review_agent.rule import (
@@ -77,9 +78,10 @@ class PathTraversal(InjectionRule):
                 yield found
 
     def fears(self, origin: Origin) -> bool:
-        """The server chooses where it keeps an upload."""
-        return ".temporary_file_path" not in origin.name
+        """The server chooses where it keeps an upload, and an upload's `file` is an open one."""
+        is_open = origin.name.endswith(".file") and "UploadFile" in ast.unparse(origin.place.node)
+        return ".temporary_file_path" not in origin.name and not is_open
 
     def remote_severity(self, event: Event) -> Severity:
-        """Testing for a file shows only that it exists."""
+        """Testing for a file shows only that it exists, and an empty folder does little harm."""
         return Severity.MEDIUM if event.sink and event.sink.detail == "probe" else self.severity

@@ -30,7 +30,9 @@ _SAME_PERSON = frozenset(
     {
         "confirm",
         "confirmation",
+        "re",
         "repeat",
+        "retype",
         "again",
         "new",
         "old",

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from review_agent.rule import (
@@ -66,6 +66,15 @@ class WeakHash(FlowRule):
             return hashlib.md5(url.encode()).hexdigest()
         """,
     )
+
+    def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
+        """The rounds of one derivation have one mend."""
+        seen: set[object] = set()
+        for event in events:
+            for found in self.check(event):
+                if (key := (event.function or event.place, found.message)) not in seen:
+                    seen.add(key)
+                    yield found
 
     def check(self, event: Event) -> Iterator[Detection]:
         near = words_in(event.place.node) | words_of(event.function)

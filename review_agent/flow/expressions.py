@@ -149,6 +149,8 @@ def binary(frame: Frame, node: ast.BinOp | ast.AugAssign, left: Value, right: Va
     if op is ast.Add:
         if frame.loops:
             frame.emit("rebuild", node, left, detail=right)
+        if left.type == "bytearray":
+            return concatenate(frame, [left, right], node)._replace(type=left.type)
         if left.type in _TEXT or right.type in _TEXT:
             return concatenate(frame, [left, right], node, "bytes" if "bytes" in (left.type, right.type) else "str")
         if left.type in COLLECTIONS or right.type in COLLECTIONS:

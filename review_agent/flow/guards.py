@@ -90,7 +90,9 @@ def membership(needle: Value, haystack: Value) -> tuple[Known, Known]:
         return {}, {}
     is_listed = haystack.size <= Size.FEW or not haystack.all_origins() or needle.is_remote
     learnt = facts.VALIDATED if is_listed else facts.HARMLESS
-    return both(about(needle.origins, learnt), about_hosts(needle.origins)), {}
+    characters = [origin for origin in needle.origins if origin.name.endswith(".[]")] if haystack.string else []
+    if_absent = about(characters, facts_without(haystack.text)) if characters else {}
+    return both(about(needle.origins, learnt), about_hosts(needle.origins)), if_absent
 
 
 def _wholes(known: Known) -> Known:
@@ -126,6 +128,8 @@ def string_test(call: Call, subject: Value) -> Value | None:
     is_setting = not call.first.is_remote and all(not text or text.endswith(HOLE) for text in choices)
     if is_setting or all(_FIXED_HOST.match(text) for text in choices):
         if_true = both(if_true, about(origins, OFF_SITE))
+    if all(text[:1].isalnum() for text in choices):
+        if_true = both(if_true, about(origins, frozenset({"argument"})))
     for text, when_true, when_false in _PREFIXES:
         if choices == [text] and when_true:
             if_true = both(if_true, about(origins, frozenset({when_true})))

@@ -82,9 +82,13 @@ def _paid_here(
     if not _DEFERRED.isdisjoint(decorators):
         return [event for event in events if event.kind not in COSTS]
     if events and _is_cached(routine, decorators, receiver):
-        # A cache saves a query, but a miss still blocks.
-        return [event for event in events if event.kind not in COSTS or event.kind == "blocking"]
+        return [event for event in events if event.kind not in COSTS or _hurts_on_a_miss(event)]
     return events
+
+
+def _hurts_on_a_miss(event: Event) -> bool:
+    """A cache saves a query or a file read, but one longer wait still stalls an event loop."""
+    return event.kind == "blocking" and event.sink is not None and event.sink.detail != "file"
 
 
 def _is_handed_on(frame: Frame, call: Call) -> bool:

@@ -84,13 +84,21 @@ def _note_store(frame: Frame, statement: Located, target: ast.expr, holder: Valu
                 sink.kind, statement, stored, sink=sink, detail=HOLE if key.is_remote else key.text.replace(HOLE, "")
             )
     if frame.is_root:
-        frame.emit("store", statement, value, detail=target)
+        if is_item or not _is_intercepted(frame, holder, key.text):
+            frame.emit("store", statement, value, detail=target)
         label = (
             f"{last_name(target.value)} {key.text or last_name(target.slice)}"
             if isinstance(target, ast.Subscript)
             else key.text
         )
         note_binding(frame, statement, label, value)
+
+
+def _is_intercepted(frame: Frame, holder: Value, name: str) -> bool:
+    """Whether a setter or an SQLAlchemy validator decides what an attribute comes to hold."""
+    ancestors = frame.project.ancestors(holder.type.class_) if isinstance(holder.type, Instance) else ()
+    signs = (f"@{name}.setter", f'validates("{name}"', f"validates('{name}'")
+    return any(sign in it.module.text for it in ancestors if not isinstance(it, str) for sign in signs)
 
 
 def note_binding(frame: Frame, node: Located, label: str, value: Value) -> None:

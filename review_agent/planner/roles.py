@@ -14,6 +14,7 @@ _VENDOR_FOLDERS = frozenset(
     {"vendor", "_vendor", "vendored", "third_party", "third-party", "thirdparty", "node_modules", "site-packages"}
 )
 _MAYBE_VENDOR_FOLDERS = frozenset({"lib", "libs", "lib3", "ext", "extern", "external", "deps", "bundled"})
+_OFTEN_BUNDLED = ("requests", "urllib3", "certifi", "idna", "chardet", "six", "pytz", "dateutil", "yaml", "bs4", "attr")
 _FEWEST_IN_A_BUNDLE = 3
 COMMON_TEST_FOLDERS = ("test", "tests")
 _TEST_FOLDERS = frozenset(
@@ -51,11 +52,12 @@ class Roles:
         return "source"
 
     def _holds_requirements(self, folder: str = "") -> bool:
-        """A folder such as `lib` is other people's code if several requirements stand or were installed in it."""
+        """A folder such as `lib` is other people's code if several requirements or common libraries stand in it."""
         if folder not in _MAYBE_VENDOR_FOLDERS:
             return False
         names = re.findall(r"(?m)^[a-z][\w-]*", self._read("requirements.txt").decode("utf-8-sig", "replace").lower())
-        files = (f"{folder}/{name.replace('-', '_')}{end}" for name in set(names) for end in (".py", "/__init__.py"))
+        modules = {*_OFTEN_BUNDLED, *(name.replace("-", "_") for name in names)}
+        files = (f"{folder}/{module}{end}" for module in modules for end in (".py", "/__init__.py"))
         paths = self._trusted.paths()
         installed = sum(path.startswith(f"{folder}/") and path.endswith(".dist-info/METADATA") for path in paths)
         return max(installed, sum(file in paths for file in files)) >= _FEWEST_IN_A_BUNDLE

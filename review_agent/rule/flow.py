@@ -20,7 +20,7 @@ _LONGEST_UNGUARDED_TRAIL = 6
 """Further than this, a guard that seems lost is more often an accident of the analysis."""
 _STAND_IN = regex(r"(?:^|/)(?:mock|fake)_\w{1,40}\.py$")
 _SIDE_CODE = regex(
-    r"(?:^|/)(?:examples?|samples?|demos?|docs?|docs_src|tutorials?|notebooks|scripts|dev|testing|benchmarks?|alembic"
+    r"(?:^|/)(?:examples?|samples?|demos?|docs?|docs_src|tutorials?|notebooks|scripts|dev|devel|testing|benchmarks?|alembic"
     r"|management/commands|(?:auto|e2e_?|self)tests?|test_?utils)/"
     r"|^(?:\.github|ci|contrib|evals?|experiments|hack|research|tools)/"
     r"|(?:^|/)(?:(?:demo|seed|populate|fake|mock)\w{0,30}|\w{0,30}simulator|setup|noxfile|fabfile)\.py$"

@@ -19,7 +19,7 @@ _NOT_SECRET = frozenset(
     "encrypted csrf xsrf page next continuation cancel sync synchronizer search verification".split()
 )
 _KEY_OWNERS = (
-    "api|access|auth|app|application|private|client|consumer|master|licen[cs]e|account|subscription|service|admin|"
+    "api|access|auth|app|application|private|client|master|licen[cs]e|account|subscription|service|admin|"
     "deploy|shared|server|storage|webhook"
 )
 _SIGNERS = "jwt|signing|hmac|encryption|fernet|aes|flask|django"

@@ -25,7 +25,7 @@ _CODE = (
 _PLACES = (
     (
         Place.TEST,
-        r"(?:^|[/_.-])(?:tests?|testing|(?:unit|auto)tests?|testdata|specs?|fixtures?|mocks?|e2e\w{0,9}|cassettes?|conftest|ci|fake)[/_.-]",
+        r"(?:^|[/_.-])(?:tests?|testing|(?:unit|auto)tests?|testdata|specs?|fixtures?|mocks?|e2e\w{0,9}|cassettes?|conftest|ci|fake|gitleaks)[/_.-]",
     ),
     (
         Place.ILLUSTRATION,
@@ -35,7 +35,7 @@ _PLACES = (
     ),
     (
         Place.DEVELOPMENT,
-        r"(?:^|[/_.-])(?:dev|develop|development|devproject|sandbox|local|ci|devcontainer|circleci|travis|tox|github)(?:[/_.-]|$)|compose",
+        r"(?:^|[/_.-])(?:dev|devel|develop|development|devproject|sandbox|local|ci|devcontainer|circleci|travis|tox|github)(?:[/_.-]|$)|compose",
     ),
 )
 

@@ -81,7 +81,8 @@ def _is_no_whole_secret(text: str, candidate: Candidate) -> bool:
         return False
     is_a_hash = re.fullmatch(r"[0-9a-f]{129,}", candidate.value) is not None
     is_a_gpg_key_id = candidate.kind is Kind.SIGNING_KEY and re.fullmatch(r"[0-9A-F]{40}", candidate.value) is not None
-    is_a_part = text.startswith(('"$', "'$", '" * ', "' * "), candidate.end)
+    is_a_prefix = candidate.value.endswith(("-", "_")) and text.startswith(('" +', "' +"), candidate.end)
+    is_a_part = is_a_prefix or text.startswith(('"$', "'$", '" * ', "' * "), candidate.end)
     return is_a_hash or is_a_gpg_key_id or is_a_part or _is_in_an_example(text, candidate.start)
 
 
