@@ -279,7 +279,8 @@ def _attribute(frame: Frame, value: Value, name: str, node: ast.expr) -> Value |
     column = name.removesuffix("_id")
     if state and state.lacks_column(name) and state.lacks_column(column) and first_read(frame, value, name):
         declared = field_call(frame.project, model, name) or field_call(frame.project, model, column)
-        if declared and column != "id" and not any(it.arg == "primary_key" for it in declared[1].keywords):
+        is_field = declared and last_name(declared[1]).endswith(("Field", "Key"))
+        if declared and is_field and column != "id" and all(it.arg != "primary_key" for it in declared[1].keywords):
             frame.emit("lazy-load", node, Value(value.origins), detail=LazyLoad(state, name, "", is_column=True))
     return None
 

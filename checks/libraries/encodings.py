@@ -97,9 +97,10 @@ def _resolved(frame: Frame, call: Call) -> Value:
 
 
 TEXT = Library(
-    modules="io json base64 html urllib shlex string configparser ipaddress",
+    modules="io json base64 html urllib urllib3 shlex string configparser ipaddress",
     aliases={
         "six.moves.urllib": "urllib",
+        "urllib3.util.{parse_url,url.parse_url}": "urllib.parse.urlparse",
         "simplejson ujson orjson flask.json": "json",
         "configparser.{RawConfigParser,SafeConfigParser}": "configparser.ConfigParser",
         "six.{StringIO,BytesIO} io.BytesIO": "io.StringIO",

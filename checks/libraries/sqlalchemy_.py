@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from dataclasses import field, replace
 
 from review_agent.rule.tables import (
@@ -16,6 +17,7 @@ from review_agent.rule.tables import (
     Sink,
     Value,
     derive,
+    dotted,
     facts,
     last_name,
     looks_like_sql,
@@ -126,8 +128,25 @@ class Query(Modelled):
         state = self.state if self.stage == "result" else self.state.extended_to(frame.place(call.node))
         if name == "options":
             state = _with_options(state, call)
+        elif name in ("filter", "filter_by", "where"):
+            state = replace(state, relations=state.relations | {(f"={it}",) for it in _pinned(call, state.model)})
         model = None if name in _RESHAPES else self.model
         return Value(origins, Query(model, state, self.stage, self.is_filtered or name in _NARROWS))
+
+
+def _pinned(call: Call, model: str) -> Iterator[str]:
+    """The relations that a filter fixes to one row, which the session then loads only once."""
+    yield from (name.removesuffix("_id") for name in call.keywords)
+    for test in call.node.args:
+        if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
+            continue
+        owner, _, column = dotted(test.left).rpartition(".")
+        if dotted(test.comparators[0])[:1].isupper():
+            continue  # A join's condition.
+        if owner == model:
+            yield column.removesuffix("_id")
+        elif column in ("id", "uuid") or column.endswith("_id"):
+            yield owner.lower()
 
 
 def _with_options(state: Loaded, call: Call) -> Loaded:
@@ -243,7 +262,8 @@ def _follow(frame: Frame, row: Value, state: Loaded | None, link: Relationship, 
             ),
         )
     is_lazy = state and not link.is_eager and not state.has(name) and not state.has(f"^{name}")
-    if state and is_lazy and first_read(frame, row, name):
+    is_shared = state and not link.is_many and state.has(f"={name}")
+    if state and is_lazy and not is_shared and first_read(frame, row, name):
         loader = "selectinload" if link.is_many else "joinedload"
         mend = "" if state.path else f".options({loader}({state.model}.{name}))"
         frame.emit(

@@ -12,6 +12,8 @@ from review_agent.rule import (
     dotted,
     last_name,
     regex,
+    statements,
+    targets_of,
 )
 
 from .loops import changed_in, is_per_item, item_name, trace_from, varying_loop
@@ -63,6 +65,8 @@ class InvariantWork(FlowRule):
         changed = changed_in(loop)
         if any(dotted(node) in changed for node in ast.walk(at) if dotted(node)) or _may_change_the_answer(loop, at):
             return
+        if event.chain and _is_kept(event):
+            return
         if event.call and "nextval" in event.place.code(400).lower():
             return  # A sequence answers differently each time.
         what = event.sink.detail if event.kind == "fetch" and event.sink else "query"
@@ -70,6 +74,17 @@ class InvariantWork(FlowRule):
         yield Detection(
             self.id, self.severity, enclosing.at.site(), message, trace=trace_from(enclosing, event, f"the {what} runs")
         )
+
+
+def _is_kept(event: Event) -> bool:
+    """Whether a helper stores the answer on its object, under a test of that same attribute."""
+    line = event.place.node.lineno
+    for block in statements(event.function.node) if event.function else ():
+        if isinstance(block, ast.If) and block.lineno < line <= (block.end_lineno or 0):
+            stored = {dotted(target) for statement in statements(block) for target in targets_of(statement)}
+            if any(dotted(node).startswith("self.") and dotted(node) in stored for node in ast.walk(block.test)):
+                return True
+    return False
 
 
 def _may_change_the_answer(loop: Loop, read: ast.Call) -> bool:

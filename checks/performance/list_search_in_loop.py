@@ -138,7 +138,8 @@ def _is_shared(event: Event) -> bool:
 def _is_a_long_queue(event: Event, loop: Loop) -> bool:
     if loop.over is not None and not runs_over_data(loop) and not runs_over_a_parameter(loop):
         return False
-    if loop.over is None and last_name(event.place.node) == "insert" and not _is_a_work_list(loop):
+    is_long = _is_a_work_list(loop) if loop.over is None else runs_over_data(loop)
+    if last_name(event.place.node) == "insert" and not is_long:
         return False
     if event.chain or "__subclasses__" in ast.unparse(loop.node):
         return False

@@ -27,7 +27,8 @@ _OF_THE_PROGRAM = regex(
     r"(?:^|_)(?:models|tables|fields|columns|apps|aliases|databases|classes|statements|headers|attrs|attributes|properties"
     r"|options|plugins|flags|args|arguments|params|kwargs|settings|extensions|locales|languages|formats|scopes|providers"
     r"|backends|engines|types|checks|errors|excluded?|excludes|ignored?|include|forms|formsets|panels|choices|actions|schema"
-    r"|blacklist|whitelist|filters?_?|patterns|rules|handlers|permissions|fixtures?|proxies|tools|tenants|modules|mods)(?:_list|_names|_to_[a-z]{1,20})?$"
+    r"|blacklist|whitelist|filters?_?|patterns|rules|handlers|permissions|fixtures?|proxies|tools|tenants|modules|mods"
+    r"|workers|dirs|directories|pk_set|(?:field|column)_ids|(?:param|parameter|arg)_list)(?:_list|_names|_to_[a-z]{1,20})?$"
 )
 """Collections that a program's text or settings fill, and that stay short however much data there is."""
 

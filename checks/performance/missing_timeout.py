@@ -13,6 +13,7 @@ from review_agent.rule import (
 
 _MAKES_A_SESSION = regex(r"(?:\bSession|requests\.session)\(\)")
 _IMPORTS_THE_REAL_ONE = regex(r"(?m)^ {0,24}(?:import requests\b|from requests import [\w, (]{0,200}Session)")
+_FILE_URL = regex(r"""\(f?["']file://""")
 _SETS_A_DEFAULT = regex(r"\.request = |\.mount\([^\n]{0,200}[tT]imeout")
 
 
@@ -49,8 +50,16 @@ class MissingTimeout(FlowRule):
 
     def check(self, event: Event) -> Iterator[Detection]:
         # What a wrapper is given is judged in the wrapper, which may have a default of its own.
-        if not event.chain and "setdefaulttimeout" not in event.place.module.text and not _may_have_a_default(event):
+        if event.chain or "setdefaulttimeout" in event.place.module.text:
+            return
+        if not _may_have_a_default(event) and not _reads_a_file(event):
             yield self.found(event, "This request has no timeout", Mend("request-timeout", event.place.site()))
+
+
+def _reads_a_file(event: Event) -> bool:
+    """Whether it is given a `file:` URL, or its session has just been given an adapter for those."""
+    line = event.place.node.lineno
+    return any(_FILE_URL.search(text) for text in event.place.module.lines[max(0, line - 2) : line])
 
 
 def _may_have_a_default(event: Event) -> bool:

@@ -105,11 +105,9 @@ def _can_be_batched(event: Event, enclosing: Enclosing) -> bool:
     loop, depth = enclosing.loop, len(calls_under(enclosing, event))
     if follows_rows(loop):
         return depth == 0 or not stores_each_item(loop)
-    if last_name(loop.place.node) == "items" and stores_each_item(loop):
-        return False  # The keys of one record, such as its settings.
-    if depth == 0:
-        return follows_the_input(loop) or not stores_each_item(loop)
-    return depth <= _FURTHEST_HELPER and follows_the_input(loop) and not stores_each_item(loop)
+    if stores_each_item(loop):
+        return False
+    return depth == 0 or (depth <= _FURTHEST_HELPER and follows_the_input(loop))
 
 
 def _is_far_from_rows(event: Event, enclosing: Enclosing) -> bool:

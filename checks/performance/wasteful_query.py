@@ -121,9 +121,21 @@ def _tests_a_count(event: Event) -> bool:
     count, bound = event.value.contents()
     if not isinstance(count.type, Count) or not isinstance(node, ast.Compare) or not isinstance(node.left, ast.Call):
         return False
-    if last_name(getattr(node.left.func, "value", node)) == "objects":
+    rows = getattr(node.left.func, "value", node)
+    if last_name(rows) == "objects" or any(_is_a_key(it) for it in ast.walk(rows)) or _is_indexed(rows, event):
         return False
     return (type(node.ops[0]), bound.constant) in _EXISTENCE_TESTS
+
+
+def _is_a_key(node: ast.AST) -> bool:
+    """A filter by primary key matches only as many rows as it is given."""
+    return isinstance(node, ast.keyword) and node.arg in ("pk", "id", "pk__in", "id__in")
+
+
+def _is_indexed(rows: ast.AST, event: Event) -> bool:
+    """Whether the function goes on to take a row, so that `exists()` would not be the mend."""
+    nodes = ast.walk(event.function.node) if event.function and dotted(rows) else ()
+    return any(isinstance(node, ast.Subscript) and dotted(node.value) == dotted(rows) for node in nodes)
 
 
 def _filters_in_python(event: Event) -> bool:

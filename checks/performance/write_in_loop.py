@@ -77,7 +77,7 @@ class WriteInLoop(FlowRule):
             return
         if _is_over_a_handful(enclosing.loop) or is_off_the_usual_path(event, enclosing):
             return
-        if _is_a_fallback(enclosing.loop):
+        if _is_a_fallback(enclosing.loop) or _sets_unknown_fields(enclosing.loop):
             return
         if not _handles_each_failure(enclosing.loop, enclosing.at) and not _writes_a_batch(event, enclosing.loop):
             message, trace = (
@@ -100,6 +100,11 @@ def _is_a_fallback(loop: Loop) -> bool:
         if isinstance(statement, ast.If) and loop.node in (*statement.body, *statement.orelse):
             return any(last_name(node).startswith("bulk_") for node in ast.walk(statement))
     return False
+
+
+def _sets_unknown_fields(loop: Loop) -> bool:
+    """A bulk update needs one list of fields."""
+    return any(isinstance(node, ast.Call) and dotted(node.func) == "setattr" for node in ast.walk(loop.node))
 
 
 def _costs(event: Event) -> bool:

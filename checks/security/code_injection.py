@@ -12,6 +12,7 @@ from review_agent.rule import (
 )
 
 _CONFIGURED = regex(r"\.(?:settings|config)\.")
+_IMPORT_HOOKS = ("load_module", "exec_module")
 _DEFINITION = regex(r"\s{0,80}(?:def|class|lambda|import|from|async def) ")
 
 
@@ -53,6 +54,8 @@ class CodeInjection(InjectionRule):
     def distrusts(self, event: Event, origin: Origin) -> bool:
         """A loader runs a whole program in a namespace of its own, and a generator writes a definition for it."""
         call = event.call
+        if event.function and event.function.name in _IMPORT_HOOKS:
+            return False
         if _DEFINITION.match(event.value.text) or _CONFIGURED.search(origin.name):
             return False
         namespaces = call.node.args[1:] if call else []

@@ -11,15 +11,18 @@ from review_agent.rule import (
     Severity,
     dotted,
     last_name,
+    regex,
 )
 
 from .deployment import is_for_production
+
+_OVERRIDDEN = regex(r"settings/_?(?:base|common|defaults?)\.py$")
 
 
 class DebugMode(FlowRule):
     """Debug pages show source code, settings and secrets to whoever causes an error, and Flask's lets them run code.
 
-    Files and classes that are named for development are left alone.
+    Files and classes that are named for development are left alone, as is the base of a package of settings.
     """
 
     id = "debug-mode"
@@ -68,5 +71,6 @@ class DebugMode(FlowRule):
 def _is_the_switch(event: Event) -> bool:
     target = event.detail
     if isinstance(target, ast.Name):
-        return target.id == "DEBUG" and "settings" in event.place.module.path
+        path = event.place.module.path
+        return target.id == "DEBUG" and "settings" in path and not _OVERRIDDEN.search(path)
     return last_name(target).lower() == "debug" and dotted(target.value) in ("app", "app.config")

@@ -11,7 +11,7 @@ from review_agent.rule import (
 
 from .deployment import is_a_script
 
-_A_COMMAND = regex(r"(?:^|[._])(?:cmd|commands?|cmdline|command_line|script|hook)(?:$|\.)")
+_A_COMMAND = regex(r"(?:^|[._])(?:cmd|commands?|cmdline|cmdargs|command_line|script|hook)(?:$|\.)")
 
 
 class ShellInjection(InjectionRule):

@@ -25,6 +25,7 @@ _TOKEN_KINDS = frozenset(
 )
 _A_COLUMN = regex(r"(?:\w+\.)?(?!\w{0,40}(?:Config|Settings)\.)[A-Z][a-z]\w*\.[a-z]\w*")
 _MASK = regex(r"(?i)redacted|sentinel|mask|placeholder|unchanged|obfuscated|dummy|default")
+_CHECKS_A_SIGNATURE = regex(r"(?:token|sign|serializer)\w{0,20}\.loads$|\.unsign$")
 _PAIRS = (["basic", "auth"],)
 _SAME_PERSON = frozenset(
     {
@@ -95,9 +96,10 @@ class TimingUnsafeComparison(FlowRule):
         if any(value.type == "number" or (value.is_constant and len(value.text) < 16) for value in values):
             return
         labels = [words(label_of(side)) for side in _sides(event)]
-        is_mac = is_equality and any(
-            it.kind == MARK and it.name.startswith("mac") for value in values for it in value.origins
-        )
+        macs = [any(it.kind == MARK and it.name.startswith("mac") for it in value.origins) for value in values]
+        if all(macs):
+            return  # Keying both sides hides how much of a guess was right.
+        is_mac = is_equality and any(macs)
         if (is_mac or _compares_a_secret(labels, values, event, is_equality)) and _decides_entry(event):
             mend = Mend("compare-digest", event.place.site()) if is_equality else None
             yield self.found(event, f"`{event.place.code()}` compares a secret in a way that leaks timing", mend)
@@ -132,8 +134,16 @@ def _sides(event: Event) -> list[ast.expr]:
 
 
 def _decides_entry(event: Event) -> bool:
-    tests = (_builds_a_query, _notices_a_change, _holds_no_guess, _examines_one_value, _reads_a_reply)
+    tests = (_builds_a_query, _notices_a_change, _holds_no_guess, _examines_one_value, _reads_a_reply, _is_signed)
     return not any(test(event) for test in tests)
+
+
+def _is_signed(event: Event) -> bool:
+    """A token whose signature the function has checked cannot be guessed at piece by piece."""
+    sides = set(map(dotted, _sides(event))) - {""}
+    calls = (node for node in ast.walk(event.function.node) if isinstance(node, ast.Call)) if event.function else ()
+    earlier = (call for call in calls if call.lineno < event.place.node.lineno and call.args)
+    return any(_CHECKS_A_SIGNATURE.search(dotted(call.func)) and dotted(call.args[0]) in sides for call in earlier)
 
 
 def _reads_a_reply(event: Event) -> bool:

@@ -75,8 +75,14 @@ class VerificationOff(FlowRule):
         )
 
     def check(self, event: Event) -> Iterator[Detection]:
-        if (event.sink or _switches_it_off(event)) and not _is_asked_for(event):
+        if (event.sink or _switches_it_off(event)) and not _is_asked_for(event) and not _has_no_tls(event):
             yield self.found(event, event.sink.detail if event.sink else "Certificates are not verified")
+
+
+def _has_no_tls(event: Event) -> bool:
+    """Whether the call itself spells out a plain address. A base that is set elsewhere may change."""
+    addresses = getattr(event.place.node, "args", ())[:1]
+    return any(ast.unparse(node).lstrip("f")[1:].startswith("http://") for node in addresses)
 
 
 def _switches_it_off(store: Event) -> bool:

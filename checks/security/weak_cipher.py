@@ -1,12 +1,15 @@
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 
 from review_agent.rule import (
     Detection,
     Event,
+    Function,
     Severity,
     UnsafeCallRule,
+    last_name,
 )
 
 
@@ -42,5 +45,11 @@ class WeakCipher(UnsafeCallRule):
 
     def check(self, event: Event) -> Iterator[Detection]:
         """Whoever only decrypts did not choose the cipher."""
-        if event.function is None or "decrypt" not in event.function.name:
+        if event.function is None or not _only_decrypts(event.function):
             yield from super().check(event)
+
+
+def _only_decrypts(function: Function) -> bool:
+    called = {last_name(node) for node in ast.walk(function.node) if isinstance(node, ast.Call)}
+    decrypts, encrypts = (any(name.startswith(verb) for name in called) for verb in ("decrypt", "encrypt"))
+    return "decrypt" in function.name or (decrypts and not encrypts)

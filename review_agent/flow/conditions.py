@@ -11,7 +11,7 @@ from review_agent.flow.frame import Frame, evaluates, join_states
 from review_agent.flow.guards import if_equal, membership, negated, tested, verdict
 from review_agent.flow.origins import Known, both, either
 from review_agent.flow.values import NO_CONSTANT, NOTHING, Modelled, Size, Value, join_all, origins_of, refined
-from review_agent.semantic.scope import dotted
+from review_agent.semantic.scope import dotted, last_name
 
 _ORDERINGS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq,
@@ -42,10 +42,20 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
         elif frame.loops and right.type in ("set", "dict"):
             frame.emit("lookup", node, NOTHING)
         result = verdict(origins, *membership(left, right))
+    elif kind in (ast.Eq, ast.Is) and left.outcomes and (right.constant is None or isinstance(right.constant, bool)):
+        result = _compared_with_a_flag(left, right)
     else:
         result = verdict(origins, if_equal(left, right) if kind in (ast.Eq, ast.Is) else None)
     result = result._replace(constant=_folded(kind, left, right))
     return result if kind is spelt else negated(result)
+
+
+def _compared_with_a_flag(test: Value, flag: Value) -> Value:
+    """`match is None` and `is_safe(name) == False` say what the test itself says."""
+    outcome = bool(flag.constant)
+    if flag.constant is None and test.type == "number":
+        return verdict(test.origins)  # A boolean is never None.
+    return verdict(test.origins, both(test.when(outcome), if_equal(test, flag)), test.when(not outcome))
 
 
 def _folded(kind: type[ast.cmpop], left: Value, right: Value) -> object:
@@ -74,7 +84,7 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
         frame.is_stopped = False
         if operand is node.values[0]:
             before = frame.state.known
-        if value.truth() is not goes_on:
+        if value.truth() is not goes_on and not _stops_only_in_development(operand, goes_on):
             stops = both(so_far, value.when(not goes_on))
             stopping = stops if stopping is None else either(stopping, stops)
         if is_last or value.truth() is not goes_on:
@@ -86,6 +96,12 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
     frame.state.known = before
     result = join_all(results)
     return result._replace(outcomes=(so_far, stopping or {}) if goes_on else (stopping or {}, so_far))
+
+
+def _stops_only_in_development(operand: ast.expr, goes_on: bool) -> bool:
+    """`DEBUG or check()` and `not DEBUG and not check()` leave a deployed site with the check."""
+    is_negated = isinstance(operand, ast.UnaryOp) and isinstance(operand.op, ast.Not)
+    return is_negated is goes_on and last_name(getattr(operand, "operand", operand)) == "DEBUG"
 
 
 @evaluates(ast.IfExp)

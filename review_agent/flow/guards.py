@@ -115,6 +115,9 @@ def string_test(call: Call, subject: Value) -> Value | None:
         return verdict(origins, about(origins, facts.VALIDATED))
     if call.method == "is_relative_to":
         return verdict(origins, about_resolved(origins))
+    if call.method == "samefile":
+        parents = (origin.name for origin in origins if origin.name.endswith(".parent"))
+        return verdict(origins, {name.removesuffix(".parent"): CONFINED for name in parents})
     if call.method == "is_absolute":
         return verdict(origins, None, about(origins, frozenset({facts.UNROOTED})))
     if call.method not in ("startswith", "endswith"):

@@ -80,9 +80,8 @@ def _note_store(frame: Frame, statement: Located, target: ast.expr, holder: Valu
     for sink in frame.knowledge.sinks.get(f"{holder.name}.{'[]' if is_item else key.text}=", ()):
         if sink.argument == "0" or key.text.lower() == sink.argument:
             stored = join_all([key, value]) if sink.detail == "key too" else value
-            frame.emit(
-                sink.kind, statement, stored, sink=sink, detail=HOLE if key.is_remote else key.text.replace(HOLE, "")
-            )
+            fixed_part = key.text.replace(HOLE, "")
+            frame.emit(sink.kind, statement, stored, sink=sink, detail=fixed_part or HOLE * key.is_remote)
     if frame.is_root:
         if is_item or not _is_intercepted(frame, holder, key.text):
             frame.emit("store", statement, value, detail=target)

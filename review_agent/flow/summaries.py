@@ -42,6 +42,7 @@ from review_agent.flow.values import (
     Value,
     bounded,
     join_all,
+    narrowed,
     refined,
 )
 from review_agent.model.records import record
@@ -135,6 +136,8 @@ class Binding:
         self.key = tuple(self._key)
 
     def _shape(self, label: Hashable, value: Value, depth: int) -> Value:
+        if value.type == "dict":
+            value = narrowed(value, _MOST_ITEMS)
         origins, items, element, size = value.origins, None, None, value.size
         if isinstance(value.type, Instance):
             items = {

@@ -186,6 +186,8 @@ def bounded(value: Value, depth: int = _DEEPEST_CONTENTS - 1) -> Value:
     """The value with contents below a depth folded into origins, so that nesting cannot grow without end."""
     if not value.items and value.element is None:
         return value
+    if depth and value.type == "dict":
+        value = narrowed(value, _WIDEST_CONTENTS[depth])
     if not depth or len(value.items or ()) > _WIDEST_CONTENTS[depth]:
         if depth and value.type in COLLECTIONS:
             element = bounded(join_all(value.contents()), depth - 1)._replace(constant=NO_CONSTANT)
@@ -193,6 +195,17 @@ def bounded(value: Value, depth: int = _DEEPEST_CONTENTS - 1) -> Value:
         return Value(value.all_origins(), value.type, size=max(value.size, Size.FEW))
     items = value.items and {key: bounded(item, depth - 1) for key, item in value.items.items()}
     return value._replace(items=items, element=value.element and bounded(value.element, depth - 1))
+
+
+def narrowed(value: Value, most: int) -> Value:
+    """A wide dictionary with only its remote items kept apart, so that they do not taint its other keys."""
+    if not value.items or len(value.items) <= most:
+        return value
+    remote = {key: item for key, item in value.items.items() if item.is_remote}
+    if not 0 < len(remote) <= most:
+        return value
+    others = origins_of(item for key, item in value.items.items() if key not in remote)
+    return value._replace(origins=merge(value.origins, others), items=remote, size=max(value.size, Size.FEW))
 
 
 def refined(value: Value, known: Known) -> Value:

@@ -20,10 +20,10 @@ _LONGEST_UNGUARDED_TRAIL = 6
 """Further than this, a guard that seems lost is more often an accident of the analysis."""
 _STAND_IN = regex(r"(?:^|/)(?:mock|fake)_\w{1,40}\.py$")
 _SIDE_CODE = regex(
-    r"(?:^|/)(?:examples?|samples?|demos?|docs?|docs_src|tutorials?|notebooks|scripts|dev|devel|testing|benchmarks?|alembic"
+    r"(?:^|/)(?:examples?|samples?|demos?|docs?|docs_src|tutorials?|notebooks|scripts|dev|devel|testing|benchmarks?|alembic|migrations"
     r"|management/commands|(?:auto|e2e_?|self)tests?|test_?utils)/"
     r"|^(?:\.github|ci|contrib|evals?|experiments|hack|research|tools)/"
-    r"|(?:^|/)(?:(?:demo|seed|populate|fake|mock)\w{0,30}|\w{0,30}simulator|setup|noxfile|fabfile)\.py$"
+    r"|(?:^|/)(?:(?:demo|seed|populate|fake|mock)\w{0,30}|\w{0,30}simulator|migrations|setup|noxfile|fabfile)\.py$"
 )
 
 
@@ -89,6 +89,16 @@ class InjectionRule(FlowRule):
 
     def mend(self, event: Event) -> Mend | None:
         return None
+
+    def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
+        """One suspect value that a function uses several times is one defect, and each further use a route into it."""
+        first_uses: dict[tuple[object, ...], Site] = {}
+        for found in super().check_all(events):
+            if found.severity is Severity.MEDIUM and found.standing is Standing.DEFECT and not found.mend:
+                first = first_uses.setdefault((found.site.path, found.site.function, found.message), found.site)
+                yield found if first == found.site else replace(found, site=first, source=found.site)
+            else:
+                yield found
 
     def check(self, event: Event) -> Iterator[Detection]:
         for origin in event.value.all_origins():

@@ -16,7 +16,9 @@ _A_NUMBER = regex(r"\.(?:id|pk|rowid)$|(?:^|[._])(?:pid|uid|gid|count)$")
 _STORED = regex(
     r"^(?:rows|file|entry|input|urlopen)@|\.(?:text|content|iter_content|body|json|read\w{0,5}|recv\w{0,12})\b"
 )
-_CONFIGURED = regex(r"(?i)(?:self\._?)?(?:settings|config|conf|cfg)(?:$|[.@])")
+_CONFIGURED = regex(r"(?i)(?:(?:self\._?)?(?:settings|config|conf|cfg)|self\._?options)(?:$|[.@])")
+_LOCAL_ADDRESSES = ("ipc://", "inproc://", "AF_UNIX")
+_NETWORK_ADDRESSES = ("tcp://", "AF_INET")
 
 
 def _is_from_outside(origin: Origin) -> bool:
@@ -42,16 +44,18 @@ def is_from_this_machine(origin: Origin) -> bool:
     if _OPERATORS_VARIABLE.search(origin.name):
         return True
     text = origin.place.module.text if "recv" in origin.name else ""
-    return ("ipc://" in text or "inproc://" in text) and "tcp://" not in text
+    return any(sign in text for sign in _LOCAL_ADDRESSES) and not any(sign in text for sign in _NETWORK_ADDRESSES)
 
 
 def _is_left_to_callers(origin: Origin) -> bool:
-    """A private function's parameters are judged where its own module calls it."""
+    """The parameters of a private function, or of one in a script, are judged where its own module calls it."""
     function = origin.place.function
     if origin.kind != PARAMETER or function is None or origin.name.partition(".")[0] in ("self", "cls"):
         return False
     is_private = function.parent or (function.name.startswith("_") and not function.name.endswith("__"))
-    return bool(is_private) and function.module.text.count(f"{function.name}(") > 1
+    text = function.module.text
+    is_in_a_script = function.owner is None and not function.node.decorator_list and "\nif __name__ ==" in text
+    return bool(is_private or is_in_a_script) and text.count(f"{function.name}(") > 1
 
 
 def _is_vouched_for(origin: Origin) -> bool:
@@ -63,6 +67,8 @@ def _is_vouched_for(origin: Origin) -> bool:
         return True
     if origin.kind != PARAMETER or function is None:
         return False
+    if any(last_name(decorator) in ("parametrize", "fixture") for decorator in function.node.decorator_list):
+        return True
     # A parameter that defaults to a number or to one of the program's constants is given more of the same.
     arguments = function.node.args
     defaults = dict(zip([*arguments.posonlyargs, *arguments.args][::-1], arguments.defaults[::-1], strict=False))

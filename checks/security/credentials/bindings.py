@@ -32,6 +32,10 @@ _ON_THE_WAY = "|".join(
 _SECTION_AND_OPTION = r"""\.get\w{0,12}\(["'][a-z_.-]{1,40}["'], ?["']"""
 _NAME_FIELD = r"""(?:name|key)["']? ?[:=] ?["']?"""
 _VALUE_FIELD = rf"""["']?,?{_BREAK}["']?value["']? ?[:=] ?"""
+_EXPRESSION = r"""(?x)
+    \(?\$?[A-Za-z_]\w{0,40}(?:\.[A-Za-z_]\w{0,40}){1,8}[(\[] | \[[A-Za-z.]{3,60}\]::
+  | (?:[a-z_]{3,40}|(?:[A-Za-z][a-z]{2,20}){1,6})(?:\([\w.,$-]{0,80}\)|\[[\w:-]{1,40}\])[;,]?$
+"""
 _OPERATOR = r"(?:[=!]==?|:=|=>|\?=|[=:])"
 
 # What follows the name, and what must precede it.
@@ -81,7 +85,12 @@ def bound_values(text: str, lowered: str, is_code: bool) -> Iterator[Candidate]:
 def _binding(text: str, start: int, end: int, forms: tuple[tuple[str, str], ...]) -> re.Match[str] | None:
     for after, before in forms:
         match = re.compile(after).match(text, end)
-        if match and _is_literal(match) and (not before or _follows(before, text, start, end)):
+        if (
+            match
+            and _is_literal(match)
+            and not _is_an_expression(match, start)
+            and (not before or _follows(before, text, start, end))
+        ):
             return match
     return None
 
@@ -104,6 +113,14 @@ def _is_literal(match: re.Match[str]) -> bool:
     if re.search(_SECTION_AND_OPTION, match[0]) and re.fullmatch(r"[a-z][a-z0-9_-]*", match["value"]):
         return kind_of(match["value"]) is None  # `config.get("auth", "client_secret")` names it.
     return match["value"][0] not in "\"'"
+
+
+def _is_an_expression(match: re.Match[str], name_start: int) -> bool:
+    """Whether a value without quotes is code, as in a script that a configuration file holds."""
+    if "quote" in match.groupdict():
+        return False
+    sets_a_variable = match.string[name_start - 1 : name_start] == "$" and match[0].startswith((" ", "\t"))
+    return sets_a_variable or re.match(_EXPRESSION, match["value"]) is not None
 
 
 def _follows(before: str, text: str, start: int, end: int) -> bool:

@@ -20,17 +20,19 @@ class Place(Enum):
 _MINIFIED_LINE = 5000
 _CODE = (
     r"\.(?:py[iwx]?|ipynb|[cm]?[jt]sx?|es6?|coffee|qml|vue|svelte|java|kts?|scala|groovy|go|rs|rb|php|[ch](?:pp)?|cc|cs|swift|dart|lua|"
-    r"pl|exs?|r|tf|html?|s?css|less|map|svg|json|sql)$"
+    r"p[lm]|exs?|r|tf|html?|s?css|less|map|svg|json|sql|ps[md]?1|vb[as]?|bas|fsx?|mm?|nim|zig|clj[cs]?|erl|hs|mli?|jl|pas|cr|"
+    r"elm|sol|gradle|proto|aspx?|cshtml|jsp)$"
 )
 _PLACES = (
     (
         Place.TEST,
-        r"(?:^|[/_.-])(?:tests?|testing|(?:unit|auto)tests?|testdata|specs?|fixtures?|mocks?|e2e\w{0,9}|cassettes?|conftest|ci|fake|gitleaks)[/_.-]",
+        r"(?:^|[/_.-])(?:tests?|testing|(?:unit|auto)tests?|testdata|specs?|fixtures?|mocks?|e2e\w{0,9}|cassettes?|conftest|ci|fake|gitleaks"
+        r"|test(?:infra|proj|project|app|site|suite|bed|env|lib|utils?)|molecule)[/_.-]|^dev(?:el|elopment)?/",
     ),
     (
         Place.ILLUSTRATION,
         r"(?:^|[/_.-])(?:docs?|documentation|examples?|samples?|demos?|tutorials?)(?:[/_.-]|$)|(?:^|/)(?:readme|changelog)"
-        r"|(?:^|/)(?:locales?|i18n|l10n|lang|translations?)/|\.(?:mdx?|rst|adoc|pot?|xliff|xlf|dist|template|model|tmpl)$"
+        r"|(?:^|/)(?:locales?|i18n|l10n|lang|translations?)/|\.(?:mdx?|rst|adoc|pot?|xliff|xlf|dist|default|template|model|tmpl)$"
         r"|[.-]min\.js$|\.map$|(?:^|[/_.-])(?:localhost|snakeoil|dev|dummy)(?:[_.-]key)?\.(?:key|pem)$",
     ),
     (
@@ -56,8 +58,11 @@ def is_code(path: str) -> bool:
 
 
 def docstring_bounds(file: TextFile) -> list[int]:
-    """The offsets at which a Python file's docstrings start and end, in turn."""
+    """The offsets at which Python's docstrings or PowerShell's help comments start and end, in turn."""
     bounds: list[int] = []
+    if file.path.lower().endswith((".ps1", ".psm1")):
+        for match in re.finditer(r"(?ms)^[ \t]{0,80}+<#.*?(?:#>|\Z)", file.text):
+            bounds += match.span()
     if file.path.endswith((".py", ".pyi")):
         for match in re.finditer(r"""(?s)("{3}|'{3}).*?(?:\1|\Z)""", file.text):
             before = file.text[max(0, match.start() - 200) : match.start()].rstrip("rRuU")

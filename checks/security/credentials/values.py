@@ -20,8 +20,8 @@ class Look(IntEnum):
 
 _NOT_A_LITERAL = r"""(?x)
     \$\{[\w{] | \{\{ | \{% | <% | \#\{\w | \{[\w.\[\]'"()!:]{0,60}\} | %\(\w{1,60}\)[sd] | <[\w .:/|-]{1,60}>
-  | ^\$(?:\(|[A-Z_][A-Z0-9_]*$|[a-z_][a-z0-9_]*$|[a-z]+(?:[A-Z][a-z]+)+$|env:|\d$) | ^%\w+%$ | ^@\w+@$ | ^__\w+__$
-  | ^\#\w+\#$ | ^\[.*\]$ | ^%[sdr](?![A-Za-z0-9]) | [:_/=-]%[sdr]$ | ^`
+  | ^\$(?:\(|[A-Z_][A-Z0-9_]*$|[a-z_][a-z0-9_]*$|[a-z]*(?:[A-Z][a-z]+)+$|env:|\d$) | ^%\w+%$ | ^@\w+@$ | ^__\w+__$
+  | ^\#\w+\#$ | ^\$[A-Za-z_]+\$$ | ^\[.*\]$ | ^%[sdr](?![A-Za-z0-9]) | [:_/=-]%[sdr]$ | ^`
   | ^[a-z][a-z0-9+]{1,20}:// | ^//[\w-]+\. | ^(?:~|\.{1,2})/ | ^/[a-z_.-]+(?:/|$)
   | ^[A-Za-z]:\\ | ^\^ .* \$$ | \\[dsw][+*{] | \][+*{]
   | \.(?:pem|key|crt|json|ya?ml|txt|html?|py|js|png|svg|p12|pfx|env)$ | ^[\w.+-]+@[a-z0-9.-]+\.[a-z]{2,6}$
@@ -84,6 +84,8 @@ def _can_be_said(word: str) -> bool:
 
 def _is_random(value: str) -> bool:
     if len(value) < _SHORTEST_RANDOM or len(set(value)) < _SHORTEST:
+        return False
+    if re.fullmatch(r"[A-Za-z][a-z]{2,20}(?:[A-Z][a-z]{2,20}){1,8}", value):
         return False
     if re.fullmatch(r"[0-9a-fA-F-]{16,}", value):
         return bool(re.search(r"\d", value) and re.search(r"[a-fA-F]", value))
