@@ -16,6 +16,7 @@ from review_agent.rule.tables import (
     Size,
     Value,
     about,
+    as_text,
     call_value,
     collected,
     constant,
@@ -166,6 +167,7 @@ def _is_instance(frame: Frame, call: Call) -> Value:
 
 def _text(frame: Frame, call: Call) -> Value:
     value = call.first
+    as_text(frame, value, _node(call))
     if call.method == "str" and value.is_constant and not isinstance(value.constant, bytes):
         return constant(str(value.constant))
     origins = tuple(origin.knowing(frozenset({"nosql"})) for origin in value.all_origins())

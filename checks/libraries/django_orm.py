@@ -1,10 +1,9 @@
-"""Django's querysets: what they have loaded, and when they run a query."""
+"""Django's managers and rows, and the calls that lead to a queryset."""
 
 from __future__ import annotations
 
 import ast
-from dataclasses import field, replace
-from functools import partial
+from dataclasses import replace
 
 from review_agent.rule.tables import (
     NOTHING,
@@ -15,8 +14,6 @@ from review_agent.rule.tables import (
     Instance,
     Library,
     Modelled,
-    Place,
-    Project,
     Routine,
     Sink,
     Value,
@@ -24,213 +21,40 @@ from review_agent.rule.tables import (
     call_method,
     derive,
     dotted,
-    facts,
     last_name,
-    merge,
     mutate,
     record,
 )
 
 from .databases import bind_advice
 from .django_models import Relation, field_call, is_model, relation_of
-from .rows import EVERYTHING, Fetched, LazyLoad, Loaded, Waste, first_read, row_of, stored_data
+from .django_querysets import BLOCKS, QuerySet, loaded_paths
+from .rows import EVERYTHING, Alone, Fetched, LazyLoad, Loaded, alone, first_read, row_of, stored_data
 
-_NARROWS = frozenset({"filter", "exclude", "order_by", "annotate", "alias", "distinct", "reverse", "extra", "using"})
-_NARROWS |= {"select_for_update", "union", "intersection", "difference", "raw", "select_related", "prefetch_related"}
-_COLUMNS = frozenset({"values", "values_list", "dates", "datetimes"})
-_ONE_ROW = frozenset({"get", "first", "last", "latest", "earliest"})
-_READS = _ONE_ROW | {"count", "exists", "aggregate", "in_bulk", "contains"}
-_WRITES = frozenset(
-    {"create", "update", "delete", "get_or_create", "update_or_create", "add", "remove", "set", "clear"}
-)
-_BULK = frozenset({"bulk_create", "bulk_update"})
 _SIGNS = "select_related,prefetch_related,values_list,get_or_create,update_or_create,annotate,filter,exclude"
-_BLOCKS = Sink("blocking", "", detail="database")
-_SQL = Sink("sql", "", advice="Write `%s` in the SQL and pass the values as `params`.", detail="django")
-
-
-@record
-class Count(Modelled):
-    """The result of `count()`, which is wasted if only its truth is used."""
-
-    place: Place = field(repr=False)
-
-    def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
-        if how == "truth":
-            frame.emit("waste", node, value, detail=Waste("django", "count", self.place))
-        return None
-
-
-@record
-class QuerySet(Modelled):
-    model: Class | None = field(repr=False)
-    state: Loaded
-    manager: Class | None = field(default=None, repr=False)
-    """The project's own manager or queryset class, whose methods it has."""
-    is_cached: bool = False
-    """Whether its rows may have been prefetched."""
-    lazy: LazyLoad | None = field(default=None, repr=False)
-    """Set on a row's related manager that nothing prefetched."""
-    has_rows: bool = True
-    """False once it gives tuples or dicts."""
-    is_filtered: bool = False
-
-    def joined(self, other: Modelled) -> Modelled:
-        if not isinstance(other, QuerySet):
-            return self
-        first = other if self.is_cached and not other.is_cached else self
-        return replace(first, state=replace(first.state, relations=self.state.relations | other.state.relations))
-
-    def _run(self, frame: Frame, value: Value, node: ast.expr, call: Call | None = None, kind: str = "query") -> None:
-        if self.lazy and kind == "query":
-            frame.emit("lazy-load", node, Value(value.origins), detail=self.lazy)
-        elif not self.is_cached:
-            frame.emit(kind, node, Value(call.origins() if call else value.origins), call, detail=self.state)
-        if not self.is_cached and frame.awaited is not node:
-            frame.emit("blocking", node, NOTHING, sink=_BLOCKS)
-
-    def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
-        if how == "slice":
-            return value._replace(type=self if self.is_cached else replace(self, lazy=None, is_filtered=True))
-        if how not in ("iterate", "subscript", "list", "len", "truth", "contains"):
-            return None
-        self._run(frame, value, node)
-        if not self.is_cached and how in ("len", "truth"):
-            frame.emit("waste", node, value, detail=Waste("django", how, self.state.place))
-        model = self.model if self.has_rows else None
-        if model and how == "iterate" and not (self.is_cached or self.is_filtered or self.lazy):
-            frame.emit("whole-table", node, value, detail=partial(_is_column, frame.project, model))
-        if how == "list":
-            orm = "cached" if self.is_cached else "django"
-            return Value(value.origins, Fetched(orm, self.state.place, model, self.state))
-        return row_of(model, self.state if how == "iterate" else None, derive(value.origins, "[]"))
-
-    def attribute(self, frame: Frame, value: Value, name: str, node: ast.expr) -> Value | None:
-        return Value(type=self.model) if name == "model" and self.model else None
-
-    def method(self, frame: Frame, call: Call) -> Value | None:
-        receiver, name = call.receiver or NOTHING, call.method
-        if name in ("raw", "extra"):
-            texts = [call.first] if name == "raw" else [call.keywords.get(key, NOTHING) for key in ("where", "select")]
-            for text in (part for value in texts for part in value.contents() or [value]):
-                frame.emit("sql", call.node, text, call, _SQL)
-        if not call.is_super and (own := self._own_method(frame, name)):
-            result = call_method(frame, call, Routine.of(own), receiver)
-            return (
-                result._replace(type=result.type._placed(frame, call.node))
-                if isinstance(result.type, QuerySet)
-                else result
-            )
-        origins = merge(derive(receiver.origins, name), derive(call.origins(), "()", frozenset({facts.INDIRECT})))
-        origins = tuple(origin for origin in origins if not origin.is_remote or origin.kind != "remote")
-        fresh = replace(self, is_cached=False, lazy=None)
-        if name in ("all", "get_queryset", "iterator", "aiterator"):
-            return Value(origins, self._placed(frame, call.node) if name != "iterator" else fresh)
-        if name == "none":
-            return Value(origins, replace(self, is_cached=True, lazy=None))
-        if name in _NARROWS or name in _COLUMNS or name in ("only", "defer"):
-            return Value(origins, fresh._narrowed(frame, call))
-        if name in _READS or (name[:1] == "a" and name[1:] in _READS):
-            return self._read(frame, call, self if name.endswith(("count", "exists")) else fresh)
-        if name in _WRITES or (name[:1] == "a" and name[1:] in _WRITES):
-            fresh._run(frame, receiver, call.node, call, "write")
-            return row_of(self.model if name == "create" else None, None, stored_data(frame, call))
-        if name in _BULK or name.startswith("get_"):
-            return Value(stored_data(frame, call))
-        # A method out of sight may load anything.
-        return Value(origins, replace(fresh, state=self._loading({(EVERYTHING,)}), is_filtered=True, is_cached=True))
-
-    def _own_method(self, frame: Frame, name: str) -> Function | None:
-        for class_ in _with_queryset_classes(frame, self.manager) if self.manager else ():
-            if isinstance(found := frame.project.class_member(class_, name), Function):
-                return found
-        return None
-
-    def _read(self, frame: Frame, call: Call, source: QuerySet) -> Value:
-        source._run(frame, call.receiver or NOTHING, call.node, call)
-        origins = stored_data(frame, call)
-        if call.method == "count":
-            return Value(
-                derive(origins, "#", facts.HARMLESS), None if self.is_cached else Count(frame.place(call.node))
-            )
-        return row_of(self.model if call.method in _ONE_ROW and self.has_rows else None, None, origins)
-
-    def _placed(self, frame: Frame, node: ast.expr) -> QuerySet:
-        is_below = self.state.path and (self.is_cached or self.lazy)
-        return self if is_below else replace(self, state=self.state.extended_to(frame.place(node)))
-
-    def _loading(self, paths: set[tuple[str, ...]]) -> Loaded:
-        return replace(self.state, relations=self.state.relations | paths)
-
-    def _narrowed(self, frame: Frame, call: Call) -> QuerySet:
-        state, name = self.state, call.method
-        if state.path:
-            # A new query on a relation starts afresh, whatever was prefetched.
-            below = {
-                path[len(state.path) :] for path in state.relations if path[:-1] == state.path and path[-1][0] == "^"
-            }
-            state = Loaded("django", frame.place(call.node), state.model, frozenset((path[0][1:],) for path in below))
-        if name in ("select_related", "prefetch_related"):
-            state = replace(state, relations=state.relations | _paths(call))
-        elif name in ("only", "defer"):
-            columns = {argument.text.partition("__")[0] for argument in call.arguments}
-            if call.more_arguments or not all(argument.string for argument in call.arguments):
-                state = replace(state, only=None, deferred=frozenset())
-            else:
-                state = (
-                    replace(state, only=frozenset(columns))
-                    if name == "only"
-                    else replace(state, deferred=state.deferred | columns)
-                )
-        is_filtered = self.is_filtered or name in ("filter", "exclude", "raw", "extra")
-        has_rows = self.has_rows and name not in _COLUMNS
-        return replace(
-            self, state=state.extended_to(frame.place(call.node)), has_rows=has_rows, is_filtered=is_filtered
-        )
-
-
-def _is_column(project: Project, model: Class, name: str) -> bool:
-    return name in ("id", "pk") or any(field_call(project, model, each) for each in (name, name.removesuffix("_id")))
-
-
-def _paths(call: Call, skip: int = 0) -> set[tuple[str, ...]]:
-    if call.more_arguments or not call.arguments:
-        return {(EVERYTHING,)}
-    paths: set[tuple[str, ...]] = set()
-    for argument in call.arguments[skip:]:
-        lookup = argument.items[0] if argument.type == "django.db.models.Prefetch" and argument.items else argument
-        path = tuple(lookup.text.split("__")) if lookup.string else (EVERYTHING,)
-        inner = (argument.items or {}).get(1)
-        if ".to_attr" not in (argument.items or {}):
-            paths.add(path)
-        if inner:
-            below = inner.type.state.relations if isinstance(inner.type, QuerySet) else {(EVERYTHING,)}
-            paths.update((*path, *rest) for rest in below)
-    return paths
 
 
 def _prefetch(frame: Frame, call: Call) -> Value:
     value = Value(type="django.db.models.Prefetch").with_item(0, call.argument(0, "lookup") or NOTHING)
     if queryset := call.argument(1, "queryset"):
         value = value.with_item(1, queryset)
-    return value.with_item(".to_attr", NOTHING) if call.argument(2, "to_attr") else value
+    kept_as = call.argument(2, "to_attr")
+    return value.with_item(".to_attr", kept_as) if kept_as else value
 
 
 def _prefetch_objects(frame: Frame, call: Call) -> Value:
     rows = call.first.type
     if isinstance(rows, Fetched | QuerySet) and rows.state and call.node.args:
-        state = replace(rows.state, relations=rows.state.relations | _paths(call, skip=1))
+        state = replace(rows.state, relations=rows.state.relations | loaded_paths(call, skip=1))
         mutate(frame, call.node.args[0], call.first._replace(type=replace(rows, state=state)))
+    elif call.node.args and isinstance(listed := call.node.args[0], ast.List | ast.Tuple):
+        for node, row in zip(listed.elts, call.first.contents(), strict=False):
+            if isinstance(row.type, Instance):
+                state_of_one = alone(frozenset(loaded_paths(call, skip=1)))
+                mutate(frame, node, row._replace(type=Instance(row.type.class_, state_of_one)))
     elif call.node.args:
         mutate(frame, call.node.args[0], Value(call.first.all_origins(), call.first.type))
     return NOTHING
-
-
-def _with_queryset_classes(frame: Frame, manager: Class) -> list[Class]:
-    """A manager class, and the queryset class that `from_queryset` gives it."""
-    calls = [base for base in manager.node.bases if isinstance(base, ast.Call) and base.args]
-    found = [frame.project.resolve(manager.module, call.args[0]) for call in calls]
-    return [manager, *(class_ for class_ in found if isinstance(class_, Class))]
 
 
 def manager_of(frame: Frame, model: Class | None, name: str, node: ast.expr, label: str) -> Value | None:
@@ -287,6 +111,8 @@ def _attribute(frame: Frame, value: Value, name: str, node: ast.expr) -> Value |
 
 def _follow(frame: Frame, row: Value, state: Loaded | None, relation: Relation, name: str, node: ast.expr) -> Value:
     origins = derive(row.origins, name)
+    own = row.type.state if isinstance(row.type, Instance) else None
+    fetched = own.below(name) if isinstance(own, Alone) else frozenset()
     needs_type = state is not None or relation.is_many or frame.callee_owner is node or frame.is_root
     target = relation.model(frame.project) if needs_type else None
     lazy = None
@@ -296,15 +122,18 @@ def _follow(frame: Frame, row: Value, state: Loaded | None, relation: Relation, 
     if not relation.is_many:
         if lazy and first_read(frame, row, name):
             frame.emit("lazy-load", node, Value(row.origins), detail=lazy)
-        return row_of(target, state.below(name, not relation.is_joinable) if state and not lazy else None, origins)
+        next_state = state.below(name, not relation.is_joinable) if state and not lazy else alone(fetched)
+        return row_of(target, next_state, origins)
     label = target.name if target else "row"
     if state:
         below = state.below(name, is_many=True)
         back = {(*below.path, f"^{relation.back}")} if relation.back else set()
         below = replace(below, relations=(below.relations | back | ({(EVERYTHING,)} if lazy else set())), model=label)
     else:
-        below = Loaded("django", frame.place(node), label, frozenset({(relation.back or EVERYTHING,)}))
-    # Of a row from out of sight, the relation may have been prefetched with anything below it.
+        # Of a row from out of sight, the relation may have been prefetched with anything below it.
+        is_in_sight = any(origin.name.startswith("rows@") for origin in row.origins)
+        known = {(relation.back or EVERYTHING,)} if relation.back or not is_in_sight else set()
+        below = Loaded("django", frame.place(node), label, fetched | known)
     return Value(origins, QuerySet(target, below, None, lazy is None, lazy, is_filtered=True))
 
 
@@ -319,7 +148,7 @@ class Saving(Modelled):
         frame.emit(
             "write", call.node, Value(call.origins()), call, detail=Loaded("django", frame.place(call.node), self.model)
         )
-        frame.emit("blocking", call.node, NOTHING, sink=_BLOCKS)
+        frame.emit("blocking", call.node, NOTHING, sink=BLOCKS)
         return NOTHING
 
 
@@ -350,7 +179,28 @@ def _get_or_404(frame: Frame, call: Call) -> Value:
     model = source if isinstance(source, Class) else source.model if isinstance(source, QuerySet) else None
     state = Loaded("django", frame.place(call.node), model.name if model else "row")
     frame.emit("query", call.node, Value(call.origins()), call, detail=state)
-    return row_of(model, None, stored_data(frame, call))
+    return row_of(
+        model, alone(source.state.relations) if isinstance(source, QuerySet) else None, stored_data(frame, call)
+    )
+
+
+@record
+class Pages(Modelled):
+    """A paginator. Its value's element is the rows."""
+
+    def method(self, frame: Frame, call: Call) -> Value | None:
+        rows = (call.receiver or NOTHING).element
+        if rows is None or call.method not in ("page", "get_page"):
+            return None
+        return rows.with_item(".object_list", rows)
+
+
+def _paginator(frame: Frame, call: Call) -> Value | None:
+    rows = call.argument(0, "object_list")
+    if rows is None or not isinstance(rows.type, QuerySet):
+        return None
+    page = Fetched("cached", rows.type.state.place, rows.type.model if rows.type.has_rows else None, rows.type.state)
+    return Value(rows.origins, Pages(), element=Value(rows.origins, page))
 
 
 DJANGO_ORM = Library(
@@ -365,6 +215,7 @@ DJANGO_ORM = Library(
         "*.{save,delete}": _saved_by_its_use,
         "django.db.models.Prefetch": _prefetch,
         "django.db.models.prefetch_related_objects": _prefetch_objects,
+        "django.core.paginator.Paginator": _paginator,
         "django.shortcuts.get_object_or_404": _get_or_404,
     },
     attribute=_attribute,

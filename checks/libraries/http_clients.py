@@ -108,9 +108,14 @@ NETWORK = Library(
     modules="socket smtplib redis boto3 openai anthropic",
     returns={
         "socket.{socket,create_connection}": "socket.Socket",
+        "boto3.client boto3.Session.client": "boto3.Client",
         "redis.from_url redis.Redis.from_url": "redis.Redis",
     },
-    aliases={"redis.StrictRedis": "redis.Redis"},
+    aliases={
+        "redis.StrictRedis": "redis.Redis",
+        "openai.AzureOpenAI": "openai.OpenAI",
+        "openai.OpenAI.chat.completions": "openai.OpenAI.responses",
+    },
     sinks=(
         Sink(
             "blocking",
@@ -126,7 +131,15 @@ NETWORK = Library(
         ),
         Sink(
             "blocking",
-            "openai.OpenAI.{chat.completions,responses,embeddings}.create anthropic.Anthropic.messages.create",
+            """boto3.Client.{get_object,put_object,head_object,delete_object,copy_object,list_objects_v2,upload_file,
+            upload_fileobj,download_file,download_fileobj,send_message,receive_message,send_email,publish,invoke,
+            invoke_model,converse,get_item,put_item,query,scan,get_secret_value}""",
+            "*",
+            detail="http",
+        ),
+        Sink(
+            "blocking",
+            "openai.OpenAI.{responses,embeddings}.create anthropic.Anthropic.messages.create",
             "*",
             detail="http",
         ),

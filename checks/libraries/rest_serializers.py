@@ -13,24 +13,24 @@ from review_agent.rule.tables import (
     Hop,
     Instance,
     Library,
+    Routine,
     Value,
     Variable,
+    call_method,
     call_value,
     element_of,
     enter_loop,
     last_name,
     read_attribute,
-    symbol_value,
 )
 
 from .django_models import is_model, relation_of
-from .django_orm import QuerySet
+from .django_querysets import QuerySet
 from .rows import Fetched
 from .validated_input import bound_form
 
 _DEEPEST_NESTING = 3
 _SERIALIZERS = "rest_framework.serializers.{,Model,HyperlinkedModel}Serializer"
-_LISTS = ("ModelViewSet", "ListAPIView", "ListCreateAPIView", "ListModelMixin")
 _KEY_ONLY = ("PrimaryKeyRelatedField", "HyperlinkedRelatedField", "HyperlinkedIdentityField")
 
 
@@ -38,13 +38,13 @@ def _construct(frame: Frame, call: Call) -> Value | None:
     instance, rows = call.receiver and call.receiver.type, call.argument(0, "instance")
     if isinstance(instance, Instance) and rows:
         if call.constant(None, "many") is True:
-            _serialise_many(frame, instance.class_, rows, call.node)
+            serialise_many(frame, instance.class_, rows, call.node)
         elif isinstance(rows.type, Instance) and rows.type.state:
             _serialise(frame, instance.class_, rows, call.node, 0)
     return bound_form(frame, call)
 
 
-def _serialise_many(frame: Frame, serializer: Class, rows: Value, node: ast.expr, depth: int = 0) -> None:
+def serialise_many(frame: Frame, serializer: Class, rows: Value, node: ast.expr, depth: int = 0) -> None:
     if isinstance(rows.type, QuerySet | Fetched):
         loop, outer = enter_loop(frame, node, node, rows), frame.loops
         frame.loops = (*outer, loop)
@@ -56,6 +56,12 @@ def _serialise(frame: Frame, serializer: Class, row: Value, node: ast.expr, dept
     if not isinstance(row.type, Instance) or not row.type.state or depth > _DEEPEST_NESTING:
         return
     hop = Hop(frame.place(node), f"{serializer.name} reads its fields")
+    if isinstance(own := frame.project.class_member(serializer, "to_representation"), Function):
+        owner_value = Value(frame.unknown(node).origins, Instance(serializer))
+        call = Call(ast.copy_location(ast.Call(node, [], []), node), "", own.name, owner_value, [row], {})
+        call_method(frame, call, Routine.of(own), owner_value)
+        if "super(" not in ast.unparse(own.node):
+            return
     for owner, name, field in _fields(frame, serializer):
         inner = Frame(frame.engine, owner.module, None, frame.budget)
         inner.state.known = frame.state.known
@@ -109,41 +115,17 @@ def _read_field(frame: Frame, serializer: Class, row: Value, name: str, field: a
         if relation and not relation.is_many and index == len(path) and (not kind or kind in _KEY_ONLY):
             return
         value = read_attribute(frame, value, part, field)
-    if isinstance(nested, Class) and nested.name.endswith("Serializer"):
+    if isinstance(nested, Class) and (nested.name.endswith("Serializer") or kind.endswith("Serializer")):
         if isinstance(value.type, QuerySet):
-            _serialise_many(frame, nested, value, field, depth + 1)
+            serialise_many(frame, nested, value, field, depth + 1)
         else:
             _serialise(frame, nested, value, field, depth + 1)
     elif isinstance(value.type, QuerySet):
         element_of(frame, value, field)
 
 
-def _list_view(frame: Frame, definition: Function | Class) -> None:
-    """A list view serialises the rows of its `queryset` or `get_queryset()` with its `serializer_class`."""
-    view = definition if isinstance(definition, Class) else definition.owner
-    if view is None or (isinstance(definition, Function) and definition.name != "get_queryset"):
-        return
-    project = frame.project
-    chosen = project.own_member(view, "serializer_class")
-    if not isinstance(chosen, Variable) or not any(base.endswith(_LISTS) for base in project.outside_bases(view)):
-        return
-    statement, getter = chosen.statements[-1], project.class_member(view, "get_queryset")
-    node = getattr(statement, "value", None)
-    if node is None or project.class_member(view, "list") or project.class_member(view, "filter_queryset"):
-        return
-    serializer = symbol_value(frame, chosen, node).type
-    if isinstance(getter, Function):
-        method = read_attribute(frame, Value(frame.unknown(node).origins, Instance(view)), "get_queryset", node)
-        rows = call_value(frame, ast.copy_location(ast.Call(node, [], []), node), method, [])
-    else:
-        rows = symbol_value(frame, project.class_member(view, "queryset"), node)
-    if isinstance(serializer, Class):
-        _serialise_many(frame, serializer, rows, node)
-
-
 REST_FRAMEWORK = Library(
     modules="rest_framework",
     calls={f"{_SERIALIZERS}.__init__": _construct},
     read_whole=_SERIALIZERS,
-    definition=_list_view,
 )

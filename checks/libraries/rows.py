@@ -28,6 +28,7 @@ from review_agent.rule.tables import (
 
 EVERYTHING = "*"
 """Among loaded relations: options that cannot be read, which may load anything."""
+ORDERED = "~"
 _CLASS = regex(r"\nclass (\w+)\(")
 _BACK_NAMES = [regex(word + r"""\s*[=(]\s*['"](\w+)['"]""") for word in ("related_name", "backref")]
 _MEMBER = regex(r"\n {4}(?:def (\w+)|(\w+)(?:: [^=\n]{1,80})? = [\w.]{0,40}(?:Key|ToOne|ToMany|elation))")
@@ -43,11 +44,14 @@ class Loaded:
     place: Place = field(repr=False)
     model: str
     relations: frozenset[tuple[str, ...]] = frozenset()
+    """A last step may be `^name`, the way back to a parent; `=name`, fixed by a filter; or `ORDERED`."""
     only: frozenset[str] | None = None
     deferred: frozenset[str] = frozenset()
     path: tuple[str, ...] = ()
     """The relations that lead from the queried rows to this one."""
     through_many: bool = False
+    extras: frozenset[str] = frozenset()
+    """The attributes that the query adds to each row, such as annotations."""
 
     def has(self, name: str) -> bool:
         wanted = (*self.path, name)
@@ -67,6 +71,26 @@ class Loaded:
 
     def below(self, name: str, is_many: bool) -> Loaded:
         return replace(self, path=(*self.path, name), through_many=self.through_many or is_many)
+
+
+@record
+class Alone:
+    """The state of a row that was fetched by itself: the relations that came with it."""
+
+    relations: frozenset[tuple[str, ...]]
+
+    def below(self, name: str) -> frozenset[tuple[str, ...]]:
+        return frozenset(
+            path if path[0] == EVERYTHING else path[1:]
+            for path in self.relations
+            if path[0] == EVERYTHING or (path[0] == name and path[1:])
+        )
+
+
+def alone(relations: frozenset[tuple[str, ...]]) -> Alone | None:
+    """Only what was loaded below a relation can spare a loop its queries."""
+    deep = frozenset(path for path in relations if len(path) > 1 or EVERYTHING in path)
+    return Alone(deep) if deep else None
 
 
 class LazyLoad(NamedTuple):
@@ -103,7 +127,7 @@ def first_read(frame: Frame, row: Value, name: str) -> bool:
     return True
 
 
-def row_of(model: Class | None, state: Loaded | None, origins: Origins) -> Value:
+def row_of(model: Class | None, state: Loaded | Alone | None, origins: Origins) -> Value:
     return Value(origins, Instance(model, state) if model else None)
 
 
@@ -119,7 +143,7 @@ class Fetched(Modelled):
     def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
         if how == "contains" and self.orm != "cached":
             frame.emit("scan", node, Value(value.origins, "list", size=Size.GROWS), detail="")
-        elif how in ("len", "truth") or (how == "subscript" and _takes_first(node)):
+        elif how in ("len", "truth") or (how == "subscript" and _takes_first(node)) or _takes_a_few(node, how):
             frame.emit("waste", node, value, detail=Waste(self.orm, how, self.place))
         if how in ("iterate", "subscript"):
             return row_of(self.model, self.state if how == "iterate" else None, derive(value.origins, "[]"))
@@ -133,6 +157,11 @@ class Fetched(Modelled):
 
 def _takes_first(node: ast.expr) -> bool:
     return isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant) and node.slice.value == 0
+
+
+def _takes_a_few(node: ast.expr, how: str) -> bool:
+    upper = getattr(getattr(node, "slice", None), "upper", None)
+    return how == "slice" and isinstance(upper, ast.Constant)
 
 
 class _Index(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import field, replace
 
 from review_agent.rule.tables import (
@@ -80,7 +80,7 @@ class Query(Modelled):
     model: Class | None = field(repr=False)
     state: Loaded
     stage: str = "query"
-    """A `query` runs when it is used, a `statement` when a session is given it, and a `result` has run."""
+    """A `query` runs when it is used, a `statement` or `change` when a session is given it, and a `result` has run."""
     is_filtered: bool = False
 
     def joined(self, other: Modelled) -> Modelled:
@@ -164,8 +164,17 @@ def _mapped(frame: Frame, value: Value) -> Class | None:
     return value.type if isinstance(value.type, Class) and is_mapped(frame.project, value.type) else None
 
 
-def _start(frame: Frame, node: ast.expr, model: Class | None, stage: str, origins: Value = NOTHING) -> Value:
-    state = Loaded("sqlalchemy", frame.place(node), model.name if model else "row")
+def _start(
+    frame: Frame,
+    node: ast.expr,
+    model: Class | None,
+    stage: str,
+    origins: Value = NOTHING,
+    beside: Sequence[Value] = (),
+) -> Value:
+    """The rows of the models that are selected `beside` the first are in the session already."""
+    present = frozenset((f"={other.name.lower()}",) for value in beside if (other := _mapped(frame, value)))
+    state = Loaded("sqlalchemy", frame.place(node), model.name if model else "row", present)
     return Value(
         merge(frame.unknown(node, "rows").origins, [it for it in origins.origins if not it.is_data]),
         Query(model, state, stage),
@@ -177,11 +186,15 @@ def _query(frame: Frame, call: Call) -> Value | None:
     is_session = call.name or "session" in last_name(getattr(call.node.func, "value", call.node)).lower()
     if model is None and not isinstance(call.first.type, Attribute) and not (is_session and not call.first.text):
         return None
-    return _start(frame, call.node, model, "query", Value(call.origins()))
+    return _start(frame, call.node, model, "query", Value(call.origins()), call.arguments[1:])
 
 
 def _select(frame: Frame, call: Call) -> Value:
-    return _start(frame, call.node, _mapped(frame, call.first), "statement", Value(call.origins()))
+    return _start(frame, call.node, _mapped(frame, call.first), "statement", Value(call.origins()), call.arguments[1:])
+
+
+def _change(frame: Frame, call: Call) -> Value:
+    return _start(frame, call.node, None, "change", Value(call.origins()))
 
 
 def _any_select(frame: Frame, call: Call) -> Value | None:
@@ -193,7 +206,9 @@ def _execute(frame: Frame, call: Call) -> Value | None:
     if not isinstance(statement, Query):
         is_text = call.first.name == "sqlalchemy.TextClause" or looks_like_sql(call.first.text)
         return run_sql(frame, call) if is_text or call.name.startswith(("sqlalchemy", "dbapi")) else None
-    statement.run(frame, call.node, call.first, call)
+    is_batch = statement.stage == "change" and len(call.arguments) > 1
+    if not is_batch:
+        statement.run(frame, call.node, call.first, call, "write" if statement.stage == "change" else "query")
     if call.method == "scalar":
         return row_of(statement.model, None, stored_data(frame, call))
     return Value(stored_data(frame, call), replace(statement, stage="result"))
@@ -262,7 +277,8 @@ def _follow(frame: Frame, row: Value, state: Loaded | None, link: Relationship, 
             ),
         )
     is_lazy = state and not link.is_eager and not state.has(name) and not state.has(f"^{name}")
-    is_shared = state and not link.is_many and state.has(f"={name}")
+    names = (name, link.target.name.lower()) if link.target else (name,)
+    is_shared = state and not link.is_many and any(state.has(f"={it}") for it in names)
     if state and is_lazy and not is_shared and first_read(frame, row, name):
         loader = "selectinload" if link.is_many else "joinedload"
         mend = "" if state.path else f".options({loader}({state.model}.{name}))"
@@ -297,6 +313,7 @@ SQLALCHEMY = Library(
         "sqlalchemy.text": _text,
         "sqlalchemy.TextClause.{bindparams,columns}": lambda frame, call: call.receiver,
         "sqlalchemy.select": _select,
+        "sqlalchemy.{insert,update,delete}": _change,
         "*.select": _any_select,
         f"{_SESSION}.query *.query": _query,
         f"{{{_SESSION},sqlalchemy.ext.asyncio.AsyncSession,*}}.{{{_RUNS}}}": _execute,

@@ -29,6 +29,7 @@ _A_COMMAND = regex(r"(?:^|/)(?:__main__\.py|_?cli\.py|cli/|commands/)")
 _WHOLE_TREES = frozenset({"rmtree", "copytree", "walk", "rglob", "extractall", "make_archive", "unpack_archive"})
 _ANSWERS = regex(r"(?:Handler|View|Resource|Endpoint)\.\w{1,60}$")
 _ROUTES = frozenset({"route", "api_route", "get", "post", "put", "patch", "delete", "websocket"})
+_HOOKS = frozenset({"on_event", "before_serving", "after_serving", "before_server_start", "after_server_stop"})
 _RUNS_ALONE = regex(r"^_?a?(?:main|start|serve|destroy|teardown)$|^_?init(?:_|iali)|startup|shutdown|lifespan")
 """Before anything is served, or after, a short wait holds up nobody."""
 
@@ -77,6 +78,8 @@ class BlockingInCoroutine(FlowRule):
         kind = event.sink.detail
         if (kind in ("file", "database") or len(event.chain) > 1) and _RUNS_ALONE.search(coroutine.name):
             return
+        if _is_a_life_cycle_hook(coroutine):
+            return
         if kind in ("file", "process") and _serves_nobody(coroutine):
             return
         # In Tornado applications, quick queries on the loop are a deliberate and common design.
@@ -104,6 +107,11 @@ class BlockingInCoroutine(FlowRule):
             trace=without_repeats(steps),
             mend=Mend("async-sleep", site) if kind == "sleep" and not event.chain else None,
         )
+
+
+def _is_a_life_cycle_hook(coroutine: Function) -> bool:
+    """The framework runs it before the first request or after the last."""
+    return coroutine.name == "lifespan" or any(last_name(it) in _HOOKS for it in coroutine.node.decorator_list)
 
 
 def _serves_nobody(coroutine: Function) -> bool:

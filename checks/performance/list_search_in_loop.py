@@ -98,7 +98,7 @@ class ListSearchInLoop(FlowRule):
             if enclosing:
                 yield replace(self.found(event, ""), standing=Standing.GUARDED)
             return
-        if _is_a_choice(event.detail) or not (event.detail or value.size == Size.GROWS):
+        if _is_a_choice(event.detail) or not (event.detail or value.size == Size.GROWS or _is_remade(event)):
             return
         # A helper's own list is new at each call. Only one that the loop hands it, or that its object keeps, is shared.
         if enclosing and enclosing.at != event.place and not _is_shared(event):
@@ -130,6 +130,14 @@ def _is_a_choice(name: str) -> bool:
     return is_short_by_name(name) or name.rpartition(".")[2].lstrip("_").startswith(_PICKED)
 
 
+def _is_remade(event: Event) -> bool:
+    """`x in [it.id for it in others]`, where the others are a whole parameter."""
+    listed = getattr(event.place.node, "comparators", [None])[0]
+    parameters = event.function.parameters if event.function else []
+    source = dotted(listed.generators[0].iter) if isinstance(listed, ast.ListComp) else ""
+    return source in parameters and not _is_a_choice(source)
+
+
 def _is_shared(event: Event) -> bool:
     parameters = event.function.parameters if event.function else []
     return len(event.chain) == 1 and event.value.size == Size.GROWS and event.detail.partition(".")[0] in parameters
@@ -138,8 +146,7 @@ def _is_shared(event: Event) -> bool:
 def _is_a_long_queue(event: Event, loop: Loop) -> bool:
     if loop.over is not None and not runs_over_data(loop) and not runs_over_a_parameter(loop):
         return False
-    is_long = _is_a_work_list(loop) if loop.over is None else runs_over_data(loop)
-    if last_name(event.place.node) == "insert" and not is_long:
+    if loop.over is None and last_name(event.place.node) == "insert" and not _is_a_work_list(loop):
         return False
     if event.chain or "__subclasses__" in ast.unparse(loop.node):
         return False
@@ -163,12 +170,14 @@ def _is_a_long_search(event: Event, enclosing: Enclosing) -> bool:
     needle = node.left if isinstance(node, ast.Compare) else next(iter(getattr(node, "args", ())), None)
     if needle is None or isinstance(needle, ast.Constant) or _LABEL.search(last_name(needle)):
         return False
+    if limits_the_length_of(event.detail, loop):
+        return False
     is_filled_here = enclosing.at != event.place or _is_appended_to(event.detail, loop)
     if loop.over is None:
         return is_filled_here and _is_a_work_list(loop)
     if runs_over_data(loop):
         is_its_own = event.detail.partition(".")[0] in variables_of(loop)
-        return bool(event.detail) and not is_part_of_a_record(loop) and not is_its_own
+        return bool(event.detail or _is_remade(event)) and not is_part_of_a_record(loop) and not is_its_own
     is_whole_input = runs_over_a_parameter(loop) and len(event.loops) == 1
     return is_whole_input and _seeks_each_item(event, needle, loop, is_filled_here)
 

@@ -14,7 +14,7 @@ from review_agent.rule import (
 _MAKES_A_SESSION = regex(r"(?:\bSession|requests\.session)\(\)")
 _IMPORTS_THE_REAL_ONE = regex(r"(?m)^ {0,24}(?:import requests\b|from requests import [\w, (]{0,200}Session)")
 _FILE_URL = regex(r"""\(f?["']file://""")
-_SETS_A_DEFAULT = regex(r"\.request = |\.mount\([^\n]{0,200}[tT]imeout")
+_SETS_A_DEFAULT = regex(r"\.request = |\.mount\([^\n]{0,200}[tT]imeout|\[.timeout.\] = |setdefault\(.timeout")
 
 
 class MissingTimeout(FlowRule):
@@ -50,7 +50,9 @@ class MissingTimeout(FlowRule):
 
     def check(self, event: Event) -> Iterator[Detection]:
         # What a wrapper is given is judged in the wrapper, which may have a default of its own.
-        if event.chain or "setdefaulttimeout" in event.place.module.text:
+        is_urllib = event.call is not None and event.call.name.startswith("urllib.")
+        # Requests overrides the sockets' default with none.
+        if event.chain or (is_urllib and "setdefaulttimeout" in event.place.module.text):
             return
         if not _may_have_a_default(event) and not _reads_a_file(event):
             yield self.found(event, "This request has no timeout", Mend("request-timeout", event.place.site()))

@@ -17,10 +17,21 @@ _ONE_OFF = regex(r"(?:^|/)(?:migrat\w{0,20}(?:/|\.py$)|commands/)")
 
 
 def is_off_the_usual_path(event: Event, enclosing: Enclosing) -> bool:
-    """Whether it is reached only after a failure, or in a job that is run once by hand."""
+    """Whether it is reached only after a failure, as a fallback, or in a job that is run once by hand."""
     places = [*(place for place, _ in calls_under(enclosing, event)), event.place]
     is_one_off = _ONE_OFF.search(enclosing.loop.place.module.path) is not None
-    return is_one_off or any(_reports_a_failure(place, enclosing.loop) for place in places)
+    return is_one_off or any(
+        _reports_a_failure(it, enclosing.loop) or _has_a_shortcut(it, enclosing.loop) for it in places
+    )
+
+
+def _has_a_shortcut(place: Place, loop: Loop) -> bool:
+    """Whether its function first looks for an attribute that the loop's query adds, and so need not ask."""
+    extras = getattr(getattr(loop.over and loop.over.type, "state", None), "extras", ())
+    if not extras or place.function is None or place.function is loop.place.function:
+        return False
+    earlier = "".join(place.module.lines[place.function.first_line : place.node.lineno])
+    return any(f'"{name}"' in earlier or f"'{name}'" in earlier for name in extras)
 
 
 def _reports_a_failure(place: Place, loop: Loop) -> bool:

@@ -154,6 +154,14 @@ def _is_drained(name: str, loop: Loop) -> bool:
     )
 
 
+def _is_cut_down(name: str, loop: Loop) -> bool:
+    """`best = sorted(best)[:10]`, or a test of its length."""
+    return limits_the_length_of(name, loop) or any(
+        isinstance(it, ast.Assign) and dotted(it.targets[0]) == name and isinstance(it.value, ast.Subscript)
+        for it in statements(loop.node)
+    )
+
+
 def _counts_down(test: ast.expr) -> bool:
     test = test.values[0] if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else test
     return isinstance(test, ast.Compare) and getattr(test.comparators[0], "value", None) == 0
@@ -164,7 +172,7 @@ def _is_sorted_again(event: Event, enclosing: Enclosing) -> bool:
     if event.detail in variables_of(enclosing.loop):
         return False
     if value.size == Size.GROWS:
-        return not event.chain
+        return not event.chain and not _is_cut_down(event.detail, enclosing.loop)
     is_same = not enclosing.loop.varies(value) and enclosing.loop.over is not None and not event.chain
     has_key = any(keyword.arg == "key" for keyword in getattr(event.place.node, "keywords", ()))
     return is_same and not has_key and value.size == Size.UNKNOWN and any(it.is_data for it in value.all_origins())

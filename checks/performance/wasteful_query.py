@@ -16,7 +16,7 @@ from review_agent.rule import (
     targets_of,
 )
 
-from ..libraries.django_orm import Count
+from ..libraries.django_querysets import Count
 from .examples import BOOKS
 
 _COUNTED = ("Every matching row is counted to learn whether there is one", "Use `.exists()`, which stops at the first.")
@@ -29,6 +29,8 @@ _PROBLEMS = {
     ("len", "sql"): (_LOADED + "count them", "Use `SELECT count(*)`."),
     ("truth", "django"): (_LOADED + "learn whether there is one", "Use `.exists()`."),
     ("truth", "sqlalchemy"): (_LOADED + "learn whether there is one", "Use `.first()` or `exists()`."),
+    ("slice", "django"): (_LOADED + "keep a few", "Slice the queryset before making a list of it."),
+    ("slice", "sqlalchemy"): (_LOADED + "keep a few", "Use `.limit()`."),
     ("subscript", "django"): (_LOADED + "take the first", "Use `.first()`."),
     ("subscript", "sqlalchemy"): (_LOADED + "take the first", "Use `.first()`."),
 }
@@ -79,7 +81,7 @@ class WastefulQuery(FlowRule):
             waste = event.detail
             subject = (
                 event.place.node.value
-                if waste.how == "subscript" and isinstance(event.place.node, ast.Subscript)
+                if waste.how in ("subscript", "slice") and isinstance(event.place.node, ast.Subscript)
                 else event.place.node
             )
             # A helper that has loaded its rows does so for other callers too. A queryset is not loaded yet.

@@ -37,7 +37,10 @@ _COMMON_METHODS = frozenset({*dir(dict), *dir(str), *dir(list), "filter", "write
 
 @evaluates(ast.Attribute)
 def _attribute(frame: Frame, node: ast.Attribute) -> Value:
-    return attribute(frame, frame.eval(node.value), node.attr, node, _call_property)
+    callee_owner = frame.callee_owner
+    holder = frame.eval(node.value)
+    frame.callee_owner = callee_owner  # A call inside the holder has set its own.
+    return attribute(frame, holder, node.attr, node, _call_property)
 
 
 def read_attribute(frame: Frame, value: Value, name: str, node: ast.expr) -> Value:

@@ -19,6 +19,7 @@ from review_agent.flow.values import (
     COLLECTIONS,
     NO_CONSTANT,
     NOTHING,
+    Instance,
     Modelled,
     Routine,
     Size,
@@ -77,10 +78,20 @@ def _f_string(frame: Frame, node: ast.JoinedStr) -> Value:
     for part in node.values:
         if isinstance(part, ast.FormattedValue):
             specification = frame.eval(part.format_spec).text if part.format_spec else ""
-            parts.append(formatted(frame.eval(part.value), specification))
+            value = frame.eval(part.value)
+            as_text(frame, value, part.value)
+            parts.append(formatted(value, specification))
         else:
             parts.append(frame.eval(part))
     return concatenate(frame, parts, node)
+
+
+def as_text(frame: Frame, value: Value, node: ast.expr) -> None:
+    """Making text of a row calls its `__str__`, which may cost a query."""
+    row = value.type
+    if isinstance(row, Instance) and row.state and dotted(node) and frame.project.class_member(row.class_, "__str__"):
+        method = ast.copy_location(ast.Attribute(node, "__str__", ast.Load()), node)
+        frame.eval(ast.copy_location(ast.Call(method, [], []), node))
 
 
 @evaluates(ast.List, ast.Tuple, ast.Set)

@@ -143,7 +143,7 @@ class Binding:
             items = {
                 key: item
                 for key, item in (value.items or {}).items()
-                if depth and item.constant is not False and is_telling(item)
+                if depth and item.constant is not False and (value.type.state or is_telling(item))
             }
         elif depth and len(value.items or ()) <= _MOST_ITEMS:
             items, element = dict(value.items or {}), value.element

@@ -7,7 +7,7 @@ from review_agent.flow.calls import call_method, call_value, read_attribute
 from review_agent.flow.containers import collected, element_of, enter_loop, size_of
 from review_agent.flow.definitions import symbol_value
 from review_agent.flow.events import Call
-from review_agent.flow.expressions import path_joined
+from review_agent.flow.expressions import as_text, path_joined
 from review_agent.flow.frame import Frame
 from review_agent.flow.guards import OFF_SITE, about_hosts, verdict
 from review_agent.flow.library import Check, Handler, Library, Sink
@@ -62,6 +62,7 @@ __all__ = [
     "Variable",
     "about",
     "about_hosts",
+    "as_text",
     "both",
     "call_method",
     "call_value",

@@ -1,0 +1,226 @@
+"""Django's querysets: what they have loaded, and when they run a query."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import field, replace
+from functools import partial
+
+from review_agent.rule.tables import (
+    NOTHING,
+    Call,
+    Class,
+    Frame,
+    Function,
+    Modelled,
+    Place,
+    Project,
+    Routine,
+    Sink,
+    Size,
+    Value,
+    call_method,
+    derive,
+    facts,
+    merge,
+    record,
+)
+
+from .django_models import field_call
+from .rows import EVERYTHING, ORDERED, Fetched, LazyLoad, Loaded, Waste, alone, row_of, stored_data
+
+_NARROWS = frozenset({"filter", "exclude", "order_by", "annotate", "alias", "distinct", "reverse", "extra", "using"})
+_NARROWS |= {"select_for_update", "union", "intersection", "difference", "raw", "select_related", "prefetch_related"}
+_COLUMNS = frozenset({"values", "values_list", "dates", "datetimes"})
+_ONE_ROW = frozenset({"get", "first", "last", "latest", "earliest"})
+_READS = _ONE_ROW | {"count", "exists", "aggregate", "in_bulk", "contains"}
+_WRITES = frozenset(
+    {"create", "update", "delete", "get_or_create", "update_or_create", "add", "remove", "set", "clear"}
+)
+_HANDFUL = 5
+_BULK = frozenset({"bulk_create", "bulk_update"})
+BLOCKS = Sink("blocking", "", detail="database")
+_SQL = Sink("sql", "", advice="Write `%s` in the SQL and pass the values as `params`.", detail="django")
+
+
+@record
+class Count(Modelled):
+    """The result of `count()`, which is wasted if only its truth is used."""
+
+    place: Place = field(repr=False)
+
+    def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
+        if how == "truth":
+            frame.emit("waste", node, value, detail=Waste("django", "count", self.place))
+        return None
+
+
+@record
+class QuerySet(Modelled):
+    model: Class | None = field(repr=False)
+    state: Loaded
+    manager: Class | None = field(default=None, repr=False)
+    """The project's own manager or queryset class, whose methods it has."""
+    is_cached: bool = False
+    """Whether its rows may have been prefetched."""
+    lazy: LazyLoad | None = field(default=None, repr=False)
+    """Set on a row's related manager that nothing prefetched."""
+    has_rows: bool = True
+    """False once it gives tuples or dicts."""
+    is_filtered: bool = False
+
+    def joined(self, other: Modelled) -> Modelled:
+        if not isinstance(other, QuerySet):
+            return self
+        first = other if self.is_cached and not other.is_cached else self
+        return replace(first, state=replace(first.state, relations=self.state.relations | other.state.relations))
+
+    def _run(self, frame: Frame, value: Value, node: ast.expr, call: Call | None = None, kind: str = "query") -> None:
+        if self.lazy and kind == "query":
+            frame.emit("lazy-load", node, Value(value.origins), detail=self.lazy)
+        elif not self.is_cached:
+            frame.emit(kind, node, Value(call.origins() if call else value.origins), call, detail=self.state)
+        if not self.is_cached and frame.awaited is not node:
+            frame.emit("blocking", node, NOTHING, sink=BLOCKS)
+
+    def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
+        if how == "slice":
+            limit = getattr(getattr(getattr(node, "slice", None), "upper", None), "value", None)
+            size = Size.FEW if isinstance(limit, int) and limit <= _HANDFUL else value.size
+            return value._replace(
+                type=self if self.is_cached else replace(self, lazy=None, is_filtered=True), size=size
+            )
+        if how not in ("iterate", "subscript", "list", "len", "truth", "contains"):
+            return None
+        self._run(frame, value, node)
+        if not self.is_cached and how in ("len", "truth"):
+            frame.emit("waste", node, value, detail=Waste("django", how, self.state.place))
+        model = self.model if self.has_rows else None
+        if model and how == "iterate" and not (self.is_cached or self.is_filtered or self.lazy):
+            frame.emit("whole-table", node, value, detail=partial(_is_column, frame.project, model))
+        if how == "list":
+            orm = "cached" if self.is_cached else "django"
+            return Value(value.origins, Fetched(orm, self.state.place, model, self.state))
+        return row_of(model, self.state if how == "iterate" else None, derive(value.origins, "[]"))
+
+    def attribute(self, frame: Frame, value: Value, name: str, node: ast.expr) -> Value | None:
+        return Value(type=self.model) if name == "model" and self.model else None
+
+    def method(self, frame: Frame, call: Call) -> Value | None:
+        receiver, name = call.receiver or NOTHING, call.method
+        if name in ("raw", "extra"):
+            texts = [call.first] if name == "raw" else [call.keywords.get(key, NOTHING) for key in ("where", "select")]
+            for text in (part for value in texts for part in value.contents() or [value]):
+                frame.emit("sql", call.node, text, call, _SQL)
+        if not call.is_super and (own := self._own_method(frame, name)):
+            result = call_method(frame, call, Routine.of(own), receiver)
+            return (
+                result._replace(type=result.type._placed(frame, call.node))
+                if isinstance(result.type, QuerySet)
+                else result
+            )
+        origins = merge(derive(receiver.origins, name), derive(call.origins(), "()", frozenset({facts.INDIRECT})))
+        origins = tuple(origin for origin in origins if not origin.is_remote or origin.kind != "remote")
+        fresh = replace(self, is_cached=False, lazy=None)
+        if name in ("all", "get_queryset", "iterator", "aiterator"):
+            return Value(origins, self._placed(frame, call.node) if name != "iterator" else fresh)
+        if name == "none":
+            return Value(origins, replace(self, is_cached=True, lazy=None))
+        if name in _NARROWS or name in _COLUMNS or name in ("only", "defer"):
+            return Value(origins, fresh._narrowed(frame, call))
+        if name in _READS or (name[:1] == "a" and name[1:] in _READS):
+            uses_the_cache = name.endswith(("count", "exists")) or (name == "first" and self._is_ordered(frame.project))
+            return self._read(frame, call, self if uses_the_cache else fresh)
+        if name in _WRITES or (name[:1] == "a" and name[1:] in _WRITES):
+            fresh._run(frame, receiver, call.node, call, "write")
+            return row_of(self.model if name == "create" else None, None, stored_data(frame, call))
+        if name in _BULK or name.startswith("get_"):
+            return Value(stored_data(frame, call))
+        # A method out of sight may load anything.
+        return Value(origins, replace(fresh, state=self._loading({(EVERYTHING,)}), is_filtered=True, is_cached=True))
+
+    def _own_method(self, frame: Frame, name: str) -> Function | None:
+        for class_ in _with_queryset_classes(frame, self.manager) if self.manager else ():
+            if isinstance(found := frame.project.class_member(class_, name), Function):
+                return found
+        return None
+
+    def _read(self, frame: Frame, call: Call, source: QuerySet) -> Value:
+        source._run(frame, call.receiver or NOTHING, call.node, call)
+        origins = stored_data(frame, call)
+        if call.method == "count":
+            return Value(
+                derive(origins, "#", facts.HARMLESS), None if self.is_cached else Count(frame.place(call.node))
+            )
+        model = self.model if call.method.removeprefix("a") in _ONE_ROW and self.has_rows else None
+        return row_of(model, None if self.state.path else alone(self.state.relations), origins)
+
+    def _is_ordered(self, project: Project) -> bool:
+        """Otherwise `first` sorts by key, in a query of its own."""
+        meta = project.class_member(self.model, "Meta") if self.model else None
+        return self.state.has(ORDERED) or (isinstance(meta, Class) and bool(project.class_member(meta, "ordering")))
+
+    def _placed(self, frame: Frame, node: ast.expr) -> QuerySet:
+        is_below = self.state.path and (self.is_cached or self.lazy)
+        return self if is_below else replace(self, state=self.state.extended_to(frame.place(node)))
+
+    def _loading(self, paths: set[tuple[str, ...]]) -> Loaded:
+        return replace(self.state, relations=self.state.relations | paths)
+
+    def _narrowed(self, frame: Frame, call: Call) -> QuerySet:
+        state, name = self.state, call.method
+        if state.path:
+            # A new query on a relation starts afresh, whatever was prefetched.
+            below = {
+                path[len(state.path) :] for path in state.relations if path[:-1] == state.path and path[-1][0] == "^"
+            }
+            state = Loaded("django", frame.place(call.node), state.model, frozenset((path[0][1:],) for path in below))
+        if name in ("select_related", "prefetch_related"):
+            kept_as = {it.items[".to_attr"].text for it in call.arguments if it.items and ".to_attr" in it.items}
+            state = replace(state, relations=state.relations | loaded_paths(call), extras=state.extras | kept_as)
+        elif name == "order_by":
+            state = replace(state, relations=state.relations | {(ORDERED,)})
+        elif name == "annotate":
+            state = replace(state, extras=state.extras | set(call.keywords))
+        elif name in ("only", "defer"):
+            columns = {argument.text.partition("__")[0] for argument in call.arguments}
+            if call.more_arguments or not all(argument.string for argument in call.arguments):
+                state = replace(state, only=None, deferred=frozenset())
+            else:
+                state = (
+                    replace(state, only=frozenset(columns))
+                    if name == "only"
+                    else replace(state, deferred=state.deferred | columns)
+                )
+        is_filtered = self.is_filtered or name in ("filter", "exclude", "raw", "extra")
+        has_rows = self.has_rows and name not in _COLUMNS
+        return replace(
+            self, state=state.extended_to(frame.place(call.node)), has_rows=has_rows, is_filtered=is_filtered
+        )
+
+
+def _is_column(project: Project, model: Class, name: str) -> bool:
+    return name in ("id", "pk") or any(field_call(project, model, each) for each in (name, name.removesuffix("_id")))
+
+
+def loaded_paths(call: Call, skip: int = 0) -> set[tuple[str, ...]]:
+    if call.more_arguments or not call.arguments:
+        return {(EVERYTHING,)}
+    paths: set[tuple[str, ...]] = set()
+    for argument in call.arguments[skip:]:
+        lookup = argument.items[0] if argument.type == "django.db.models.Prefetch" and argument.items else argument
+        path = tuple(lookup.text.split("__")) if lookup.string else (EVERYTHING,)
+        inner = (argument.items or {}).get(1)
+        # With `to_attr`, the last relation's rows are kept under another name.
+        paths.add(path[:-1] if ".to_attr" in (argument.items or {}) else path)
+        if inner and ".to_attr" not in (argument.items or {}):
+            below = inner.type.state.relations if isinstance(inner.type, QuerySet) else {(EVERYTHING,)}
+            paths.update((*path, *rest) for rest in below)
+    return paths - {()}
+
+
+def _with_queryset_classes(frame: Frame, manager: Class) -> list[Class]:
+    """A manager class, and the queryset class that `from_queryset` gives it."""
+    calls = [base for base in manager.node.bases if isinstance(base, ast.Call) and base.args]
+    found = [frame.project.resolve(manager.module, call.args[0]) for call in calls]
+    return [manager, *(class_ for class_ in found if isinstance(class_, Class))]

@@ -1,0 +1,99 @@
+"""Django REST framework's list views, which serialise each row of their queryset."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from review_agent.rule.tables import (
+    Class,
+    Frame,
+    Function,
+    Instance,
+    Library,
+    Project,
+    Value,
+    Variable,
+    call_value,
+    last_name,
+    read_attribute,
+    symbol_value,
+)
+
+from .rest_serializers import serialise_many
+
+_LISTS = ("ModelViewSet", "ListAPIView", "ListCreateAPIView", "ListModelMixin")
+_CHOOSER = "get_serializer_class"
+_WHILE_LISTING = {"self.action": "list", "self.request.method": "GET"}
+
+
+def _list_view(frame: Frame, definition: Function | Class) -> None:
+    view = definition if isinstance(definition, Class) else definition.owner
+    if view is None or (isinstance(definition, Function) and definition.name not in ("get_queryset", _CHOOSER)):
+        return
+    choice = frame.project.own_member(view, "serializer_class") or frame.project.own_member(view, _CHOOSER)
+    if not choice or not _lists_plainly(frame.project, view):
+        return
+    node = view.node.bases[0] if isinstance(choice, Function) else _assigned(choice)
+    serializer = _serializer(frame.project, view)
+    if node is None or serializer is None:
+        return
+    if isinstance(frame.project.class_member(view, "get_queryset"), Function):
+        method = read_attribute(frame, Value(frame.unknown(node).origins, Instance(view)), "get_queryset", node)
+        rows = call_value(frame, ast.copy_location(ast.Call(node, [], []), node), method, [])
+    else:
+        rows = symbol_value(frame, frame.project.class_member(view, "queryset"), node)
+    serialise_many(frame, serializer, rows, node)
+
+
+def _lists_plainly(project: Project, view: Class) -> bool:
+    if not any(base.endswith(_LISTS) for base in project.outside_bases(view)):
+        return False
+    methods = _assigned(project.class_member(view, "http_method_names"))
+    takes_get = not isinstance(methods, ast.List | ast.Tuple) or "'get'" in ast.unparse(methods)
+    return takes_get and not any(project.class_member(view, name) for name in ("list", "filter_queryset"))
+
+
+def _assigned(member: object) -> ast.expr | None:
+    return getattr(member.statements[-1], "value", None) if isinstance(member, Variable) else None
+
+
+def _serializer(project: Project, view: Class) -> Class | None:
+    chooser, default = (project.class_member(view, name) for name in (_CHOOSER, "serializer_class"))
+    node = _chosen(chooser.node.body) if isinstance(chooser, Function) else None
+    found = project.resolve(chooser.module, node) if node and isinstance(chooser, Function) else None
+    # A choice that cannot be read, such as one by the user's rights, mostly falls back on the declared class.
+    if not isinstance(found, Class) and isinstance(default, Variable) and not _looks_up_the_action(node):
+        found = project.resolve(default.module, declared) if (declared := _assigned(default)) else None
+    return found if isinstance(found, Class) else None
+
+
+def _looks_up_the_action(node: ast.expr | None) -> bool:
+    return node is not None and any(last_name(part) == "action" for part in ast.walk(node))
+
+
+def _chosen(body: Sequence[ast.stmt]) -> ast.expr | None:
+    """What a block returns while the view lists."""
+    for statement in body:
+        if isinstance(statement, ast.Return):
+            value = statement.value
+            if isinstance(value, ast.IfExp):
+                return value.body if _holds(value.test) else value.orelse
+            return value
+        if isinstance(statement, ast.If) and (
+            found := _chosen(statement.body if _holds(statement.test) else statement.orelse)
+        ):
+            return found
+    return None
+
+
+def _holds(test: ast.expr) -> bool:
+    if isinstance(test, ast.BoolOp):
+        return (all if isinstance(test.op, ast.And) else any)(map(_holds, test.values))
+    if not isinstance(test, ast.Compare) or (value := _WHILE_LISTING.get(ast.unparse(test.left))) is None:
+        return False
+    other = ast.unparse(test.comparators[0])
+    return (repr(value) in other or "SAFE_METHODS" in other) == isinstance(test.ops[0], ast.Eq | ast.In)
+
+
+REST_VIEWS = Library(modules="rest_framework", definition=_list_view)
