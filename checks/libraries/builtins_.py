@@ -153,6 +153,10 @@ def _quantifier(frame: Frame, call: Call) -> Value:
         {name.removesuffix(".[]"): learnt for name, learnt in element.when(is_all).items()} if element.outcomes else {}
     )
     some = element.when(True) if element.outcomes and not is_all else {}
+    for generator in getattr(_node(call), "generators", ()) if some else ():
+        # That one element passes says nothing of the others.
+        walked = tuple(f"{origin.name}." for origin in frame.quietly(generator.iter).all_origins())
+        some = {name: learnt for name, learnt in some.items() if not f"{name}.".startswith(walked)}
     return verdict(element.origins, shown if is_all else some, None if is_all else shown)
 
 

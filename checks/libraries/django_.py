@@ -8,6 +8,7 @@ _GENERIC_VIEWS = "View,TemplateView,ListView,DetailView,FormView,CreateView,Upda
 _API_VIEWS = """rest_framework.views.APIView
     rest_framework.viewsets.{ViewSet,GenericViewSet,ModelViewSet,ReadOnlyModelViewSet}
     rest_framework.generics.{Generic,List,Create,Retrieve,Update,Destroy,ListCreate}APIView"""
+_CHECK_HOST = "Check it with `url_has_allowed_host_and_scheme(url, allowed_hosts={request.get_host()})` first."
 _FORMAT_HTML = 'Let `format_html("<b>{}</b>", value)` do the formatting, which escapes.'
 
 
@@ -45,8 +46,9 @@ DJANGO = Library(
             "redirect",
             "django.shortcuts.redirect django.http.HttpResponse{Redirect,PermanentRedirect}",
             "0 to redirect_to",
-            advice="Check it with `url_has_allowed_host_and_scheme(url, allowed_hosts={request.get_host()})` first.",
+            advice=_CHECK_HOST,
         ),
+        Sink("redirect", "return.{get_success_url,get_redirect_url}", advice=_CHECK_HOST),
         Sink("template", "django.template.{Template,Engine.from_string}", "0 template_string", detail="sandboxed"),
         Sink("session", "django.http.HttpRequest.session.[]=", detail="key too"),
     ),

@@ -21,6 +21,7 @@ from review_agent.rule.tables import (
     knowing,
     merge,
     mutate,
+    verdict,
 )
 
 _MARKUP = "html xml xpath"
@@ -92,6 +93,11 @@ def _address(frame: Frame, call: Call) -> Value:
     return Value(derive(call.first.origins, "address", facts.HARMLESS))
 
 
+def _is_a_url(frame: Frame, call: Call) -> Value:
+    is_public = call.constant(1, "public") is True
+    return verdict(call.first.origins, about(call.first.origins, facts.safe_for("argument" + " url" * is_public)))
+
+
 def _resolved(frame: Frame, call: Call) -> Value:
     return Value(derive(call.first.origins, "resolved", facts.HARMLESS - OFF_SITE))
 
@@ -115,7 +121,7 @@ TEXT = Library(
     passes="""json.{load,loads} ast.literal_eval shlex.split string.Template csv.{reader,DictReader} io.TextIOWrapper
         urllib.parse.{urlparse,urlsplit,urlunparse,urlunsplit,urldefrag,ParseResult.geturl} yarl.URL furl.furl
         six.{ensure_str,ensure_text,ensure_binary,text_type} codecs.encode yaml.safe_load tomllib.loads
-        msgpack.{loads,unpackb} xmltodict.parse jwt.decode""",
+        msgpack.{loads,unpackb} xmltodict.parse jwt.decode markdown.markdown""",
     decodes="""urllib.parse.{unquote,unquote_plus,unquote_to_bytes,parse_qs,parse_qsl} html.unescape codecs.decode
         base64.{b64decode,urlsafe_b64decode,standard_b64decode,b32decode,decodebytes} binascii.{unhexlify,a2b_base64}
         builtins.bytes.fromhex {zlib,gzip,bz2,lzma,brotli}.decompress urllib.request.url2pathname""",
@@ -128,7 +134,8 @@ TEXT = Library(
         "slugify.slugify": "all",
     },
     checks=(
-        Check("validators.{url,domain,ipv4,ipv6,ip_address,hostname}", "url redirect"),
+        # Being well formed does not say where an address leads.
+        Check("validators.{domain,ipv4,ipv6,ip_address,hostname}", "shell argument sql html path ldap code template"),
         Check("validators.{uuid,slug} keyword.iskeyword", "all"),
     ),
     calls={
@@ -137,6 +144,7 @@ TEXT = Library(
         "io.StringIO.{getvalue,read}": _contents,
         "configparser.ConfigParser.set": _set_option,
         "configparser.ConfigParser.get": _get_option,
+        "validators.url": _is_a_url,
         "urllib.parse.urljoin": _url_join,
         "urllib.parse.{quote,quote_plus}": _quoted,
         "urllib.parse.ParseResult._replace": _replace_parts,

@@ -160,6 +160,7 @@ ARCHIVES = Library(
     returns={"tarfile.open tarfile.TarFile.open": "tarfile.TarFile"},
     reads="tarfile.{open,TarFile,TarFile.open} zipfile.ZipFile",
     sinks=(
+        Sink("path", "zipfile.ZipFile.write tarfile.TarFile.add", "0 filename name"),
         Sink("archive", "tarfile.TarFile.{extractall,extract}", "self", _trusts_members, detail="tar"),
         Sink(
             "archive",

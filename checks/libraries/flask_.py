@@ -62,6 +62,7 @@ FLASK = Library(
     ),
     handlers=(
         Handler(decorators=f"flask.Flask.{{{_ROUTES}}} flask_appbuilder.expose", parameters="route", returns_html=True),
+        Handler(decorators="flask.Flask.{errorhandler,app_errorhandler}", returns_html=True),
         Handler(bases="flask.views.{MethodView,View}", parameters="matched", returns_html=True),
         Handler(bases="flask_{restful,restx,restplus}.Resource", parameters="route"),
     ),

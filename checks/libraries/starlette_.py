@@ -16,7 +16,7 @@ STARLETTE = Library(
     request="starlette.requests.Request",
     sources="""starlette.requests.Request.{query_params,path_params,headers,cookies,json,body,form,stream,
         receive_text,receive_bytes,receive_json,iter_text,iter_json}""",
-    trusted="fastapi.BackgroundTasks.add_task starlette.responses.Response.delete_cookie",
+    trusted="starlette.responses.Response.delete_cookie",
     sinks=(
         Sink("html", "starlette.responses.HTMLResponse", "0 content"),
         Sink("html", "starlette.responses.Response", html_body(0, "content", by_default=False)),

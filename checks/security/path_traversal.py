@@ -10,7 +10,10 @@ from review_agent.rule import (
     Origin,
     Severity,
     Standing,
+    regex,
 )
+
+_UPLOAD_NAME = regex(r":FILES\.(?:[^.]{1,80}\.){1,3}name(?:\.|$)")
 
 
 class PathTraversal(InjectionRule):
@@ -78,9 +81,9 @@ class PathTraversal(InjectionRule):
                 yield found
 
     def fears(self, origin: Origin) -> bool:
-        """The server chooses where it keeps an upload, and an upload's `file` is an open one."""
+        """The server chooses where an upload is kept, its `file` is open, and Django cuts its name to the base."""
         is_open = origin.name.endswith(".file") and "UploadFile" in ast.unparse(origin.place.node)
-        return ".temporary_file_path" not in origin.name and not is_open
+        return ".temporary_file_path" not in origin.name and not is_open and not _UPLOAD_NAME.search(origin.name)
 
     def remote_severity(self, event: Event) -> Severity:
         """Testing for a file shows only that it exists, and an empty folder does little harm."""

@@ -131,7 +131,8 @@ def _names_a_secret(parts: list[str], event: Event) -> bool:
         return False
     if found & {"token", "tokens"}:
         # In code that handles language, a token is a word.
-        return not _LANGUAGE.search(event.place.module.text) and not found & _COUNTED
+        is_a_word = _LANGUAGE.search(event.place.module.text) and not found & _ACCOUNT_STEPS
+        return not is_a_word and not found & _COUNTED
     is_for_account = bool(found & _ACCOUNT_STEPS) and bool(found & {"code", "key", "hash", "pin", "link"})
     is_session = any(part.endswith("session") for part in parts) and bool(found & {"id", "cookie", "key"})
     is_session = is_session and "chat" not in found

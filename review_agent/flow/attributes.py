@@ -9,7 +9,7 @@ from review_agent.flow import facts
 from review_agent.flow.containers import part_of
 from review_agent.flow.definitions import annotated, field_value, symbol_value
 from review_agent.flow.frame import Frame
-from review_agent.flow.handlers import has_fixed_route, request_type
+from review_agent.flow.handlers import has_fixed_route, request_type, restricts_text
 from review_agent.flow.origins import PARAMETER, REMOTE, Origin, derive
 from review_agent.flow.values import COLLECTIONS, NOTHING, Instance, Modelled, Routine, Value
 from review_agent.semantic.module import Class, Function
@@ -120,10 +120,11 @@ def member(
 
 def _has_validator(model: Class, name: str, field: ast.AnnAssign) -> bool:
     """Whether a request model restricts a field by a pattern, or by a validator of its own that can refuse it."""
-    if any(getattr(part, "arg", "") in ("pattern", "regex") for part in ast.walk(field)):
+    if any(map(restricts_text, ast.walk(field))):
         return True
     return any(
-        last_name(decorator).endswith("validator") and repr(name) in ast.unparse(decorator)
+        (last_name(decorator).endswith("validator") and repr(name) in ast.unparse(decorator))
+        or (last_name(decorator) == "model_validator" and f"self.{name}" in ast.unparse(method.node))
         for method in model.module.functions
         if method.owner is model and any(isinstance(node, ast.Raise) for node in ast.walk(method.node))
         for decorator in method.node.decorator_list

@@ -14,6 +14,7 @@ from review_agent.flow.facts import VALIDATED
 from review_agent.flow.frame import Frame, evaluates
 from review_agent.flow.invocation import invoke
 from review_agent.flow.methods import builtin_method
+from review_agent.flow.origins import about
 from review_agent.flow.outside import emit_sinks, library_call, opaque_call
 from review_agent.flow.stores import note_binding
 from review_agent.flow.summaries import is_telling
@@ -187,6 +188,7 @@ def _namesakes(frame: Frame, name: str) -> list[tuple[Class, Function]]:
 
 def _construct(frame: Frame, call: Call, class_: Class) -> Value:
     if is_enum(frame, class_):
+        frame.learn(about(call.first.origins, VALIDATED))
         return made_safe(call.first, VALIDATED)
     instance = Value(type=Instance(class_))
     for base in frame.project.outside_bases(class_):

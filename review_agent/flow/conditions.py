@@ -7,8 +7,9 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from review_agent.flow import facts
 from review_agent.flow.frame import Frame, evaluates, join_states
-from review_agent.flow.guards import if_equal, membership, negated, tested, verdict
+from review_agent.flow.guards import if_all_listed, if_equal, membership, negated, tested, verdict
 from review_agent.flow.origins import Known, both, either
 from review_agent.flow.values import NO_CONSTANT, NOTHING, Modelled, Size, Value, join_all, origins_of, refined
 from review_agent.semantic.scope import dotted, last_name
@@ -44,6 +45,8 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
         result = verdict(origins, *membership(left, right))
     elif kind in (ast.Eq, ast.Is) and left.outcomes and (right.constant is None or isinstance(right.constant, bool)):
         result = _compared_with_a_flag(left, right)
+    elif kind in (ast.LtE, ast.GtE) and "set" in (left.type, right.type):
+        result = verdict(origins, if_all_listed(frame, *((left, right) if kind is ast.LtE else (right, left)), node))
     else:
         result = verdict(origins, if_equal(left, right) if kind in (ast.Eq, ast.Is) else None)
     result = result._replace(constant=_folded(kind, left, right))
@@ -55,7 +58,9 @@ def _compared_with_a_flag(test: Value, flag: Value) -> Value:
     outcome = bool(flag.constant)
     if flag.constant is None and test.type == "number":
         return verdict(test.origins)  # A boolean is never None.
-    return verdict(test.origins, both(test.when(outcome), if_equal(test, flag)), test.when(not outcome))
+    # A key that only chose the value is not absent when the value is.
+    itself = test.with_origins(tuple([origin for origin in test.origins if not origin.facts >= facts.VALIDATED]))
+    return verdict(test.origins, both(test.when(outcome), if_equal(itself, flag)), test.when(not outcome))
 
 
 def _folded(kind: type[ast.cmpop], left: Value, right: Value) -> object:

@@ -40,6 +40,7 @@ _STORE = regex(
 _WRAPPERS = frozenset({"Optional", "Union", "Annotated", "Final", "ClassVar", "Mapped", "Required", "NotRequired"})
 _SCALARS = frozenset({"int", "float", "bool", "Decimal", "UUID", "UUID4", "datetime", "date", "timedelta", "Literal"})
 _SCALARS |= {"PositiveInt", "NonNegativeInt", "StrictInt", "conint", "confloat"}
+_ADDRESSES = frozenset({"IPvAnyAddress", "IPvAnyNetwork", "IPv4Address", "IPv6Address", "IPv4Network", "IPv6Network"})
 _BUILTIN_TYPES = {
     **{name.lower(): name.lower() for name in ("str", "bytes", "list", "set", "dict", "tuple", "deque")},
     **{"frozenset": "set", "abstractset": "set", "mapping": "dict", "mutablemapping": "dict", "defaultdict": "dict"},
@@ -196,6 +197,8 @@ def annotated(frame: Frame, annotation: ast.expr, value: Value, module: Module |
     name = last_name(node.value if isinstance(node, ast.Subscript) else node)
     if name in _SCALARS:
         return value._replace(origins=knowing(value.origins, facts.HARMLESS), type="number")
+    if name in _ADDRESSES:
+        return value.with_origins(knowing(value.origins, facts.HARMLESS - {"url", "redirect"}))
     if builtin := _BUILTIN_TYPES.get(name.lower()):
         value = value._replace(type=value.type or builtin)
         inner = node.slice if isinstance(node, ast.Subscript) else None

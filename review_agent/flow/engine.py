@@ -12,7 +12,7 @@ from review_agent.flow.budget import ROOT_BUDGET
 from review_agent.flow.definitions import FIELD_BUDGET, annotated
 from review_agent.flow.events import Event
 from review_agent.flow.frame import Frame, State, join_states
-from review_agent.flow.handlers import entry_parameters, handler_of
+from review_agent.flow.handlers import entry_parameters, handler_of, returns_html
 from review_agent.flow.knowledge import Knowledge
 from review_agent.flow.statements import run_block, run_body
 from review_agent.flow.summaries import Summary, summarise
@@ -114,12 +114,16 @@ class Engine:
             model(frame, definition)
 
     def _on_return(self, frame: Frame, function: Function) -> Callable[[Value, ast.stmt], None] | None:
-        handler = handler_of(frame, function)
-        if handler is None or not handler.returns_html:
+        if function.owner and (sinks := self.knowledge.sinks.get(f"return.{function.name}")):
+            return lambda value, statement: frame.emit(sinks[0].kind, statement, value, sink=sinks[0])
+        if not returns_html(frame, function):
             return None
 
         def respond(value: Value, statement: ast.stmt) -> None:
-            body = value.items.get(0, value) if value.type == "tuple" and value.items else value
+            body, *rest = value.contents() if value.type == "tuple" and value.items else [value]
+            headers = (rest[-1].items or {}) if rest else {}
+            if any(str(name).lower() == "content-type" and "html" not in it.text for name, it in headers.items()):
+                return
             if body.type in ("str", "bytes") or (body.type is None and not body.items):
                 frame.emit("html", statement, body, detail="returned")
 

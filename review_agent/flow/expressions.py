@@ -11,7 +11,7 @@ from review_agent.flow import facts
 from review_agent.flow.containers import collected, element_of, enter_loop, item_of, size_of
 from review_agent.flow.definitions import global_value, symbol_value
 from review_agent.flow.frame import Frame, evaluates
-from review_agent.flow.guards import tested
+from review_agent.flow.guards import if_all_listed, tested
 from review_agent.flow.origins import derive, knowing, merge
 from review_agent.flow.stores import assign, note_binding
 from review_agent.flow.strings import concatenate, formatted, percent_format
@@ -179,7 +179,8 @@ def binary(frame: Frame, node: ast.BinOp | ast.AugAssign, left: Value, right: Va
     elif isinstance(left.type, Modelled):
         return left
     elif op in (ast.BitOr, ast.BitAnd, ast.Sub) and left.type in COLLECTIONS:
-        return join(left, right)._replace(type=left.type)
+        if_empty = if_all_listed(frame, left, right, node) if isinstance(node, ast.BinOp) and op is ast.Sub else None
+        return join(left, right)._replace(type=left.type, outcomes=({}, if_empty) if if_empty else None)
     is_number = "number" in (left.type, right.type)
     return Value(derive(origins_of([left, right]), "#", facts.HARMLESS), "number" if is_number else None)
 
@@ -233,7 +234,7 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
 def _comprehension(frame: Frame, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Value:
     outer_state, outer_loops = frame.state, frame.loops
     frame.state = outer_state.copy()
-    size = Size.FEW
+    size, if_empty = Size.FEW, None
     for generator in node.generators:
         frame.awaited = generator.iter if generator.is_async else None
         over = frame.eval(generator.iter)
@@ -242,14 +243,17 @@ def _comprehension(frame: Frame, node: ast.ListComp | ast.SetComp | ast.Generato
         frame.loops = (*frame.loops, loop)
         assign(frame, generator.target, loop.element, node)
         for condition in generator.ifs:
-            frame.learn(tested(frame, condition).when(True))
+            test = tested(frame, condition)
+            frame.learn(test.when(True))
+            # Where the one condition picks out the bad elements, finding none clears them all.
+            if_empty = test.when(False) if len(node.generators) == len(generator.ifs) == 1 else None
     keys = refined(frame.eval(node.key), frame.state.known).all_origins() if isinstance(node, ast.DictComp) else ()
     element = refined(frame.eval(node.value if isinstance(node, ast.DictComp) else node.elt), frame.state.known)
     frame.state, frame.loops, frame.is_stopped = outer_state, outer_loops, False
     type_ = {ast.ListComp: "list", ast.SetComp: "set", ast.DictComp: "dict"}.get(type(node), "iterator")
     if size > Size.FEW and not any(origin.is_data for origin in element.all_origins()):
         keys = merge(keys, derive(loop.element.origins, "#", facts.HARMLESS))
-    return Value(keys, type_, element=bounded(element), size=size)
+    return Value(keys, type_, element=bounded(element), size=size, outcomes=({}, if_empty) if if_empty else None)
 
 
 @evaluates(ast.Lambda)

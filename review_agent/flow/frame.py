@@ -8,6 +8,7 @@ from dataclasses import field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from review_agent.flow.events import COSTS, LOCAL, Call, Enclosing, Event, Loop
+from review_agent.flow.flags import outcomes_of, settled_truth
 from review_agent.flow.origins import UNKNOWN, Known, Located, Origin, Place, both, either
 from review_agent.flow.values import Value, join, refined
 from review_agent.model.records import mutable
@@ -56,7 +57,10 @@ def _join_two(first: State, second: State) -> State:
         if ours is None:
             variables[name] = refined(theirs, second.known)
         elif ours is not theirs:
-            variables[name] = join(refined(ours, first.known), refined(theirs, second.known))
+            joined = join(refined(ours, first.known), refined(theirs, second.known))
+            if first.known is not second.known and settled_truth(ours) is not settled_truth(theirs):
+                joined = joined._replace(outcomes=outcomes_of([(ours, first.known), (theirs, second.known)]))
+            variables[name] = joined
     for name in first.variables.keys() - second.variables.keys():
         variables[name] = refined(variables[name], first.known)
     return State(variables, either(first.known, second.known))

@@ -7,6 +7,7 @@ import re
 
 from review_agent.flow import facts
 from review_agent.flow.alphabets import facts_without
+from review_agent.flow.containers import element_of
 from review_agent.flow.events import Call
 from review_agent.flow.frame import Frame
 from review_agent.flow.origins import MARK, Known, Origins, about, both, derive
@@ -66,6 +67,9 @@ def if_equal(left: Value, right: Value) -> Known:
     if prefixes := [value for value in (left, right) if value.name == "path-prefix"]:
         return about_resolved(prefixes[0].origins)
     known: Known = {}
+    if left.type == "tuple" == right.type:
+        for pair in zip(left.contents(), right.contents(), strict=False):
+            known = both(known, if_equal(*pair))
     for subject, other in ((left, right), (right, left)):
         if not subject.origins:
             continue
@@ -73,6 +77,8 @@ def if_equal(left: Value, right: Value) -> Known:
         # `name == secure_filename(name)`: the value has whatever safety its twin has.
         known = both(known, {origin.name: theirs[origin.name] for origin in subject.origins if theirs.get(origin.name)})
         known = both(known, about_hosts(subject.origins))
+        folders = about_resolved(subject.origins) if not other.is_remote else {}
+        known = both(known, {name.removesuffix(".parent"): CONFINED for name in folders if name.endswith(".parent")})
         if other.is_constant and not other.constant:
             known = both(known, about(subject.origins, facts.ABSENT))
         elif not theirs or (subject.is_remote and not other.is_remote):
@@ -93,6 +99,11 @@ def membership(needle: Value, haystack: Value) -> tuple[Known, Known]:
     characters = [origin for origin in needle.origins if origin.name.endswith(".[]")] if haystack.string else []
     if_absent = about(characters, facts_without(haystack.text)) if characters else {}
     return both(about(needle.origins, learnt), about_hosts(needle.origins)), if_absent
+
+
+def if_all_listed(frame: Frame, part: Value, whole: Value, node: ast.expr) -> Known:
+    """What it shows that one collection holds nothing but members of another."""
+    return {} if isinstance(part.type, Modelled) else membership(element_of(frame, part, node), whole)[0]
 
 
 def _wholes(known: Known) -> Known:

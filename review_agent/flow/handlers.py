@@ -17,6 +17,7 @@ from review_agent.semantic.project import Variable
 from review_agent.semantic.scope import last_name
 
 _PLACEHOLDER = regex(r"<(?:(\w+)(?:\([^()<>]*\))?:)?(\w+)(?::([^<>]*))?>|\{(\w+)(?::([^{}]*))?\}")
+_LISTED = regex(r"""\bpath\(\s{0,40}["']([^"'\n]{0,200})["'],\s{0,40}([\w.]{1,200})""")
 _TYPED_CONVERTERS = frozenset({"int", "float", "uuid", "any", "slug"})
 _SEGMENT = frozenset({"path", facts.UNROOTED})
 """One part of a URL's path holds no slash."""
@@ -35,6 +36,14 @@ class _Route(NamedTuple):
 def handler_of(frame: Frame, function: Function) -> Handler | None:
     route = _route_of(frame, function)
     return route.handler if route else None
+
+
+def returns_html(frame: Frame, function: Function) -> bool:
+    handler = handler_of(frame, function)
+    options = (option for node in function.node.decorator_list for option in getattr(node, "keywords", ()))
+    return handler is not None and (
+        handler.returns_html or any(it.arg == "response_class" and "HTML" in last_name(it.value) for it in options)
+    )
 
 
 def has_fixed_route(frame: Frame) -> bool:
@@ -103,8 +112,14 @@ def _remote_facts(
     markers = [node for part in (default, argument.annotation) if part for node in _expanded(frame, part)]
     if any(isinstance(node, ast.Call) and last_name(node) in _INJECTED for node in markers):
         return None
-    restricted = any(isinstance(node, ast.keyword) and node.arg in ("pattern", "regex", "enum") for node in markers)
-    return facts.VALIDATED if restricted else facts.NONE
+    return facts.VALIDATED if any(map(restricts_text, markers)) else facts.NONE
+
+
+def restricts_text(node: ast.AST) -> bool:
+    """Whether part of a field's declaration can refuse text. FastAPI's `enum=` only documents."""
+    if isinstance(node, ast.Call):
+        return last_name(node) == "AfterValidator" and not any(last_name(it) in dir(str) for it in node.args)
+    return isinstance(node, ast.keyword) and node.arg in ("pattern", "regex")
 
 
 def _expanded(frame: Frame, node: ast.expr) -> list[ast.AST]:
@@ -119,16 +134,31 @@ def _route_of(frame: Frame, function: Function) -> _Route | None:
 
 def _find_route(frame: Frame, function: Function) -> _Route | None:
     decorated = [(node, handler) for node in function.node.decorator_list if (handler := _decorator(frame, node))]
+    listed = _listed_paths(frame, function)
     if decorated:
-        return _Route(decorated[0][1], [path for node, _ in decorated for path in _paths(node)])
+        return _Route(decorated[0][1], [*listed, *(path for node, _ in decorated for path in _paths(node))])
     if function.owner and (handler := _method_handler(frame, function.owner, function.name)):
-        return _Route(handler, [path for node in function.owner.node.decorator_list for path in _paths(node)])
+        return _Route(handler, [*listed, *(it for node in function.owner.node.decorator_list for it in _paths(node))])
+    if listed and not function.owner:
+        return _Route(Handler(parameters="route"), listed)
+    if not function.owner and f"Depends({function.name})" in function.module.text:
+        return _Route(Handler(parameters="typed"), [])
     names = [argument.arg for argument in function.node.args.args if argument.arg not in ("self", "cls")]
     for _, handler in frame.knowledge.handlers:
         signature = handler.signature.split()
         if signature and names[: len(signature)] == signature:
             return _Route(handler, [])
     return None
+
+
+def _listed_paths(frame: Frame, function: Function) -> list[str]:
+    """The routes with placeholders that the `urls.py` beside a Django view, or one folder up, gives it."""
+    names = [name for name in function.parameters if name != "self"]
+    if names[:1] != ["request"] or all(_KEY_NAME.search(name) or name in ("args", "kwargs") for name in names[1:]):
+        return []
+    view, folders = (function.owner or function).name, function.module.path.split("/")[:-1]
+    tables = (frame.project.text("/".join([*parts, "urls.py"])) for parts in (folders, folders[:-1]))
+    return [path for text in tables for path, name in _LISTED.findall(text) if view in name.split(".") and "<" in path]
 
 
 def _paths(decorator: ast.expr) -> list[str]:

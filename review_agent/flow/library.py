@@ -1,7 +1,8 @@
 """The form of a library table: data that says what a library's names do.
 
 Names are qualified and separated by spaces, and `a.{b,c}` stands for `a.b a.c`. A class and its instances share a
-name, so a method is `requests.Session.get`. `*.name` is a method of any object whose type is not known.
+name, so a method is `requests.Session.get`. `*.name` is a method of any object whose type is not known, and
+`return.name`, as a sink, is what a method of that name returns to its framework.
 """
 
 from __future__ import annotations

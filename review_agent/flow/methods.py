@@ -10,9 +10,10 @@ from review_agent.flow.alphabets import facts_without
 from review_agent.flow.containers import collected, element_of, item_of, with_element
 from review_agent.flow.events import Call
 from review_agent.flow.expressions import appended
+from review_agent.flow.flags import FILLED
 from review_agent.flow.frame import Frame
-from review_agent.flow.guards import about_resolved, string_test, verdict
-from review_agent.flow.origins import derive, knowing, merge
+from review_agent.flow.guards import about_resolved, if_all_listed, string_test, verdict
+from review_agent.flow.origins import about, derive, knowing, merge
 from review_agent.flow.stores import mutate, note_binding
 from review_agent.flow.strings import brace_format, joined
 from review_agent.flow.values import (
@@ -20,6 +21,7 @@ from review_agent.flow.values import (
     NO_CONSTANT,
     NONE,
     NOTHING,
+    Instance,
     Size,
     Value,
     constant,
@@ -172,7 +174,11 @@ def _get(frame: Frame, call: Call, receiver: Value) -> Value | None:
     elif receiver.type != "dict" and not receiver.origins and not receiver.contents():
         return None
     else:
-        found = join(found, call.argument(1, "default") or NONE)
+        default = call.argument(1, "default") or NONE
+        found = join(found, default)
+        if receiver.size <= Size.FEW and not receiver.all_origins() and default.truth() is False:
+            type_ = None if found.type == "number" else found.type  # Or it would be taken for a boolean.
+            found = found._replace(type=type_, outcomes=(about(call.first.origins, facts.VALIDATED), {}))
     if call.method == "setdefault":
         holder = receiver.with_item(call.first.constant, found) if call.first.is_constant else None
         mutate(frame, _holder(call), holder or with_element(frame, receiver, found))
@@ -209,7 +215,7 @@ def _add(frame: Frame, call: Call, receiver: Value) -> Value | None:
         changed = appended(sequence(receiver.name, [added]), receiver)
     else:
         changed = with_element(frame, receiver if call.method == "append" else _disordered(receiver), added)
-    mutate(frame, _holder(call), changed)
+    mutate(frame, _holder(call), changed._replace(outcomes=FILLED))
     return NONE if receiver.type else NOTHING
 
 
@@ -266,4 +272,16 @@ def _view(frame: Frame, call: Call, receiver: Value) -> Value | None:
 
 @_method("copy to_dict dict model_dump")
 def _copy(frame: Frame, call: Call, receiver: Value) -> Value | None:
+    if call.method == "model_dump" or (call.method == "dict" and isinstance(receiver.type, Instance)):
+        # The keys are the names of the model's fields.
+        return Value(type="dict", element=Value(receiver.all_origins()), size=Size.FEW)
     return receiver if call.method == "copy" else Value(receiver.all_origins(), "dict")
+
+
+@_method("issubset issuperset difference")
+def _set_test(frame: Frame, call: Call, receiver: Value) -> Value | None:
+    part, whole = (call.first, receiver) if call.method == "issuperset" else (receiver, call.first)
+    shown = if_all_listed(frame, part, whole, call.node)
+    if call.method == "difference":
+        return _disordered(receiver)._replace(outcomes=({}, shown))
+    return verdict(call.origins(), shown)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from review_agent.flow.containers import element_of, item_of, with_element
+from review_agent.flow.flags import FILLED
 from review_agent.flow.frame import Frame
 from review_agent.flow.origins import MARK, Located, derive, merge
 from review_agent.flow.values import HOLE, Instance, Modelled, Size, Value, constant, join_all, sequence
@@ -33,7 +34,7 @@ def assign(frame: Frame, target: ast.expr, value: Value, statement: Located) -> 
     elif isinstance(target, ast.Subscript):
         holder, key = frame.eval(target.value), frame.eval(target.slice)
         _note_store(frame, statement, target, holder, key, value)
-        mutate(frame, target.value, _with_entry(frame, holder, key, value))
+        mutate(frame, target.value, _with_entry(frame, holder, key, value)._replace(outcomes=FILLED))
 
 
 def _with_entry(frame: Frame, holder: Value, key: Value, value: Value) -> Value:

@@ -15,6 +15,7 @@ from functools import reduce
 
 from review_agent.flow import facts
 from review_agent.flow.events import COSTS, LOCAL, Event
+from review_agent.flow.flags import with_outcomes
 from review_agent.flow.frame import Frame
 from review_agent.flow.origins import (
     LOOP,
@@ -73,13 +74,9 @@ def summarise(frame: Frame, routine: Routine, *, is_root: bool = False) -> Summa
     if not frame.exits and not frame.yields:
         return Summary(events=events, returns=False, needs=frame.needs)
     results, known_at_exits = [], []
-    outcomes: tuple[list[Known], list[Known]] = ([], [])
     for value, state, statement in frame.exits:
         known = both(state.known, frame.vetted)
         known_at_exits.append(known)
-        for outcome in (True, False):
-            if value.truth() is not (not outcome):
-                outcomes[not outcome].append(both(known, value.when(outcome)))
         value = refined(value, known)
         if statement and value.origins:
             hop = Hop(frame.place(statement), f"{routine.name}() returns it")
@@ -88,9 +85,7 @@ def summarise(frame: Frame, routine: Routine, *, is_root: bool = False) -> Summa
     if frame.yields:
         result = Value(type="iterator", element=bounded(join_all(frame.yields)))
     else:
-        true, false = (reduce(either, found) if found else {} for found in outcomes)
-        result = join_all(results)
-        result = result._replace(outcomes=(true, false) if true or false else None)
+        result = with_outcomes(join_all(results), list(zip(results, known_at_exits, strict=True)))
     mutated = {
         name: join_all(refined(state.variables[name], state.known) for _, state, _ in frame.exits)
         for name in sorted(frame.mutated - frame.rebound)

@@ -16,7 +16,7 @@ _QUALIFIERS = frozenset(
 )
 _NOT_SECRET = frozenset(
     "not public pub publishable site fake dummy example sample test testing mock invalid placeholder hashed hash "  # noqa: SIM905
-    "encrypted csrf xsrf page next continuation cancel sync synchronizer search verification".split()
+    "encrypted csrf xsrf page next continuation cancel sync synchronizer search verification existing".split()
 )
 _KEY_OWNERS = (
     "api|access|auth|app|application|private|client|master|licen[cs]e|account|subscription|service|admin|"
