@@ -127,7 +127,8 @@ class QuerySet(Modelled):
         if name == "none":
             return Value(origins, replace(self, is_cached=True, lazy=None))
         if name in _NARROWS or name in _COLUMNS or name in ("only", "defer"):
-            return Value(origins, fresh._narrowed(frame, call))
+            is_one_row = name == "filter" and not {"pk", "id"}.isdisjoint(call.keywords)
+            return Value(origins, fresh._narrowed(frame, call), size=Size.FEW if is_one_row else receiver.size)
         if name in _READS or (name[:1] == "a" and name[1:] in _READS):
             uses_the_cache = name.endswith(("count", "exists")) or (name == "first" and self._is_ordered(frame.project))
             return self._read(frame, call, self if uses_the_cache else fresh)

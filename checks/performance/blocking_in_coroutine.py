@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 
 from review_agent.rule import (
@@ -10,9 +11,11 @@ from review_agent.rule import (
     Mend,
     Place,
     Severity,
+    dotted,
     last_name,
     regex,
     statements,
+    targets_of,
     without_repeats,
 )
 
@@ -27,6 +30,7 @@ _KINDS = {
 _PROMPTS = regex(r"(?<![\w.])input\(|\.prompt(?:_async)?\(")
 _A_COMMAND = regex(r"(?:^|/)(?:__main__\.py|_?cli\.py|cli/|commands/)")
 _WHOLE_TREES = frozenset({"rmtree", "copytree", "walk", "rglob", "extractall", "make_archive", "unpack_archive"})
+_BUNDLED = regex(r"__file__|resources\.files\(")
 _ANSWERS = regex(r"(?:Handler|View|Resource|Endpoint)\.\w{1,60}$")
 _ROUTES = frozenset({"route", "api_route", "get", "post", "put", "patch", "delete", "websocket"})
 _HOOKS = frozenset({"on_event", "before_serving", "after_serving", "before_server_start", "after_server_stop"})
@@ -87,6 +91,8 @@ class BlockingInCoroutine(FlowRule):
             return
         if kind == "file" and event.chain and not _is_file_work_worth_moving(event, coroutine):
             return
+        if kind == "file" and _reads_a_bundled_file(event):
+            return
         if kind == "sleep" and len(event.chain) > 1 and _only_waits_to_retry(event):
             return
         what, advice = _KINDS[kind]
@@ -131,6 +137,17 @@ def _is_file_work_worth_moving(event: Event, coroutine: Function) -> bool:
     is_routed = any(last_name(decorator) in _ROUTES for decorator in coroutine.node.decorator_list)
     serves = is_routed or "request" in coroutine.parameters or _ANSWERS.search(coroutine.qualname) is not None
     return (serves and len(event.chain) == 1) or last_name(event.place.node) in _WHOLE_TREES
+
+
+def _reads_a_bundled_file(event: Event) -> bool:
+    """A file that ships beside the code is small, and in the system's cache."""
+    node, function = event.place.node, event.function
+    if event.loops or function is None:
+        return False
+    names = {it.id for it in ast.walk(node) if isinstance(it, ast.Name)}
+    made_by = [it for it in statements(function.node) if names.intersection(map(dotted, targets_of(it)))]
+    is_fixed = not any(origin.is_remote or origin.kind == "parameter" for origin in event.value.all_origins())
+    return is_fixed and any(_BUNDLED.search(ast.unparse(it)) for it in (node, *made_by))
 
 
 def _only_waits_to_retry(event: Event) -> bool:

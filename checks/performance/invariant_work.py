@@ -65,7 +65,7 @@ class InvariantWork(FlowRule):
         changed = changed_in(loop)
         if any(dotted(node) in changed for node in ast.walk(at) if dotted(node)) or _may_change_the_answer(loop, at):
             return
-        if event.chain and _is_kept(event):
+        if event.chain and (_is_kept(event) or "__init__" in event.chain[0].note):
             return
         if event.call and "nextval" in event.place.code(400).lower():
             return  # A sequence answers differently each time.

@@ -152,6 +152,8 @@ def is_made_in(loop: Loop, place: Place, name: str) -> bool:
         return False
     root = name.partition(".")[0]
     for node in ast.walk(loop.node):
+        if isinstance(node, ast.Call) and dotted(node.func) == f"{name}.clear":
+            return True
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             stored = {dotted(part) for target in targets for part in (target, *getattr(target, "elts", ()))}

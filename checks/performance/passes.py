@@ -6,7 +6,7 @@ import ast
 
 from review_agent.rule import Enclosing, Event, Loop, Place, dotted, last_name, regex, statements
 
-from .loops import calls_under
+from .loops import calls_under, changed_in
 
 _ACTS = regex(
     r"_?(?:save|delete|update|create|remove|copy|sync|import|send|set|add|insert|upsert|store|perform|process|handle"
@@ -59,3 +59,11 @@ def stores_each_item(loop: Loop) -> bool:
             if is_added or node.func.attr in _ENDS_A_UNIT_OF_WORK:
                 return True
     return False
+
+
+def is_on_some_passes(call: Place, loop: Loop) -> bool:
+    """Whether it stands in a branch whose test differs from pass to pass."""
+    line, varying = call.node.lineno, changed_in(loop)
+    branches = (it for it in statements(loop.node) if isinstance(it, ast.If))
+    around = (it for it in branches if it.body[0].lineno <= line <= (it.end_lineno or 0))
+    return any(dotted(node) in varying for branch in around for node in ast.walk(branch.test) if dotted(node))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from review_agent.rule import (
+    HOLE,
     Detection,
     Enclosing,
     Event,
@@ -17,14 +18,17 @@ from review_agent.rule import (
     dotted,
     last_name,
     looks_like_sql,
+    regex,
 )
 
 from .examples import BOOKS
 from .lazy_loads import detections_for
 from .loops import calls_under, follows_rows, follows_the_input, item_name, trace_from, variables_of, varying_loop
-from .passes import is_an_action, is_off_the_usual_path, stores_each_item
+from .passes import is_an_action, is_off_the_usual_path, is_on_some_passes, stores_each_item
 
 _FURTHEST_HELPER = 3
+_IN_ANOTHER_TABLE = regex(rf"""(?i)\bfrom ["'`\[]?{HOLE}["'`\]]?;?$""")
+_A_RANGE = regex(r"__[gl]te?=")
 _SLOWER = ("http", "process", "network", "sleep")
 
 
@@ -65,9 +69,10 @@ class QueryInLoop(FlowRule):
     )
 
     def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
-        """Beside a request per item, or inside a helper that also writes, one more query is not what costs."""
+        """Beside a request per item, or a write, one more query is not what costs."""
         slow = {it.loop.node for event in events for it in event.loops if event.sink and event.sink.detail in _SLOWER}
         writers = {it.at for event in events if event.kind == "write" for it in event.loops if it.at != event.place}
+        written = {it.loop.node for event in events if event.kind == "write" for it in event.loops}
         reads: dict[Place, dict[tuple[str, ...], tuple[Event, Enclosing]]] = {}
         first_queries: dict[ast.AST, Site] = {}
         for event in events:
@@ -83,6 +88,8 @@ class QueryInLoop(FlowRule):
                 reads.setdefault(rows.place, {}).setdefault((*rows.path, event.detail.name), (event, enclosing))
                 continue
             # A loop with several queries is one defect, and each further query is a route into it.
+            if enclosing.loop.node in written:
+                continue
             for found in self.check(event):
                 first = first_queries.setdefault(enclosing.loop.node, found.site)
                 yield found if first == found.site else replace(found, site=first, source=found.site)
@@ -93,7 +100,7 @@ class QueryInLoop(FlowRule):
         enclosing = varying_loop(event)
         if enclosing is None or _asks_for_a_batch(event, enclosing.loop) or _is_far_from_rows(event, enclosing):
             return
-        if _can_be_batched(event, enclosing):
+        if _can_be_batched(event, enclosing) and _is_by_a_key(event):
             message = f"One query per {item_name(enclosing.loop)}"
             trace = trace_from(enclosing, event, "a query runs")
             severity = self.severity if follows_rows(enclosing.loop) else Severity.MEDIUM
@@ -105,9 +112,22 @@ def _can_be_batched(event: Event, enclosing: Enclosing) -> bool:
     loop, depth = enclosing.loop, len(calls_under(enclosing, event))
     if follows_rows(loop):
         return depth == 0 or not stores_each_item(loop)
-    if stores_each_item(loop):
+    if stores_each_item(loop) or is_on_some_passes(enclosing.at, loop):
         return False
     return depth == 0 or (depth <= _FURTHEST_HELPER and follows_the_input(loop))
+
+
+def _is_by_a_key(event: Event) -> bool:
+    """`IN` stands in for no lookup by arbitrary fields, for the nearest in a range, or in a table of its own."""
+    node = event.place.node
+    if isinstance(node, ast.Call) and not node.args and node.keywords and all(it.arg is None for it in node.keywords):
+        return False
+    if event.detail == "sql":
+        return not (event.call and _IN_ANOTHER_TABLE.search(event.call.first.text))
+    function = event.function
+    lines = function.module.lines[function.first_line : node.lineno] if function and event.chain else []
+    takes_one = isinstance(node, ast.Subscript) or last_name(node) in ("first", "last")
+    return not (takes_one and any(_A_RANGE.search(line) for line in lines))
 
 
 def _is_far_from_rows(event: Event, enclosing: Enclosing) -> bool:

@@ -171,6 +171,8 @@ def _is_sorted_again(event: Event, enclosing: Enclosing) -> bool:
     value = event.value
     if event.detail in variables_of(enclosing.loop):
         return False
+    if any(keyword.arg == "reverse" and dotted(keyword.value) for keyword in getattr(event.place.node, "keywords", ())):
+        return False  # A stable sort by one column after another.
     if value.size == Size.GROWS:
         return not event.chain and not _is_cut_down(event.detail, enclosing.loop)
     is_same = not enclosing.loop.varies(value) and enclosing.loop.over is not None and not event.chain

@@ -88,12 +88,20 @@ class WastefulQuery(FlowRule):
             is_shared = waste.how != "len" and waste.orm != "django" and not _is_made_here(event, waste.query)
             is_wasted = not is_shared and _is_used_once(event, subject, waste.query)
             problem = _PROBLEMS.get((waste.how, waste.orm)) if is_wasted else None
-        if problem:
+        if problem and not _is_a_refusal(event):
             yield replace(
                 self.found(event, problem[0]),
                 advice=problem[1],
                 severity=Severity.LOW if problem is _COUNTED else self.severity,
             )
+
+
+def _is_a_refusal(event: Event) -> bool:
+    """`if clashes: raise` finds no rows on the usual path."""
+    node = event.place.node
+    is_true_with_rows = not isinstance(node, ast.Compare) or isinstance(node.ops[0], ast.Gt | ast.GtE | ast.NotEq)
+    blocks = statements(event.function.node) if event.function and is_true_with_rows else ()
+    return any(isinstance(it, ast.If) and it.test is node and isinstance(it.body[-1], ast.Raise) for it in blocks)
 
 
 def _is_made_here(event: Event, query: Place) -> bool:

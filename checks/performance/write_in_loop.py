@@ -77,6 +77,8 @@ class WriteInLoop(FlowRule):
             return
         if _is_over_a_handful(enclosing.loop) or is_off_the_usual_path(event, enclosing):
             return
+        if _tells_receivers(event) or _updates_a_set(event):
+            return
         if _is_a_fallback(enclosing.loop) or _sets_unknown_fields(enclosing.loop):
             return
         if not _handles_each_failure(enclosing.loop, enclosing.at) and not _writes_a_batch(event, enclosing.loop):
@@ -92,6 +94,18 @@ def _is_over_a_handful(loop: Loop) -> bool:
     if last_name(loop.place.node) in ("save", "deleted_objects"):
         return True
     return not follows_rows(loop) and not follows_the_input(loop)
+
+
+def _tells_receivers(event: Event) -> bool:
+    """A signal's receiver saves the few rows around one object, mostly so that their own receivers run."""
+    decorators = event.function.node.decorator_list if event.function else ()
+    return last_name(event.place.node) == "save" and any(last_name(it) == "receiver" for it in decorators)
+
+
+def _updates_a_set(event: Event) -> bool:
+    """`filter(**fields).update(...)` is a bulk statement already."""
+    rows = getattr(getattr(event.place.node, "func", None), "value", None)
+    return isinstance(rows, ast.Call) and any(keyword.arg is None for keyword in rows.keywords)
 
 
 def _is_a_fallback(loop: Loop) -> bool:

@@ -2,8 +2,11 @@ from __future__ import annotations
 
 from review_agent.rule import (
     InjectionRule,
+    Origin,
     Severity,
 )
+
+from .privileges import is_typed_at_a_console
 
 
 class ArgumentInjection(InjectionRule):
@@ -39,3 +42,6 @@ class ArgumentInjection(InjectionRule):
             subprocess.run(["git", "clone", "--", request.form["url"]])
         """,
     )
+
+    def fears(self, origin: Origin) -> bool:
+        return not is_typed_at_a_console(origin)

@@ -10,8 +10,11 @@ from review_agent.rule import (
     Origin,
     Severity,
     Standing,
+    facts,
     regex,
 )
+
+from .privileges import is_given_by_an_administrator
 
 _UPLOAD_NAME = regex(r":FILES\.(?:[^.]{1,80}\.){1,3}name(?:\.|$)")
 
@@ -83,8 +86,15 @@ class PathTraversal(InjectionRule):
     def fears(self, origin: Origin) -> bool:
         """The server chooses where an upload is kept, its `file` is open, and Django cuts its name to the base."""
         is_open = origin.name.endswith(".file") and "UploadFile" in ast.unparse(origin.place.node)
+        if _is_a_whole_path(origin) and is_given_by_an_administrator(origin):
+            return False
         return ".temporary_file_path" not in origin.name and not is_open and not _UPLOAD_NAME.search(origin.name)
 
     def remote_severity(self, event: Event) -> Severity:
         """Testing for a file shows only that it exists, and an empty folder does little harm."""
         return Severity.MEDIUM if event.sink and event.sink.detail == "probe" else self.severity
+
+
+def _is_a_whole_path(origin: Origin) -> bool:
+    """It is joined to no folder that it could leave. A joined part cannot be read as an option, which marks it."""
+    return origin.built is None and not facts.is_safe(origin.facts, "argument")

@@ -10,6 +10,7 @@ from review_agent.rule import (
 )
 
 from .deployment import is_a_script
+from .privileges import is_typed_at_a_console
 
 _A_COMMAND = regex(r"(?:^|[._])(?:cmd|commands?|cmdline|cmdargs|command_line|script|hook)(?:$|\.)")
 
@@ -55,6 +56,9 @@ class ShellInjection(InjectionRule):
             subprocess.run("ping -c1 " + shlex.quote(request.args["host"]), shell=True)
         """,
     )
+
+    def fears(self, origin: Origin) -> bool:
+        return not is_typed_at_a_console(origin)
 
     def distrusts(self, event: Event, origin: Origin) -> bool:
         """A function that is given a whole command is there to run it. Those who build one are judged instead."""

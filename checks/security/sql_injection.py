@@ -14,6 +14,8 @@ from review_agent.rule import (
     regex,
 )
 
+from .privileges import is_typed_at_a_console
+
 _BUILDER = regex(r"table\.(?:select|insert|update|delete)\b")
 _A_NAME = regex(r"table|tbl|model|schema|database|(?:^|_)(?:db|view|index|resource|sequence)(?:_|$)|^pk")
 _A_CLAUSE = regex(r"(?:^|_)(?:sql|stmt|statement|ddl)$")
@@ -65,7 +67,7 @@ class SqlInjection(InjectionRule):
 
     def fears(self, origin: Origin) -> bool:
         """What `table.select()` starts is a query builder's statement, which binds whatever it is given."""
-        return origin.built is not None or not _BUILDER.search(origin.name)
+        return origin.built is not None or not (_BUILDER.search(origin.name) or is_typed_at_a_console(origin))
 
     def distrusts(self, event: Event, origin: Origin) -> bool:
         is_fragment = bool(event.sink and event.sink.detail == "fragment" and event.value.text.strip(HOLE))

@@ -1,16 +1,12 @@
 from __future__ import annotations
 
-import ast
-
 from review_agent.rule import (
     InjectionRule,
     Origin,
     Severity,
-    last_name,
-    regex,
 )
 
-_FOR_ADMINISTRATORS = regex(r"(?i)admin|superuser|staff|permission\.manage")
+from .privileges import is_given_by_an_administrator
 
 
 class ServerSideRequestForgery(InjectionRule):
@@ -56,14 +52,4 @@ class ServerSideRequestForgery(InjectionRule):
 
     def fears(self, origin: Origin) -> bool:
         """An administrator who names a service to connect to is using a feature."""
-        handler = origin.place.function
-        if handler is None:
-            return True
-        defaults = [*handler.node.args.defaults, *filter(None, handler.node.args.kw_defaults)]
-        guards = (it for it in (*handler.node.decorator_list, *defaults) if not _is_a_route(it))
-        return not any(_FOR_ADMINISTRATORS.search(ast.unparse(guard)) for guard in guards)
-
-
-def _is_a_route(node: ast.expr) -> bool:
-    """A path or a router that says `admin` keeps nobody out."""
-    return last_name(node) in ("route", "get", "post", "put", "patch", "delete", "api_route", "websocket")
+        return not is_given_by_an_administrator(origin)

@@ -96,6 +96,8 @@ class Frame:
         self.rebound: set[str] = set()
         self.vetted: Known = {}
         """Checks that count on every path out of the function, once it has made them at all."""
+        self.settled: dict[str, Known] = {}
+        """What the guards under a condition have shown, which holds again under the same condition."""
         self.awaited: ast.AST | None = None
         self.tested: ast.AST | None = None
         self.callee: ast.AST | None = None

@@ -12,8 +12,8 @@ from review_agent.flow.events import Call
 from review_agent.flow.expressions import appended
 from review_agent.flow.flags import FILLED
 from review_agent.flow.frame import Frame
-from review_agent.flow.guards import about_resolved, if_all_listed, string_test, verdict
-from review_agent.flow.origins import about, derive, knowing, merge
+from review_agent.flow.guards import about_resolved, if_all_listed, membership, string_test, verdict
+from review_agent.flow.origins import derive, knowing, merge
 from review_agent.flow.stores import mutate, note_binding
 from review_agent.flow.strings import brace_format, joined
 from review_agent.flow.values import (
@@ -176,9 +176,10 @@ def _get(frame: Frame, call: Call, receiver: Value) -> Value | None:
     else:
         default = call.argument(1, "default") or NONE
         found = join(found, default)
-        if receiver.size <= Size.FEW and not receiver.all_origins() and default.truth() is False:
+        is_table = receiver.size <= Size.FEW and not receiver.all_origins()
+        if (is_table or (call.first.is_remote and not receiver.is_remote)) and default.truth() is False:
             type_ = None if found.type == "number" else found.type  # Or it would be taken for a boolean.
-            found = found._replace(type=type_, outcomes=(about(call.first.origins, facts.VALIDATED), {}))
+            found = found._replace(type=type_, outcomes=(membership(call.first, receiver)[0], {}))
     if call.method == "setdefault":
         holder = receiver.with_item(call.first.constant, found) if call.first.is_constant else None
         mutate(frame, _holder(call), holder or with_element(frame, receiver, found))

@@ -11,6 +11,7 @@ from review_agent.flow.definitions import annotated
 from review_agent.flow.expressions import binary, closure
 from review_agent.flow.frame import Frame, State, join_states
 from review_agent.flow.guards import tested
+from review_agent.flow.origins import both
 from review_agent.flow.stores import assign, note_binding
 from review_agent.flow.values import NONE, Routine, Size, Unresolved, Value, join_all
 from review_agent.semantic.module import Function, FunctionNode, statements
@@ -142,18 +143,28 @@ def _jump(frame: Frame, node: ast.Break | ast.Continue) -> bool:
 @runs(ast.If)
 def _if(frame: Frame, node: ast.If) -> bool:
     test = tested(frame, node.test)
+    earlier = frame.settled.get(ast.dump(node.test), {}) if frame.settled else {}
     truth, start, was_free = test.truth(), frame.state, frame.is_free
     truth = True if truth is None and _treats_any_text(node) else truth
     frame.is_stopped = False
     then = otherwise = None
     if truth is not False:
         frame.is_free = was_free or _fills_cache(node.test, node.body)
-        then = branch(frame, start.copy(test.when(True)), node.body)
+        then = branch(frame, start.copy(both(test.when(True), earlier)), node.body)
     if truth is not True:
         frame.is_free = was_free or _fills_cache(node.test, node.orelse)
         otherwise = branch(frame, start.copy(test.when(False)), node.orelse)
     frame.is_free = was_free
+    if then and _only_refuses(node.body):
+        frame.settled[ast.dump(node.test)] = then.known
     return meet(frame, then, otherwise)
+
+
+def _only_refuses(block: Sequence[ast.stmt]) -> bool:
+    """Whether a block is a guard and nothing else, so that it changes nothing that its condition reads."""
+    return all(
+        isinstance(it, ast.If) and not it.orelse and isinstance(it.body[-1], ast.Return | ast.Raise) for it in block
+    )
 
 
 def _treats_any_text(node: ast.If) -> bool:

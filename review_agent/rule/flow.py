@@ -94,7 +94,9 @@ class InjectionRule(FlowRule):
         """One suspect value that a function uses several times is one defect, and each further use a route into it."""
         first_uses: dict[tuple[object, ...], Site] = {}
         for found in super().check_all(events):
-            if found.severity is Severity.MEDIUM and found.standing is Standing.DEFECT and not found.mend:
+            is_suspected = found.severity is Severity.MEDIUM and found.standing is Standing.DEFECT
+            # Text that is built elsewhere has no mend at the sink.
+            if is_suspected and (found.source or not found.mend):
                 first = first_uses.setdefault((found.site.path, found.site.function, found.message), found.site)
                 yield found if first == found.site else replace(found, site=first, source=found.site)
             else:

@@ -313,3 +313,8 @@ def test_a_slot_a_part_and_an_example_are_no_secrets(path, text):
 )
 def test_what_is_not_worth_reporting_is_still_masked(path, template, value):
     assert value not in redacted(template.replace("@", value), path)
+
+
+def test_a_host_in_the_pw_domain_is_no_password():
+    assert list(RULE.check(TextFile("blocklist", "shop.pw:8888/Kq72mZx9.txt\n"))) == []
+    assert list(RULE.check(TextFile("settings", f"shop.pw:{SECRET}\n"))) != []

@@ -99,3 +99,8 @@ def test_severity_follows_who_can_reach_it():
     branch = "- run: echo ${{ github.event.workflow_run.head_branch }}"
     assert severities("{workflow_run: {workflows: [ci]}}", branch) == ["critical"]
     assert severities("{workflow_run: {branches: [main]}}", branch) == []
+
+
+@pytest.mark.parametrize(("on", "count"), [("workflow_run", 1), ("workflow_call", 1), ("push", 0)])
+def test_another_runs_branch_is_empty_without_its_event(on, count):
+    assert len(found(workflow("- run: echo ${{ github.event.workflow_run.head_branch }}", on))) == count

@@ -77,7 +77,8 @@ def bound_values(text: str, lowered: str, is_code: bool) -> Iterator[Candidate]:
         # A connection string or a `${NAME:-default}` has names of its own. Any other value is read only once.
         nests = "quote" in match.groupdict() or re.match(r"\$\{\w{1,80}:[-=][^}]{0,200}\}", match["value"])
         inside_until = 0 if nests else match.end("value")
-        if not _spells(match["value"], name) and not _names_another(match["value"]):
+        is_an_address = name.endswith(".pw") and re.match(r"\d{2,5}(?:/|$)", match["value"])
+        if not is_an_address and not _spells(match["value"], name) and not _names_another(match["value"]):
             vague = words(name) in (["pass"], ["pw"], ["pwd"])
             yield Candidate(*match.span("value"), match["value"], kind, f"the value of `{name}`", vague)
 

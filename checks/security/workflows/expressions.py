@@ -28,7 +28,7 @@ _UNTRUSTED_IN_EVENT = (
     "pages.*.title",
     "forkee.description",
 )
-_UNTRUSTED = frozenset({"github.head_ref", *(f"github.event.{path}" for path in _UNTRUSTED_IN_EVENT)})
+UNTRUSTED = frozenset({"github.head_ref", *(f"github.event.{path}" for path in _UNTRUSTED_IN_EVENT)})
 
 
 class Context(NamedTuple):
@@ -39,8 +39,8 @@ class Context(NamedTuple):
 
     @property
     def is_untrusted(self) -> bool:
-        beneath = self.serialised and any(path.startswith(self.path + ".") for path in _UNTRUSTED)
-        return beneath or self.path in _UNTRUSTED
+        beneath = self.serialised and any(path.startswith(self.path + ".") for path in UNTRUSTED)
+        return beneath or self.path in UNTRUSTED
 
 
 def expressions(text: str) -> Iterator[re.Match[str]]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import yaml
 
-from .expressions import contexts, expressions
+from .expressions import UNTRUSTED, contexts, expressions
 
 _STRANGERS_WITH_RIGHTS = frozenset(
     {"issues", "issue_comment", "pull_request_target", "discussion", "discussion_comment", "workflow_run"}
@@ -132,7 +132,10 @@ def _names(node: yaml.Node | None) -> set[str]:
 
 
 def _fixed_contexts(events: yaml.Node | None) -> frozenset[str]:
-    """A filter that names the branches in full leaves a stranger no choice of name."""
+    """A filter that names the branches in full leaves a stranger no choice of name, and another event none."""
+    triggers = _names(events)
+    if triggers and triggers.isdisjoint({"workflow_run", "workflow_call"}):
+        return frozenset(path for path in UNTRUSTED if path.startswith("github.event.workflow_run."))
     branches = _entries(_entries(events).get("workflow_run")).get("branches")
     names = _names(branches)
     if names and not any("*" in name for name in names):
