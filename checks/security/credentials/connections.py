@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from base64 import b64decode
 from collections.abc import Iterator
-from urllib.parse import unquote
 
 from .candidate import Candidate, Kind, occurrences
 
@@ -40,6 +39,8 @@ def _in_urls(text: str) -> Iterator[Candidate]:
     for match in re.finditer(_USER_INFO, text) if "@" in text and "://" in text else ():
         # The password that equals the user's name is an image's default, as in `guest:guest`.
         sample = match["value"] == match["user"] or re.search(_SAMPLE_HOST, match["host"])
+        from urllib.parse import unquote  # Slow to import, and most changes hold no such address.
+
         value = "" if sample and len(match["value"]) < 12 else unquote(match["value"])
         local = bool(sample or re.match(_LOCAL_HOST, match["host"]))
         yield Candidate(*match.span("value"), value, Kind.PASSWORD, "the password in a URL", local)
