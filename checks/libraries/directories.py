@@ -5,7 +5,6 @@ from __future__ import annotations
 from review_agent.rule.tables import NOTHING, Call, Library, Sink, Value, merge
 
 _CODE_OPERATORS = ("$where", "$function", "$accumulator")
-_STRUCTURED = ("json", "data", "media", "body", "json_body", "get_json", "get_media")
 
 
 def _is_filter(call: Call) -> bool:
@@ -14,18 +13,14 @@ def _is_filter(call: Call) -> bool:
 
 
 def _mongo_filter(call: Call) -> Value | None:
-    """What can carry an operator: script text, and JSON, whose values may be objects. A form's values are strings."""
+    """What can carry an operator: script text, which counts as built, and values that may be objects."""
     query = call.argument(0, "filter") or NOTHING
     if query.type != "dict" and not (call.method.endswith(("_one", "_many")) or call.name.startswith("pymongo")):
         return None
     script = [origin for key in _CODE_OPERATORS for origin in (query.items or {}).get(key, NOTHING).origins]
-    exposed = [origin._replace(facts=origin.facts - {"nosql"}) if origin.built else origin for origin in script]
+    exposed = [it._replace(facts=it.facts - {"nosql"}) if it.built else it._replace(built=it.place) for it in script]
     structured = [
-        origin
-        for part in (query, *query.contents())
-        if part.type in (None, "dict")
-        for origin in part.origins
-        if origin.name.startswith("$") or origin.name.partition(".")[0].endswith(_STRUCTURED)
+        origin for part in (query, *query.contents()) if part.type in (None, "dict") for origin in part.origins
     ]
     return Value(merge(exposed, structured))
 

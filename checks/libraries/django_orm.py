@@ -93,6 +93,7 @@ def _attribute(frame: Frame, value: Value, name: str, node: ast.expr) -> Value |
         return None
     if not isinstance(type_, Instance):
         return manager_of(frame, model, name, node, model.name)
+    frame.note_read(value, name)
     if name in ("save", "delete") and not frame.project.class_member(model, name):
         return Value(value.origins, Saving(model.name))
     state = type_.state if isinstance(type_.state, Loaded) else None

@@ -98,6 +98,8 @@ class QuerySet(Modelled):
         model = self.model if self.has_rows else None
         if model and how == "iterate" and not (self.is_cached or self.is_filtered or self.lazy):
             frame.emit("whole-table", node, value, detail=partial(_is_column, frame.project, model))
+        if how == "contains":
+            return None
         if how == "list":
             orm = "cached" if self.is_cached else "django"
             return Value(value.origins, Fetched(orm, self.state.place, model, self.state))

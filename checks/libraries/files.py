@@ -96,6 +96,13 @@ def _trusts_members(call: Call) -> bool:
     return call.omits(1, "members") and (chosen is None or chosen.text == "fully_trusted")
 
 
+def _archive(frame: Frame, call: Call) -> Value | None:
+    """Whoever uploads an archive chooses its members' names."""
+    upload = call.argument(0, "file", "fileobj") or NOTHING
+    is_upload = upload.is_remote and upload.type not in ("str", "pathlib.Path") and not _writes(call)
+    return Value(derive(upload.origins, "members"), "zipfile.ZipFile") if is_upload else None
+
+
 _OPEN = "builtins.open {io,codecs,gzip,bz2,lzma}.open"
 FILES = Library(
     modules="os pathlib shutil tempfile glob",
@@ -158,6 +165,7 @@ FILES = Library(
 ARCHIVES = Library(
     modules="tarfile zipfile",
     returns={"tarfile.open tarfile.TarFile.open": "tarfile.TarFile"},
+    calls={"zipfile.ZipFile": _archive},
     reads="tarfile.{open,TarFile,TarFile.open} zipfile.ZipFile",
     sinks=(
         Sink("path", "zipfile.ZipFile.write tarfile.TarFile.add", "0 filename name"),

@@ -1,10 +1,16 @@
 """Flask, Quart and Werkzeug."""
 
-from review_agent.rule.tables import Handler, Library, Sink
+from review_agent.rule.tables import Call, Handler, Library, Sink
 
 from .responses import html_body
 
 _ROUTES = "route,get,post,put,patch,delete"
+
+
+def _saves_an_upload(call: Call) -> bool:
+    is_named_by_it = any(origin.name.endswith(".filename") for origin in call.first.origins)
+    return is_named_by_it or bool(call.receiver and call.receiver.is_remote)
+
 
 FLASK = Library(
     modules="flask quart werkzeug flask_restful flask_restx flask_appbuilder",
@@ -45,7 +51,7 @@ FLASK = Library(
             "path",
             "*.save",
             "0 dst",
-            lambda call: bool(call.receiver and call.receiver.is_remote),
+            _saves_an_upload,
             "Put the name through `werkzeug.utils.secure_filename`.",
         ),
         Sink("redirect", "flask.redirect", "0 location"),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+
 from review_agent.rule.tables import Call, Library, Sink, last_name
 
 _VERBS = "get,post,put,patch,delete,head,options"
@@ -24,7 +26,19 @@ def _never_times_out(call: Call) -> bool:
 
 def _is_foreign(call: Call) -> bool:
     """Whether the session comes from elsewhere, where an adapter may have given it a timeout."""
-    return call.receiver is not None and not all("@" in origin.name for origin in call.receiver.origins)
+    names = [origin.name for origin in call.receiver.origins] if call.receiver else []
+    return not all("@" in name or name.startswith("self.") for name in names)
+
+
+def _is_a_kept_client(call: Call) -> bool:
+    """An asynchronous client that the application keeps, known by its name and by being given a URL."""
+    holder = last_name(getattr(call.node.func, "value", call.node)).lower()
+    is_client = holder in ("session", "client", "http") or holder.startswith("http")
+    return (
+        is_client
+        and call.awaited
+        and any("url" in last_name(it) or "'url'" in ast.unparse(it) for it in call.node.args[:1])
+    )
 
 
 def _asks_a_model(call: Call) -> bool:
@@ -56,6 +70,7 @@ CLIENTS = Library(
             f"{_REQUESTS_ANY} {_HTTPX_ANY} {_ASYNC_ANY} urllib3.PoolManager.{{request,urlopen}} urllib3.request",
             "1 url",
         ),
+        Sink("url", f"*.{{{_VERBS}}}", "0 url", _is_a_kept_client),
         Sink("url", "http.client.{HTTPConnection,HTTPSConnection}", "0 host"),
         Sink(
             "tls",

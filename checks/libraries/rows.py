@@ -142,8 +142,8 @@ class Fetched(Modelled):
 
     def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
         if how == "contains" and self.orm != "cached":
-            frame.emit("scan", node, Value(value.origins, "list", size=Size.GROWS), detail="")
-        elif how in ("len", "truth") or (how == "subscript" and _takes_first(node)) or _takes_a_few(node, how):
+            return Value(value.origins, "list", size=Size.GROWS)
+        if how in ("len", "truth") or (how == "subscript" and _takes_first(node)) or _takes_a_few(node, how):
             frame.emit("waste", node, value, detail=Waste(self.orm, how, self.place))
         if how in ("iterate", "subscript"):
             return row_of(self.model, self.state if how == "iterate" else None, derive(value.origins, "[]"))

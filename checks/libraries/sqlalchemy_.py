@@ -224,7 +224,11 @@ def _get(frame: Frame, call: Call) -> Value | None:
 
 
 def _commit(frame: Frame, call: Call) -> Value | None:
-    if not call.awaited:
+    if not call.name and not last_name(getattr(call.node.func, "value", call.node)).endswith("session"):
+        return None
+    if call.method == "commit":
+        frame.emit("commit", call.node, NOTHING, call)
+    if not call.awaited and call.name.startswith(_SESSION):
         frame.emit("blocking", call.node, NOTHING, sink=_BLOCKS)
     return NOTHING
 
@@ -248,6 +252,7 @@ def _attribute(frame: Frame, value: Value, name: str, node: ast.expr) -> Value |
     if not isinstance(type_, Instance):
         is_mapped_name = declaration(frame.project, model, name) or not frame.project.class_member(model, name)
         return Value(type=Attribute(name)) if is_mapped_name and frame.callee is not node else None
+    frame.note_read(value, name)
     state = type_.state if isinstance(type_.state, Loaded) else None
     if state is None and not frame.project.class_member(model, name) and frame.callee_owner is not node:
         return None
@@ -318,7 +323,7 @@ SQLALCHEMY = Library(
         f"{_SESSION}.query *.query": _query,
         f"{{{_SESSION},sqlalchemy.ext.asyncio.AsyncSession,*}}.{{{_RUNS}}}": _execute,
         f"{{{_SESSION},sqlalchemy.ext.asyncio.AsyncSession,*}}.get": _get,
-        f"{_SESSION}.{{commit,flush,refresh}}": _commit,
+        f"{_SESSION}.{{commit,flush,refresh}} {{sqlalchemy.ext.asyncio.AsyncSession,*}}.commit": _commit,
         "{sqlalchemy.orm,*}.{" + ",".join(sorted(_OPTIONS)) + "}": lambda frame, call: Options().method(frame, call),
     },
     attribute=_attribute,

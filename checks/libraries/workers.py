@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Sequence
 
-from review_agent.rule.tables import NOTHING, Call, Frame, Library, Routine, Value, call_value
+from review_agent.rule.tables import NOTHING, Call, Frame, Library, Modelled, Routine, Value, call_value, record
 
 
 def _elsewhere(frame: Frame, call: Call, function: Value, arguments: Sequence[Value]) -> Value | None:
@@ -27,6 +28,22 @@ def _thread(frame: Frame, call: Call) -> Value | None:
     return None if "kwargs" in call.keywords else _elsewhere(frame, call, target, arguments.contents())
 
 
+@record
+class Delay(Modelled):
+    """A Celery task's `delay`."""
+
+    task: Routine
+
+    def method(self, frame: Frame, call: Call) -> Value | None:
+        is_bound = "bind=True" in "".join(map(ast.unparse, getattr(self.task.node, "decorator_list", ())))
+        arguments = [NOTHING, *call.arguments] if is_bound else call.arguments
+        return None if call.keywords else _elsewhere(frame, call, Value(type=self.task), arguments)
+
+
+def _attribute(frame: Frame, value: Value, name: str, node: ast.expr) -> Value | None:
+    return Value(type=Delay(value.type)) if name == "delay" and isinstance(value.type, Routine) else None
+
+
 WORKERS = Library(
     modules="asyncio threading multiprocessing",
     calls={
@@ -34,4 +51,5 @@ WORKERS = Library(
         "*.{submit,add_task,run_in_executor}": _submit,
         "threading.Thread multiprocessing.Process": _thread,
     },
+    attribute=_attribute,
 )

@@ -62,7 +62,7 @@ class InvariantWork(FlowRule):
         loop, at = enclosing.loop, enclosing.at.node
         if not isinstance(at, ast.Call) or last_name(loop.place.node) == "range" or enclosing.at != event.entry:
             return
-        changed = changed_in(loop)
+        changed = set() if _reads_a_fixed_file(event) else changed_in(loop)
         if any(dotted(node) in changed for node in ast.walk(at) if dotted(node)) or _may_change_the_answer(loop, at):
             return
         if event.chain and (_is_kept(event) or "__init__" in event.chain[0].note):
@@ -74,6 +74,15 @@ class InvariantWork(FlowRule):
         yield Detection(
             self.id, self.severity, enclosing.at.site(), message, trace=trace_from(enclosing, event, f"the {what} runs")
         )
+
+
+def _reads_a_fixed_file(event: Event) -> bool:
+    """Whether helpers read a file of a constant name on every call, whatever they are given."""
+    if not (event.chain and event.call and event.call.first.string and event.sink and event.sink.detail == "file read"):
+        return False
+    places = [*(place for place, _ in event.chain[1:]), event.place]
+    steps = (it for place in places if place.function for it in statements(place.function.node))
+    return not any(isinstance(it, ast.If | ast.Try) for it in steps)
 
 
 def _is_kept(event: Event) -> bool:

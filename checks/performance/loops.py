@@ -21,7 +21,9 @@ from review_agent.rule import (
 )
 
 _VIEWS = frozenset({"range", "enumerate", "items", "keys", "values", "sorted", "list", "reversed", "zip"})
-_NOT_PER_ITEM = regex(r"batch|chunk|retr(?:y|ies)|attempt|tries|pages|paginat|partition|shard|window", re.IGNORECASE)
+_NOT_PER_ITEM = regex(
+    r"batch|chunk|retr(?:y|ies)|attempt|(?<![a-z])tries|pages|paginat|partition|shard|window", re.IGNORECASE
+)
 _WHOLE_FILE = regex(r"file@[^.]*(?:\.(?:read\w{0,5}|split\w{0,5}|\(\))){0,4}")
 _OF_THE_PROGRAM = regex(
     r"(?:^|_)(?:models|tables|fields|columns|apps|aliases|databases|classes|statements|headers|attrs|attributes|properties"

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from review_agent.rule import (
@@ -8,6 +9,7 @@ from review_agent.rule import (
     FlowRule,
     Mend,
     Severity,
+    dotted,
     regex,
 )
 
@@ -69,4 +71,7 @@ def _may_have_a_default(event: Event) -> bool:
     text = event.place.module.text
     is_session = event.call is not None and event.call.name.startswith("requests.Session.")
     is_plain = _MAKES_A_SESSION.search(text) and _IMPORTS_THE_REAL_ONE.search(text)
+    holder = dotted(getattr(event.call.node.func, "value", event.call.node)) if event.call else ""
+    if holder.startswith("self."):
+        is_plain = is_plain and re.search(rf"{re.escape(holder)} = (?:requests\.)?[Ss]ession\(\)", text)
     return is_session and (not is_plain or bool(_SETS_A_DEFAULT.search(text)))

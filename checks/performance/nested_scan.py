@@ -20,6 +20,7 @@ from .loops import (
     is_made_in,
     is_part_of_a_record,
     is_per_item,
+    is_short_by_name,
     item_name,
     runs_over_a_parameter,
     runs_over_data,
@@ -40,7 +41,7 @@ class NestedScan(FlowRule):
     cwe = (407,)
     summary = "Two collections are joined by comparing every pair"
     advice = "Group the inner collection by its key in a dictionary before the loop."
-    events = ("compare",)
+    events = ("compare", "match")
     fires = (
         """
         def pair(users, orders):
@@ -64,9 +65,11 @@ class NestedScan(FlowRule):
         over = inner.loop.over
         if over is None or not is_per_item(inner.loop) or last_name(inner.loop.place.node) == "range":
             return
-        if any(outer.loop.varies(Value(over.origins)) for outer in outers):
+        left, right, *given = event.value.contents()
+        if given and (len(event.chain) > 1 or not _is_a_whole_input(given[0])):
             return
-        left, right = event.value.contents()
+        if any(outer.loop.varies(given[0] if given else Value(over.origins)) for outer in outers):
+            return
         for outer in reversed(outers):
             joins = any(
                 inner.loop.varies(first) and outer.loop.varies(second) and not inner.loop.varies(second)
@@ -79,6 +82,13 @@ class NestedScan(FlowRule):
                 trace = without_repeats([*steps, event.place.step("every pair is compared")])
                 yield Detection(self.id, self.severity, event.place.site(), message, trace=trace)
                 return
+
+
+def _is_a_whole_input(given: Value) -> bool:
+    """Whether what a searching helper is handed is rows, remote input or its caller's own parameter."""
+    names = [it.name for it in given.origins if it.kind == "parameter" and "." not in it.name]
+    is_rows = any(origin.name.startswith("rows@") for origin in given.origins)
+    return is_rows or given.is_remote or any(not is_short_by_name(name) and name != "self" for name in names)
 
 
 def _are_long(outer: Loop, inner: Loop) -> bool:

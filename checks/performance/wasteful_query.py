@@ -123,6 +123,10 @@ def _is_used_once(event: Event, subject: ast.AST, query: Place) -> bool:
         if subject.id in map(dotted, targets_of(it)) and isinstance(it, ast.Assign)
     ]
     own = {node for statement in narrowings for node in ast.walk(statement)}
+    if isinstance(event.place.node, ast.Subscript):
+        # `rows[0] if rows else None` is what `first()` does.
+        tests = (it.test for it in ast.walk(event.function.node) if isinstance(it, ast.If | ast.IfExp))
+        own |= {getattr(test, "operand", test) for test in tests}
     return all(node is subject or node in own for node in reads)
 
 

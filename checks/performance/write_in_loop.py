@@ -18,7 +18,7 @@ from review_agent.rule import (
 )
 
 from .examples import BOOKS
-from .loops import follows_rows, follows_the_input, item_name, trace_from, varying_loop
+from .loops import follows_rows, follows_the_input, is_per_item, item_name, trace_from, varying_loop
 from .passes import is_off_the_usual_path
 
 _BULK = {
@@ -29,6 +29,7 @@ _BULK = {
     "add": "Pass all the objects to one `add(*objects)`.",
     "execute": "Collect the parameters and call `executemany` once.",
 }
+_SESSION_WORK = frozenset({"add", "delete", "merge", "commit", "flush", "refresh", "append"})
 
 
 class WriteInLoop(FlowRule):
@@ -44,7 +45,7 @@ class WriteInLoop(FlowRule):
     cwe = (1073,)
     summary = "A loop writes one row at a time"
     advice = "Collect the rows and write them with one bulk statement, such as `executemany`."
-    events = ("write", "query", "blocking")
+    events = ("write", "commit", "query", "blocking")
     fires = (
         BOOKS
         + """
@@ -69,6 +70,12 @@ class WriteInLoop(FlowRule):
         for event in events:
             if event.kind == "write" and event.loops and costs[event.loops[-1].loop.node] == 1:
                 yield from self.check(event)
+            elif event.kind == "commit" and event.loops and _commits_each_item(event, event.loops[-1]):
+                enclosing = event.loops[-1]
+                message, advice = f"One commit per {item_name(enclosing.loop)}", "Commit once, after the loop."
+                trace = trace_from(enclosing, event, "the session commits")
+                if costs[enclosing.loop.node] == 0:
+                    yield Detection(self.id, self.severity, enclosing.at.site(), message, advice, trace=trace)
 
     def check(self, event: Event) -> Iterator[Detection]:
         enclosing = varying_loop(event)
@@ -87,6 +94,21 @@ class WriteInLoop(FlowRule):
                 trace_from(enclosing, event, "a row is written"),
             )
             yield Detection(self.id, self.severity, enclosing.at.site(), message, advice, trace=trace)
+
+
+def _commits_each_item(event: Event, enclosing: Enclosing) -> bool:
+    """Whether a pass only fills in a row and commits. Around any other work, a commit keeps what has been done."""
+    loop = enclosing.loop
+    if not is_per_item(loop) or _is_over_a_handful(loop) or is_off_the_usual_path(event, enclosing):
+        return False
+    helper = [event.function.node] if event.function and enclosing.at != event.place else []
+    steps = [it for block in (loop.node, *helper) for it in statements(block)]
+    calls = [
+        it.value.value if isinstance(it.value, ast.Await) else it.value for it in steps if isinstance(it, ast.Expr)
+    ]
+    others = [it for it in calls if isinstance(it, ast.Call) and it is not enclosing.at.node]
+    is_straight = all(isinstance(it, ast.Expr | ast.Assign | ast.AugAssign | ast.Return) for it in steps)
+    return is_straight and len(event.chain) <= 1 and all(last_name(it) in _SESSION_WORK for it in others)
 
 
 def _is_over_a_handful(loop: Loop) -> bool:
@@ -122,7 +144,7 @@ def _sets_unknown_fields(loop: Loop) -> bool:
 
 
 def _costs(event: Event) -> bool:
-    return event.kind != "blocking" or (event.sink is not None and event.sink.detail != "database")
+    return event.kind in ("write", "query") or (event.sink is not None and event.sink.detail != "database")
 
 
 def _is_bare(event: Event, enclosing: Enclosing) -> bool:

@@ -16,6 +16,8 @@ from review_agent.rule import (
 
 from .deployment import is_for_production
 
+_ON_BY_DEFAULT = regex(r"(?i)\('\w{0,40}DEBUG', (?:default=)?'?(?:true|1|yes|on)\b")
+_TURNS_IT_ROUND = regex(r"(?i)^not |== '(?:false|0)'|!= '(?:true|1)'")
 _OVERRIDDEN = regex(r"settings/_?(?:base|common|defaults?)\.py$")
 
 
@@ -66,6 +68,17 @@ class DebugMode(FlowRule):
                 yield found if is_exposed else replace(found, severity=Severity.MEDIUM)
         elif event.value.constant is True and _is_the_switch(event) and is_for_production(event):
             yield replace(self.found(event, "Debug mode is always on"), severity=Severity.MEDIUM)
+        elif _is_on_by_default(event) and _is_the_switch(event) and is_for_production(event):
+            found = self.found(event, "Debug mode is on unless the environment turns it off")
+            yield replace(found, severity=Severity.MEDIUM)
+
+
+def _is_on_by_default(event: Event) -> bool:
+    value = getattr(event.place.node, "value", None)
+    if value is None or last_name(event.detail).lower() != "debug":
+        return False
+    code = ast.unparse(value)
+    return _ON_BY_DEFAULT.search(code) is not None and not _TURNS_IT_ROUND.search(code)
 
 
 def _is_the_switch(event: Event) -> bool:

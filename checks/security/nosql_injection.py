@@ -2,8 +2,11 @@ from __future__ import annotations
 
 from review_agent.rule import (
     InjectionRule,
+    Origin,
     Severity,
 )
+
+_STRUCTURED = ("json", "data", "media", "body", "json_body", "get_json", "get_media")
 
 
 class NosqlInjection(InjectionRule):
@@ -40,3 +43,7 @@ class NosqlInjection(InjectionRule):
             return db.users.find_one({"name": str(request.get_json()["name"])})
         """,
     )
+
+    def fears(self, origin: Origin) -> bool:
+        """JSON's values may be objects, and a form's are strings."""
+        return origin.built is not None or origin.name.partition(".")[0].endswith(_STRUCTURED)

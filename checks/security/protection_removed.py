@@ -2,7 +2,8 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from review_agent.rule import (
     Detection,
@@ -12,6 +13,7 @@ from review_agent.rule import (
     Severity,
     Site,
     Standing,
+    dotted,
     last_name,
     regex,
 )
@@ -23,6 +25,7 @@ _PROTECTS = regex(
     re.IGNORECASE,
 )
 _OPENS = regex(r"AllowAny|not_required|unauthenticated|^permission_classes$", re.IGNORECASE)
+_CSRF = (352,)
 _EXEMPT = regex(r"csrf[._]exempt|bypass_csrf")
 _INLINE = regex(r"is_authenticated|has_perm|is_staff|is_superuser|PermissionDenied|check_perm|authed$|is_admin")
 
@@ -30,7 +33,9 @@ _INLINE = regex(r"is_authenticated|has_perm|is_staff|is_superuser|PermissionDeni
 class ProtectionRemoved(FlowRule):
     """A view that loses its login, permission or CSRF check still passes its tests, and now serves anyone.
 
-    Swapping one protection for another is not reported.
+    So do all the views behind a router that loses its dependency, or in a site that loses its CSRF middleware or its
+    default permission. Swapping one protection for another, or moving it to a base class, a blueprint or a router, is
+    not reported.
     """
 
     id = "protection-removed"
@@ -39,7 +44,7 @@ class ProtectionRemoved(FlowRule):
     cwe = (306, 862)
     summary = "A view loses its authentication or CSRF protection"
     advice = "Put the protection back, or say in a suppression why the view is safe without it."
-    events = ("define",)
+    events = ("define", "guard", "store")
     fires = (
         {
             "base/views.py": """
@@ -77,6 +82,44 @@ class ProtectionRemoved(FlowRule):
         },
     )
 
+    def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
+        covers = {it.place: it.detail for it in events if it.kind == "guard" and _is_a_guard(it.detail)}
+        for event in events:
+            if event.kind == "store":
+                yield from self._check_setting(event)
+            elif event.kind == "define":
+                for found in self.check(event):
+                    if event.place not in covers or found.cwe == _CSRF:
+                        yield found
+                    elif last_name(covers[event.place]) != "APIRouter":  # A router answers for all its views.
+                        yield replace(found, standing=Standing.GUARDED)
+
+    def _check_setting(self, event: Event) -> Iterator[Detection]:
+        name, value = last_name(event.detail), getattr(event.place.node, "value", None)
+        if event.function or value is None or not isinstance(event.place.node, ast.Assign):
+            return
+        if name == "MIDDLEWARE" and isinstance(value, ast.List | ast.Tuple):
+            yield self._state(event, name, "CSRF protection", "csrf" in ast.unparse(value).lower(), _CSRF)
+        elif name == "REST_FRAMEWORK" and isinstance(value, ast.Dict):
+            classes = (event.value.items or {}).get("DEFAULT_PERMISSION_CLASSES")
+            if classes is None or classes.items:
+                holds = any(not _OPENS.search(it.text) for it in classes.contents()) if classes else False
+                yield self._state(event, name, "authentication", holds, self.cwe)
+        elif last_name(value) == "APIRouter":
+            uses = [it.node for it in event.place.module.functions if _is_routed_by(name, it.node)]
+            if _is_a_guard(value) or not all(map(_asks_who, uses)):
+                found = self._state(event, name, "authentication", _is_a_guard(value), self.cwe)
+                # Every file has its `router`, and one is not another that has moved.
+                site = replace(found.site, code=f"{found.site.code} {found.site.path}")
+                yield replace(found, site=site, source=site)
+
+    def _state(self, event: Event, name: str, protection: str, holds: bool, cwe: tuple[int, ...]) -> Detection:
+        line = event.place.node.lineno
+        site = Site(event.place.module.path, line, line, function=name, code=f"{protection} {name}")
+        standing = Standing.GUARDED if holds else Standing.UNGUARDED
+        message = f"`{name}` no longer has {protection}"
+        return Detection(self.id, self.severity, site, message, cwe=cwe, source=site, standing=standing)
+
     def check(self, event: Event) -> Iterator[Detection]:
         node = event.place.node
         assert isinstance(node, FunctionNode | ast.ClassDef)
@@ -89,15 +132,20 @@ class ProtectionRemoved(FlowRule):
         name = event.function.qualname if event.function else node.name
         for protection, holds, cwe in (
             ("authentication", is_protected, self.cwe),
-            ("CSRF protection", not is_exempt, (352,)),
+            ("CSRF protection", not is_exempt, _CSRF),
         ):
             if holds or protection != "authentication" or not _checks_inside(node):
-                site = Site(
-                    event.place.module.path, node.lineno, node.lineno, function=name, code=f"{protection} {name}"
-                )
-                standing = Standing.GUARDED if holds else Standing.UNGUARDED
-                message = f"`{name}` no longer has {protection}"
-                yield Detection(self.id, self.severity, site, message, cwe=cwe, source=site, standing=standing)
+                yield self._state(event, name, protection, holds, cwe)
+
+
+def _is_a_guard(node: ast.AST) -> bool:
+    if isinstance(node, FunctionNode | ast.ClassDef):
+        return _asks_who(node) or (not isinstance(node, ast.ClassDef) and _checks_inside(node))
+    return _names_a_protection([it.value for it in getattr(node, "keywords", ()) if it.arg == "dependencies"])
+
+
+def _is_routed_by(router: str, node: FunctionNode) -> bool:
+    return any(dotted(getattr(it, "func", it)).startswith(f"{router}.") for it in node.decorator_list)
 
 
 def _is_view(node: FunctionNode | ast.ClassDef) -> bool:
@@ -118,6 +166,10 @@ def _asks_who(node: FunctionNode | ast.ClassDef) -> bool:
         parts += [
             it.annotation for it in node.args.args if it.annotation and last_name(it.annotation).startswith("Current")
         ]
+    return _names_a_protection(parts)
+
+
+def _names_a_protection(parts: Sequence[ast.AST]) -> bool:
     names = (
         last_name(inner) for part in parts for inner in ast.walk(part) if isinstance(inner, ast.Name | ast.Attribute)
     )

@@ -3,21 +3,26 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from review_agent.rule import (
     Detection,
     Event,
     FlowRule,
     Severity,
+    Standing,
     last_name,
     regex,
     statements,
 )
 
+from .deployment import is_for_production
+
 _OPT_OUT = regex(
     r"verif|insecure|validate_?cert|check_?(?:cert|host)|trusted|self_?signed|ignore_?(?:ssl|tls|cert)", re.IGNORECASE
 )
 _FETCHES_A_CERTIFICATE = regex(r"(?:get|fetch|read)_\w{0,20}cert")
+_SWITCH = regex(r"(?i)^(?!\w{0,40}(?:no|skip|disable)_)\w{0,40}(?:verify_(?:ssl|tls|certs?)|(?:ssl|tls)_verify)$")
 _SERVER_SIGNS = ("CLIENT_AUTH", "PROTOCOL_TLS_SERVER")
 _CLIENT_SIGNS = ("SERVER_AUTH", "PROTOCOL_TLS_CLIENT", "create_default_context()")
 _CLIENTS = ("session", "client", "http", "web")
@@ -35,7 +40,7 @@ class VerificationOff(FlowRule):
     summary = "A server's certificate or host key is not verified"
     advice = "Leave verification on, and name a private authority's certificate if you use one."
     aliases = ("S501", "B501", "S323", "B323", "S507", "B507")
-    events = ("tls", "store")
+    events = ("tls", "store", "define")
     fires = (
         """
         import requests
@@ -75,8 +80,36 @@ class VerificationOff(FlowRule):
         )
 
     def check(self, event: Event) -> Iterator[Detection]:
+        for node, name, is_on in _switches(event):
+            # Only turning it off is reported, since what reads it is out of sight.
+            site = replace(event.place.module.site(node), code=name)
+            standing = Standing.GUARDED if is_on else Standing.UNGUARDED
+            yield Detection(self.id, self.severity, site, f"`{name}` is now off", source=site, standing=standing)
+        if event.kind == "define":
+            return
         if (event.sink or _switches_it_off(event)) and not _is_asked_for(event) and not _has_no_tls(event):
             yield self.found(event, event.sink.detail if event.sink else "Certificates are not verified")
+
+
+def _switches(event: Event) -> Iterator[tuple[ast.expr, str, bool]]:
+    """The settings and a constructor's defaults that are named for verification, and whether each is on."""
+    node = event.place.node
+    given: list[tuple[str, ast.expr | None]] = []
+    if isinstance(node, ast.FunctionDef) and node.name == "__init__":
+        given += zip([it.arg for it in node.args.args[::-1]], node.args.defaults[::-1], strict=False)
+        given += zip([it.arg for it in node.args.kwonlyargs], node.args.kw_defaults, strict=True)
+    elif isinstance(node, ast.Assign | ast.AnnAssign) and event.function is None and _is_a_setting(event):
+        given.append((last_name(event.detail), node.value))
+    for name, value in given:
+        is_passed_on = name == "verify" and "verify=self." in event.place.module.text
+        if isinstance(value, ast.Constant) and isinstance(value.value, bool) and (is_passed_on or _SWITCH.search(name)):
+            yield value, name, value.value
+
+
+def _is_a_setting(event: Event) -> bool:
+    """One that a framework hands out. A constant that is imported is followed to its use."""
+    text = event.place.module.text
+    return ("BaseSettings" in text or "INSTALLED_APPS" in text) and is_for_production(event)
 
 
 def _has_no_tls(event: Event) -> bool:

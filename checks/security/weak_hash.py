@@ -109,6 +109,9 @@ def _is_beside_a_slow_hash(event: Event) -> bool:
 
 def _may_be_given_a_password(event: Event) -> bool:
     """Whether its data came from one, or it is fed later in a function that handles one."""
+    if event.chain:
+        names = (origin.name.rpartition(".")[2] for origin in event.value.all_origins() if origin.built is None)
+        return len(event.chain) == 1 and any(set(words(name)[-1:]) & PASSWORDS for name in names)
     given = event.call.first.all_origins() if event.call else ()
     if given:
         return any(set(words(origin.name)) & PASSWORDS for origin in given)

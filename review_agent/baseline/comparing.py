@@ -23,7 +23,7 @@ def compare(
     base = [each for each in base if each.standing is not Standing.UNGUARDED or _subject(each) in ordinary]
     by_rule: dict[tuple[str, bool], tuple[Places, Places]] = defaultdict(lambda: ([], []))
     for side, (detections, place) in enumerate(((base, lines.base), (head, lines.head))):
-        for defect in group(detections):
+        for defect in group(_without_cleared(detections)):
             by_rule[defect.rule, bool(defect.routes[0].measures)][side].append(place(defect, defect.site))
     result = Comparison()
     for (rule, measured), (old, new) in by_rule.items():
@@ -32,6 +32,18 @@ def compare(
         else:
             _compare_rule(old, new, lines, rule in literal, result)
     return result
+
+
+def _without_cleared(detections: Sequence[Detection]) -> list[Detection]:
+    """Where a caller checks what it passes, checking is the callers' job. One that does not is a route of its own."""
+    checked = {
+        (it.rule, it.site)
+        for it in detections
+        if it.standing is Standing.GUARDED
+        and it.source
+        and (it.source.path, it.source.function) != (it.site.path, it.site.function)
+    }
+    return [it for it in detections if not (it.awaits_callers and (it.rule, it.site) in checked)]
 
 
 def _subject(detection: Detection) -> tuple[str, str, str]:
@@ -48,6 +60,9 @@ def _compare_rule(base: Places, head: Places, lines: LineMap, literal: bool, res
         partner = old.item if old else None
         fresh = new_routes(partner, defect, lines) if partner else routes
         fresh = [route for route in fresh if not orphans.claim(route)]
+        if any(route not in fresh for route in routes):
+            # A helper that is drawn out of an old route has parameters, which add nothing to it.
+            fresh = [route for route in fresh if not route.awaits_callers]
         if fresh:
             result.new.append(Outcome(defect, fresh, partner))
         elif routes:

@@ -39,4 +39,8 @@ def conclude(workspace: Workspace, step: Step, found: Detected) -> Results:
 def _is_proven(rule: Rule, suspected: Defect, new: Sequence[Outcome]) -> bool:
     site, provers = suspected.site, rule.yields_to if isinstance(rule, ChangeRule) else ()
     steps = (step for it in new if it.defect.rule in provers for route in it.routes for step in route.trace)
-    return any(step.path == site.path and site.line <= step.line <= site.end_line for step in steps)
+    if any(step.path == site.path and site.line <= step.line <= site.end_line for step in steps):
+        return True
+    # What a helper returns is placed at the call, which names it.
+    helper = site.function.rpartition(".")[2]
+    return any(helper in it.defect.site.code.split() for it in new if it.defect.rule in provers)

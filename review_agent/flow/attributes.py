@@ -10,7 +10,7 @@ from review_agent.flow.containers import part_of
 from review_agent.flow.definitions import annotated, field_value, symbol_value
 from review_agent.flow.frame import Frame
 from review_agent.flow.handlers import has_fixed_route, request_type, restricts_text
-from review_agent.flow.origins import PARAMETER, REMOTE, Origin, derive
+from review_agent.flow.origins import REMOTE, Origin, derive
 from review_agent.flow.values import COLLECTIONS, NOTHING, Instance, Modelled, Routine, Value
 from review_agent.semantic.module import Class, Function
 from review_agent.semantic.project import Package, Variable
@@ -36,8 +36,8 @@ def attribute(frame: Frame, value: Value, name: str, node: ast.expr, call_proper
         return NOTHING if symbol is None and name.startswith("__") else symbol_value(frame, symbol, node)
     if isinstance(type_, Modelled):
         return type_.attribute(frame, value, name, node) or Value(derive(value.origins, name))
-    if frame.is_root and type_ is None and any(origin.kind == PARAMETER for origin in value.origins):
-        frame.reads.add(name)
+    if type_ is None:
+        frame.note_read(value, name)
     for model in frame.knowledge.attribute_models:
         if found := model(frame, value, name, node):
             return found

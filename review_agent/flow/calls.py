@@ -28,6 +28,7 @@ from review_agent.flow.values import (
     bounded,
     join_all,
     made_safe,
+    origins_of,
 )
 from review_agent.semantic.module import Class, Function
 from review_agent.semantic.scope import dotted, last_name
@@ -209,6 +210,8 @@ def _construct(frame: Frame, call: Call, class_: Class) -> Value:
     bindings = frame.project.scope(class_.node).bindings
     declared = [name for name, found in bindings.items() if isinstance(found[0], ast.AnnAssign)]
     fields = {**dict(zip(declared, call.arguments, strict=False)), **call.keywords}
+    if any(value.origins for name, value in call.keywords.items() if "pass" in name):
+        frame.emit("construct", call.node, Value(origins_of(call.keywords.values())), call, detail=class_)
     items: dict[Hashable, Value] = {f".{name}": bounded(value) for name, value in fields.items()}
     call.receiver = None
     return Value(

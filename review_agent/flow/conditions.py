@@ -10,7 +10,7 @@ from typing import Any
 from review_agent.flow import facts
 from review_agent.flow.frame import Frame, evaluates, join_states
 from review_agent.flow.guards import if_all_listed, if_equal, membership, negated, tested, verdict
-from review_agent.flow.origins import Known, both, either
+from review_agent.flow.origins import SLOT, Known, both, either
 from review_agent.flow.values import NO_CONSTANT, NOTHING, Modelled, Size, Value, join_all, origins_of, refined
 from review_agent.semantic.scope import dotted, last_name
 
@@ -34,12 +34,17 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
     right, spelt = others[0], type(node.ops[0])
     kind = _OPPOSITES.get(spelt, spelt)
     frame.emit("compare", node, Value(items={0: left, 1: right}))
+    if kind is ast.Eq and frame.counts_costs and left.origins and right.origins:
+        _note_match(frame, node, left, right)
     origins = origins_of([left, right])
     if kind is ast.In:
-        if isinstance(right.type, Modelled):
+        searched = (
             right.type.used(frame, right, "contains", node.comparators[0])
-        elif right.type == "list":
-            frame.emit("scan", node, right, detail=dotted(node.comparators[0]))
+            if isinstance(right.type, Modelled)
+            else right
+        )
+        if searched and searched.type == "list":
+            frame.emit("scan", node, searched, detail=dotted(node.comparators[0]))
         elif frame.loops and right.type in ("set", "dict"):
             frame.emit("lookup", node, NOTHING)
         result = verdict(origins, *membership(left, right))
@@ -51,6 +56,13 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
         result = verdict(origins, if_equal(left, right) if kind in (ast.Eq, ast.Is) else None)
     result = result._replace(constant=_folded(kind, left, right))
     return result if kind is spelt else negated(result)
+
+
+def _note_match(frame: Frame, node: ast.Compare, left: Value, right: Value) -> None:
+    """Only the caller's loop shows whether a helper's search of its argument makes a nested scan."""
+    over = frame.loops[0].over if len(frame.loops) == 1 else None
+    if over and any(origin.kind == SLOT for origin in over.origins):
+        frame.emit("match", node, Value(items={0: left, 1: right, 2: Value(over.origins)}))
 
 
 def _compared_with_a_flag(test: Value, flag: Value) -> Value:

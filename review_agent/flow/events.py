@@ -14,7 +14,7 @@ from review_agent.semantic.module import Function
 if TYPE_CHECKING:
     from review_agent.flow.library import Sink
 
-COSTS = frozenset({"query", "write", "blocking", "fetch"})
+COSTS = frozenset({"query", "write", "commit", "blocking", "fetch", "match"})
 """Events that matter to every caller, whatever it passes."""
 LOCAL = frozenset(
     {
@@ -23,6 +23,7 @@ LOCAL = frozenset(
         "lookup",
         "store",
         "define",
+        "guard",
         "rebuild",
         "waste",
         "whole-table",

@@ -33,9 +33,10 @@ def outcomes_of(cases: Sequence[Case]) -> tuple[Known, Known] | None:
 
 
 def with_outcomes(joined: Value, cases: Sequence[Case]) -> Value:
-    """The join of the cases, and of each part of a pair such as `(is_valid, reason)`."""
-    items = joined.items
-    if joined.type == "tuple" and items and all(it.items and it.items.keys() == items.keys() for it, _ in cases):
-        parts = {key: [(it.items[key], known) for it, known in cases if it.items] for key in items}
-        items = {key: item._replace(outcomes=outcomes_of(parts[key])) for key, item in items.items()}
-    return joined._replace(items=items, outcomes=outcomes_of(cases))
+    """The join of the cases, and of each part of a result such as `(is_valid, reason)` or `{"ok": False}`."""
+    items = dict(joined.items or {})
+    for key, item in items.items():
+        parts = [(it.items[key], known) for it, known in cases if it.items and key in it.items]
+        if len(parts) == len(cases) > 1:
+            items[key] = item._replace(outcomes=outcomes_of(parts))
+    return joined._replace(items=items or joined.items, outcomes=outcomes_of(cases))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from review_agent.flow.events import COSTS, LOCAL, Call, Enclosing, Event, Loop
 from review_agent.flow.flags import outcomes_of, settled_truth
-from review_agent.flow.origins import UNKNOWN, Known, Located, Origin, Place, both, either
+from review_agent.flow.origins import PARAMETER, UNKNOWN, Known, Located, Origin, Place, both, either
 from review_agent.flow.values import Value, join, refined
 from review_agent.model.records import mutable
 from review_agent.semantic.module import Class, Function, Module
@@ -136,6 +136,10 @@ class Frame:
 
     def learn(self, learnt: Known) -> None:
         self.state.known = both(self.state.known, learnt)
+
+    def note_read(self, holder: Value, name: str) -> None:
+        if self.is_root and any(origin.kind == PARAMETER for origin in holder.origins):
+            self.reads.add(name)
 
     def imports(self, *libraries: str) -> bool:
         return not self.project.libraries_of(self.module).isdisjoint(libraries)

@@ -18,6 +18,8 @@ from review_agent.semantic.scope import last_name
 
 _PLACEHOLDER = regex(r"<(?:(\w+)(?:\([^()<>]*\))?:)?(\w+)(?::([^<>]*))?>|\{(\w+)(?::([^{}]*))?\}")
 _LISTED = regex(r"""\bpath\(\s{0,40}["']([^"'\n]{0,200})["'],\s{0,40}([\w.]{1,200})""")
+_TAKES_ALL = regex(r"""["'][^"'(\n]{0,200}\(\.[*+]\)\$?["'], ?(\w{1,80})""")
+"""The handler of a pattern whose one group matches anything."""
 _TYPED_CONVERTERS = frozenset({"int", "float", "uuid", "any", "slug"})
 _SEGMENT = frozenset({"path", facts.UNROOTED})
 """One part of a URL's path holds no slash."""
@@ -105,6 +107,9 @@ def _remote_facts(
             if converter in _TYPED_CONVERTERS:
                 return facts.VALIDATED
             return _SEGMENT if converter in ("string", "str") else facts.NONE if converter == "path" else _MATCHED
+    owner = frame.owner.name if frame.owner else None
+    if style == "matched" and not _KEY_NAME.search(argument.arg) and owner in _TAKES_ALL.findall(frame.module.text):
+        return facts.NONE
     if style == "matched" or (style == "route" and not route.paths):
         return None if _KEY_NAME.search(argument.arg) or argument.arg in ("args", "kwargs") else _MATCHED
     if style == "route":

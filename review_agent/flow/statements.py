@@ -149,7 +149,7 @@ def _if(frame: Frame, node: ast.If) -> bool:
     frame.is_stopped = False
     then = otherwise = None
     if truth is not False:
-        frame.is_free = was_free or _fills_cache(node.test, node.body)
+        frame.is_free = was_free or _fills_cache(node.test, node.body) or _is_for_a_missing_argument(frame, node.test)
         then = branch(frame, start.copy(both(test.when(True), earlier)), node.body)
     if truth is not True:
         frame.is_free = was_free or _fills_cache(node.test, node.orelse)
@@ -176,6 +176,15 @@ def _treats_any_text(node: ast.If) -> bool:
     if not name or name not in map(dotted, only.value.args) or "escape" not in last_name(only.value):
         return False
     return ast.unparse(node.test).removeprefix(f"{name} and ") == f"isinstance({name}, str)"
+
+
+def _is_for_a_missing_argument(frame: Frame, test: ast.expr) -> bool:
+    """`if rows is None:` in a callee whose caller has passed something for `rows`."""
+    if frame.is_root or not (isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Is) and frame.function):
+        return False
+    name = dotted(test.left)
+    is_given = name in frame.function.parameters and name not in frame.rebound
+    return is_given and not frame.state.variables[name].is_constant
 
 
 def _fills_cache(test: ast.expr, block: Sequence[ast.stmt]) -> bool:

@@ -84,7 +84,7 @@ class Modelled:
 
     def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
         """`how` is `iterate` (give an element), `subscript` or `slice` (give the result), `list` (give the
-        list), `len`, `truth` or `contains`.
+        list), `contains` (give the list that is searched, if it is one), `len` or `truth`.
         """
         return None
 

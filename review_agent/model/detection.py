@@ -110,3 +110,5 @@ class Detection:
     measures: tuple[Measure, ...] = ()
     """If present, the detection is compared by these numbers and not by its presence."""
     mend: Mend | None = None
+    awaits_callers: bool = False
+    """It only suspects a parameter, and is withdrawn if callers are seen to check what they pass."""

@@ -22,11 +22,22 @@ def interface(function: Function, analysis: Analysis) -> Hashable:
     return (
         type(function.node).__name__,
         tuple(last_name(decorator) for decorator in function.node.decorator_list),
+        _switched_on(function),
         frozenset(map(_event, summary.events)),
         _value(summary.result),
         _known(summary.known),
         summary.returns,
     )
+
+
+def _switched_on(function: Function) -> frozenset[str]:
+    """A default such as `shell=True` acts in each caller that leaves it out."""
+    given = function.node.args
+    defaults = [
+        *zip(given.args[::-1], given.defaults[::-1], strict=False),
+        *zip(given.kwonlyargs, given.kw_defaults, strict=True),
+    ]
+    return frozenset(argument.arg for argument, default in defaults if getattr(default, "value", None) is True)
 
 
 def stored(analysis: Analysis) -> dict[str, Hashable]:

@@ -119,7 +119,9 @@ class InjectionRule(FlowRule):
                 yield self._route(event, origin, severity, message, origin.place.site())
             elif self.distrusts(event, origin) and is_worth_suspecting(origin):
                 message = f"{describe(origin)}, whose origin is not known, reaches {self.target}"
-                yield self._route(event, origin, Severity.MEDIUM, message, _where_built(origin, event.place))
+                route = self._route(event, origin, Severity.MEDIUM, message, _where_built(origin, event.place))
+                is_its_own = origin.kind == PARAMETER and "." not in origin.name and not event.chain
+                yield replace(route, awaits_callers=is_its_own)
             elif len(origin.trail) <= _LONGEST_UNGUARDED_TRAIL:
                 message = f"{describe(origin)} is no longer checked before it reaches {self.target}"
                 route = self._route(event, origin, Severity.MEDIUM, message, _named(origin))
