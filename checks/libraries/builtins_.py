@@ -170,8 +170,7 @@ def _is_instance(frame: Frame, call: Call) -> Value:
 
 
 def _text(frame: Frame, call: Call) -> Value:
-    value = call.first
-    as_text(frame, value, _node(call))
+    value = as_text(frame, call.first, call.node.args[0]) if call.node.args else call.first
     if call.method == "str" and value.is_constant and not isinstance(value.constant, bytes):
         return constant(str(value.constant))
     origins = tuple(origin.knowing(frozenset({"nosql"})) for origin in value.all_origins())

@@ -88,6 +88,7 @@ HASHES = Library(
 RANDOM = Library(
     modules="random uuid secrets",
     aliases={"random.Random": "random"},
+    returns={"random": "random"},
     trusted="""random.{random,randint,randrange,getrandbits,randbytes,uniform,normalvariate,gauss} uuid.{uuid1,uuid4}
         secrets.{token_hex,token_bytes,token_urlsafe,randbelow,randbits} os.urandom""",
     marks={

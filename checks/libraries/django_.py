@@ -1,6 +1,6 @@
 """Django and Django REST framework, apart from the ORM."""
 
-from review_agent.rule.tables import Call, Check, Frame, Handler, Library, Sink, Value, facts, knowing
+from review_agent.rule.tables import Call, Check, Frame, Handler, Library, Sink, Value, facts, knowing, origins_of
 
 from .responses import html_body
 
@@ -15,6 +15,11 @@ _FORMAT_HTML = 'Let `format_html("<b>{}</b>", value)` do the formatting, which e
 def _query_string(frame: Frame, call: Call) -> Value:
     """A `QueryDict` percent-encodes all that it holds."""
     return Value(knowing(call.origins(), facts.VALIDATED), "str")
+
+
+def _escaped_arguments(call: Call) -> Value:
+    """They are safe. Saying so shows the loss when `mark_safe` takes this call's place."""
+    return Value(knowing(origins_of(call.inputs()[1:]), facts.safe_for("html")))
 
 
 DJANGO = Library(
@@ -42,6 +47,7 @@ DJANGO = Library(
     sinks=(
         Sink("html", "django.http.HttpResponse{,BadRequest,NotFound,Forbidden}", html_body(0, "content")),
         Sink("html", "django.utils.safestring.mark_safe django.utils.html.format_html", advice=_FORMAT_HTML),
+        Sink("html", "django.utils.html.format_html", _escaped_arguments),
         Sink(
             "redirect",
             "django.shortcuts.redirect django.http.HttpResponse{Redirect,PermanentRedirect}",

@@ -119,7 +119,9 @@ def _follow(frame: Frame, row: Value, state: Loaded | None, relation: Relation, 
     lazy = None
     if state and not state.has(name) and not state.has(f"^{name}"):
         method = "select_related" if relation.is_joinable and not state.through_many else "prefetch_related"
-        lazy = LazyLoad(state, name, f'.{method}("{"__".join((*state.path, name))}")')
+        # The admin makes its own query, so there is none to add a call to.
+        mend = "" if state.orm == "admin" else f'.{method}("{"__".join((*state.path, name))}")'
+        lazy = LazyLoad(state, name, mend)
     if not relation.is_many:
         if lazy and first_read(frame, row, name):
             frame.emit("lazy-load", node, Value(row.origins), detail=lazy)

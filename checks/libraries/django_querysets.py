@@ -93,7 +93,7 @@ class QuerySet(Modelled):
         if how not in ("iterate", "subscript", "list", "len", "truth", "contains"):
             return None
         self._run(frame, value, node)
-        if not self.is_cached and how in ("len", "truth"):
+        if not self.is_cached and (how in ("len", "truth") or (how == "contains" and self.has_rows and self.model)):
             frame.emit("waste", node, value, detail=Waste("django", how, self.state.place))
         model = self.model if self.has_rows else None
         if model and how == "iterate" and not (self.is_cached or self.is_filtered or self.lazy):

@@ -103,4 +103,4 @@ def _respond(frame: Frame, definition: Function | Class) -> None:
         _read_rows(frame, schema, rows, declared, 0)
 
 
-PYDANTIC = Library(modules="pydantic", read_whole="from_attributes orm_mode", attribute=_attribute, definition=_respond)
+PYDANTIC = Library(modules="pydantic", read_whole="pydantic.BaseModel", attribute=_attribute, definition=_respond)

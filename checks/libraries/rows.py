@@ -161,7 +161,7 @@ def _takes_first(node: ast.expr) -> bool:
 
 def _takes_a_few(node: ast.expr, how: str) -> bool:
     upper = getattr(getattr(node, "slice", None), "upper", None)
-    return how == "slice" and isinstance(upper, ast.Constant)
+    return how == "slice" and upper is not None and not isinstance(upper, ast.UnaryOp)
 
 
 class _Index(NamedTuple):

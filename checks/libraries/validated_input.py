@@ -165,5 +165,6 @@ FORMS = Library(
         "marshmallow.Schema.load": _schema_load,
         "flask_{restful,restx}.reqparse.RequestParser.parse_args": _parsed_arguments,
     },
+    read_whole="django.forms.{Form,ModelForm} flask_wtf.FlaskForm marshmallow.Schema",
     definition=_hand_over_the_form,
 )

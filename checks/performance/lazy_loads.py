@@ -21,6 +21,8 @@ def detections_for(rule: Rule, reads: Sequence[tuple[Event, Enclosing]]) -> Iter
     query, calls = rows.place, "".join(load.mend for load in loads)
     where = f"{query.module.path}:{query.node.lineno}"
     advice = f"Add `{calls}` to the query at {where}." if calls else f"Load {listed} with the query at {where}."
+    if rows.orm == "admin":
+        advice = "Name foreign keys in `list_select_related`, and prefetch or annotate the rest in `get_queryset`."
     imports = tuple(dict.fromkeys(name for load in loads for name in load.imports))
     mend = Mend("eager-load", query.site(), calls, imports) if all(load.mend for load in loads) else None
     steps = [event.place.step(f"reading `{event.detail.name}` runs a query") for event, _ in reads]

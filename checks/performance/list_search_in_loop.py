@@ -34,7 +34,7 @@ from .loops import (
 
 _TAKES = frozenset({"pop", "popleft", "heappop", "popitem", "readline", "fetchone"})
 _PICKED = ("allowed", "excluded", "ignored", "required", "skipped", "supported", "enabled")
-_LABEL = regex(r"(?:^|_)(?:type|kind|prefix|suffix|category|field|column|col|param|attr)(?:_?name)?$")
+_LABEL = regex(r"(?:^|_)(?:type|kind|status|state|role|prefix|suffix|category|field|column|col|param|attr)(?:_?name)?$")
 """There are few different ones of these, however many things carry them."""
 
 
@@ -101,7 +101,9 @@ class ListSearchInLoop(FlowRule):
         if _is_a_choice(event.detail) or not (event.detail or value.size == Size.GROWS or _is_remade(event)):
             return
         # A helper's own list is new at each call. Only one that the loop hands it, or that its object keeps, is shared.
-        if enclosing and enclosing.at != event.place and not _is_shared(event):
+        is_its_objects = len(event.chain) == 1 and event.detail.startswith("self.") and event.kind == "scan"
+        is_in_a_helper = bool(enclosing and enclosing.at != event.place and not _is_shared(event))
+        if is_in_a_helper and not is_its_objects:
             return
         if enclosing is None or value.size <= Size.FEW or is_made_in(enclosing.loop, event.place, event.detail):
             return
@@ -114,7 +116,7 @@ class ListSearchInLoop(FlowRule):
             advice = "Make it a `collections.deque`, and use `popleft()` and `appendleft()`."
         elif event.kind == "scan":
             # Any other search is reported only if the change turned a set into this list.
-            standing = standing if _is_a_long_search(event, enclosing) else Standing.UNGUARDED
+            standing = standing if not is_in_a_helper and _is_a_long_search(event, enclosing) else Standing.UNGUARDED
             message = f"Each pass searches {name} from its start, so the loop is quadratic"
             advice = "Keep the elements in a set, or in a dictionary if their order or position matters."
         else:
@@ -140,6 +142,8 @@ def _is_remade(event: Event) -> bool:
 
 def _is_shared(event: Event) -> bool:
     parameters = event.function.parameters if event.function else []
+    if event.chain and event.chain[0].place.function is event.function:
+        return True  # A lambda, such as a sort's key, uses the lists around it.
     return len(event.chain) == 1 and event.value.size == Size.GROWS and event.detail.partition(".")[0] in parameters
 
 

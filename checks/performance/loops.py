@@ -39,6 +39,8 @@ def is_per_item(loop: Loop) -> bool:
     """Whether a loop runs once per item of data, and not per batch, attempt or part of the program."""
     if loop.over is None or loop.is_bounded:
         return False
+    if getattr(loop.over.type, "model", None) or _is_a_record(loop.element):
+        return True  # Rows of a model that is called Page or Batch are rows like any other.
     iterable = loop.place.node
     names = [last_name(iterable), last_name(getattr(loop.node, "target", iterable))]
     if isinstance(iterable, ast.Subscript) or (isinstance(iterable, ast.Call) and names[0] in _VIEWS):
@@ -47,6 +49,11 @@ def is_per_item(loop: Loop) -> bool:
         return not any(_NOT_PER_ITEM.search(name) for name in names[1:2])
     names.append(f"{names[1]}s" if names[1].islower() else "")
     return not any(_NOT_PER_ITEM.search(name) or is_short_by_name(name) for name in names)
+
+
+def _is_a_record(item: Value) -> bool:
+    class_ = getattr(item.type, "class_", None)
+    return class_ is not None and any(last_name(base) in ("Model", "Base") for base in class_.node.bases)
 
 
 def runs_over_data(loop: Loop) -> bool:
@@ -78,10 +85,12 @@ def runs_over_a_parameter(loop: Loop) -> bool:
 
 
 def variables_of(loop: Loop) -> set[str]:
-    """The names that a loop or a comprehension gives to its item."""
+    """The names that a loop, a comprehension or a sort's key gives to its item."""
     clauses = getattr(loop.node, "generators", [loop.node])
     targets = [getattr(clause, "target", ast.Pass()) for clause in clauses]
-    return {it.id for target in targets for it in ast.walk(target) if isinstance(it, ast.Name)}
+    keys = [it.value for it in getattr(loop.node, "keywords", ()) if isinstance(it.value, ast.Lambda)]
+    of_keys = {argument.arg for key in keys for argument in key.args.args}
+    return of_keys | {it.id for target in targets for it in ast.walk(target) if isinstance(it, ast.Name)}
 
 
 def calls_under(enclosing: Enclosing, event: Event) -> Sequence[tuple[Place, str]]:

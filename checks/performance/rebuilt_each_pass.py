@@ -46,7 +46,7 @@ class RebuiltEachPass(FlowRule):
     summary = "A growing collection is copied or sorted on each pass"
     advice = "Collect the parts in a list, and join them once after the loop."
     aliases = ("RUF017",)
-    events = ("rebuild", "sort", "concatenate")
+    events = ("rebuild", "sort", "concatenate", "store")
     fires = (
         """
         def flatten(groups):
@@ -84,8 +84,14 @@ class RebuiltEachPass(FlowRule):
         enclosing = next((it for it in reversed(event.loops) if not it.loop.is_bounded), None)
         if enclosing is None or is_short_by_name(last_name(enclosing.loop.place.node)):
             return
-        name = event.detail if event.kind == "sort" else _accumulator(event, enclosing.loop)
-        if not name or is_made_in(enclosing.loop, event.place, name):
+        name = (
+            event.detail
+            if event.kind == "sort"
+            else _enlarged(event.detail)
+            if event.kind == "store"
+            else _accumulator(event, enclosing.loop)
+        )
+        if not name or name in variables_of(enclosing.loop) or is_made_in(enclosing.loop, event.place, name):
             return
         if event.kind == "rebuild" and not _gathers_data(event, enclosing.loop):
             return
@@ -119,6 +125,14 @@ def _gathers_data(event: Event, loop: Loop) -> bool:
     if loop.over is None or runs_over_a_parameter(loop):
         return True
     return any(_PIECES.search(name) for name in (last_name(loop.place.node), *variables_of(loop)))
+
+
+def _enlarged(target: ast.expr) -> str:
+    """The frame of `frame.loc[len(frame)] = row`, which pandas copies to make room."""
+    if not isinstance(target, ast.Subscript) or last_name(target.value) != "loc":
+        return ""
+    name = dotted(target.value).removesuffix(".loc")
+    return name if ast.unparse(target.slice) in (f"len({name})", f"len({name}.index)") else ""
 
 
 def _accumulator(event: Event, loop: Loop) -> str:
@@ -169,8 +183,6 @@ def _counts_down(test: ast.expr) -> bool:
 
 def _is_sorted_again(event: Event, enclosing: Enclosing) -> bool:
     value = event.value
-    if event.detail in variables_of(enclosing.loop):
-        return False
     if any(keyword.arg == "reverse" and dotted(keyword.value) for keyword in getattr(event.place.node, "keywords", ())):
         return False  # A stable sort by one column after another.
     if value.size == Size.GROWS:

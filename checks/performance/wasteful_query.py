@@ -29,6 +29,7 @@ _PROBLEMS = {
     ("len", "sql"): (_LOADED + "count them", "Use `SELECT count(*)`."),
     ("truth", "django"): (_LOADED + "learn whether there is one", "Use `.exists()`."),
     ("truth", "sqlalchemy"): (_LOADED + "learn whether there is one", "Use `.first()` or `exists()`."),
+    ("contains", "django"): (_LOADED + "look for one", "Use `.filter(...).exists()` or `.contains(...)`."),
     ("slice", "django"): (_LOADED + "keep a few", "Slice the queryset before making a list of it."),
     ("slice", "sqlalchemy"): (_LOADED + "keep a few", "Use `.limit()`."),
     ("subscript", "django"): (_LOADED + "take the first", "Use `.first()`."),
@@ -86,6 +87,8 @@ class WastefulQuery(FlowRule):
             )
             # A helper that has loaded its rows does so for other callers too. A queryset is not loaded yet.
             is_shared = waste.how != "len" and waste.orm != "django" and not _is_made_here(event, waste.query)
+            # A queryset in a variable keeps its rows for the next test.
+            is_shared = is_shared or (waste.how == "contains" and not isinstance(subject, ast.Call))
             is_wasted = not is_shared and _is_used_once(event, subject, waste.query)
             problem = _PROBLEMS.get((waste.how, waste.orm)) if is_wasted else None
         if problem and not _is_a_refusal(event):

@@ -61,7 +61,12 @@ class ArchiveExtraction(FlowRule):
 
 
 def _inspects_members(event: Event) -> bool:
-    """Whether the function has set a filter, or has a loop that reads the members' names and can refuse one."""
+    """Whether the function has set a filter, or it or a helper reads the members and can refuse one."""
+    own = [event.function] if event.function else []
+    called = {last_name(node) for it in own for node in ast.walk(it.node) if isinstance(node, ast.Call)}
+    helpers = [it for it in event.place.module.functions if it.name in called and "getmembers(" in ast.unparse(it.node)]
+    if any(isinstance(node, ast.Raise) for helper in helpers for node in ast.walk(helper.node)):
+        return True
     for statement in statements(event.function.node) if event.function else ():
         if any(last_name(target) == "extraction_filter" for target in targets_of(statement)):
             return True

@@ -45,8 +45,10 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
         )
         if searched and searched.type == "list":
             frame.emit("scan", node, searched, detail=dotted(node.comparators[0]))
-        elif frame.loops and right.type in ("set", "dict"):
+        elif frame.loops and frame.is_root and right.type in ("set", "dict"):
             frame.emit("lookup", node, NOTHING)
+        elif frame.counts_costs and right.type in ("set", "dict") and dotted(node.comparators[0]).startswith("self."):
+            frame.emit("lookup", node, Value(right.origins))
         result = verdict(origins, *membership(left, right))
     elif kind in (ast.Eq, ast.Is) and left.outcomes and (right.constant is None or isinstance(right.constant, bool)):
         result = _compared_with_a_flag(left, right)

@@ -47,8 +47,7 @@ class Engine:
     def is_read_whole(self, class_: Class) -> bool:
         """Whether a library model reads all of a class's members when it is called, as of a serializer."""
         bases = map(self.knowledge.canonical, self.project.outside_bases(class_))
-        signs = self.knowledge.read_whole
-        return any(base in signs for base in bases) or any(it in class_.module.text for it in signs if "." not in it)
+        return any(base in self.knowledge.read_whole for base in bases)
 
     def run(self, routine: Routine, budget: int, parameters: Mapping[str, Value], counts_costs: bool) -> Summary:
         """Interpret a callee. A parameter whose type the caller does not know gets its annotation's."""

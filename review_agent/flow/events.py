@@ -20,7 +20,6 @@ LOCAL = frozenset(
     {
         "compare",
         "bind",
-        "lookup",
         "store",
         "define",
         "guard",

@@ -13,13 +13,13 @@ from review_agent.flow.definitions import global_value, symbol_value
 from review_agent.flow.frame import Frame, evaluates
 from review_agent.flow.guards import if_all_listed, tested
 from review_agent.flow.origins import derive, knowing, merge
+from review_agent.flow.special_methods import as_text, special_call
 from review_agent.flow.stores import assign, note_binding
 from review_agent.flow.strings import concatenate, formatted, percent_format
 from review_agent.flow.values import (
     COLLECTIONS,
     NO_CONSTANT,
     NOTHING,
-    Instance,
     Modelled,
     Routine,
     Size,
@@ -78,20 +78,11 @@ def _f_string(frame: Frame, node: ast.JoinedStr) -> Value:
     for part in node.values:
         if isinstance(part, ast.FormattedValue):
             specification = frame.eval(part.format_spec).text if part.format_spec else ""
-            value = frame.eval(part.value)
-            as_text(frame, value, part.value)
+            value = as_text(frame, frame.eval(part.value), part.value)
             parts.append(formatted(value, specification))
         else:
             parts.append(frame.eval(part))
     return concatenate(frame, parts, node)
-
-
-def as_text(frame: Frame, value: Value, node: ast.expr) -> None:
-    """Making text of a row calls its `__str__`, which may cost a query."""
-    row = value.type
-    if isinstance(row, Instance) and row.state and dotted(node) and frame.project.class_member(row.class_, "__str__"):
-        method = ast.copy_location(ast.Attribute(node, "__str__", ast.Load()), node)
-        frame.eval(ast.copy_location(ast.Call(method, [], []), node))
 
 
 @evaluates(ast.List, ast.Tuple, ast.Set)
@@ -213,7 +204,9 @@ def path_joined(parts: list[Value], type_: str | None) -> Value:
 def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     holder = frame.eval(node.value)
     if not isinstance(node.slice, ast.Slice):
-        return item_of(frame, holder, frame.eval(node.slice), node)
+        key = frame.eval(node.slice)
+        found = special_call(frame, node, "__getitem__", holder, key) if key.is_remote else None
+        return found or item_of(frame, holder, key, node)
     parts = (node.slice.lower, node.slice.upper, node.slice.step)
     bounds = [frame.eval(part).constant if part else None for part in parts]
     is_fixed = all(bound is None or isinstance(bound, int) for bound in bounds) and bounds[2] != 0
@@ -225,7 +218,8 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
         return sequence(holder.name, list(holder.items.values())[slice(*bounds)])
     if holder.items:
         holder = holder._replace(items=None, element=join_all(holder.contents()), size=max(holder.size, Size.FEW))
-    if isinstance(bounds[1], int) and 0 < bounds[1] <= _MOST_ITEMS:
+    is_a_tail = isinstance(bounds[0], int) and -_MOST_ITEMS <= bounds[0] < 0
+    if is_a_tail or (isinstance(bounds[1], int) and 0 < bounds[1] <= _MOST_ITEMS):
         holder = holder._replace(size=Size.FEW)
     return holder._replace(constant=NO_CONSTANT, outcomes=None)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from typing import NamedTuple
 
 from review_agent.flow import facts
@@ -101,6 +102,8 @@ def _remote_facts(
     style = route.handler.parameters
     if style == "none" or typed.name in frame.knowledge.owners - {"str", "bytes", "pathlib.Path"}:
         return None
+    if _is_checked_by_a_decorator(frame, argument.arg):
+        return facts.VALIDATED
     for match in (match for path in route.paths for match in _PLACEHOLDER.finditer(path)):
         if argument.arg in (match[2], match[4]):
             converter = match[1] or match[3] or match[5] or "string"
@@ -118,6 +121,18 @@ def _remote_facts(
     if any(isinstance(node, ast.Call) and last_name(node) in _INJECTED for node in markers):
         return None
     return facts.VALIDATED if any(map(restricts_text, markers)) else facts.NONE
+
+
+def _is_checked_by_a_decorator(frame: Frame, name: str) -> bool:
+    """Whether one of the project's decorators tests the argument of this name, and can refuse the request."""
+    for node in frame.function.node.decorator_list if frame.function else ():
+        decorator = frame.project.resolve(frame.module, getattr(node, "func", node))
+        for test in ast.walk(decorator.node) if isinstance(decorator, Function) else ():
+            if isinstance(test, ast.If) and isinstance(test.test, ast.UnaryOp | ast.Compare):
+                refuses = isinstance(test.body[-1], ast.Raise) or "abort(" in ast.unparse(test.body[-1])
+                if refuses and re.search(rf"match\(.{{0,200}}\b{name}\b|\b{name} not in ", ast.unparse(test.test)):
+                    return True
+    return False
 
 
 def restricts_text(node: ast.AST) -> bool:

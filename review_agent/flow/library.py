@@ -101,7 +101,7 @@ class Library:
     calls: Mapping[str, CallModel] = field(default_factory=dict)
     """Calls that take code to describe."""
     read_whole: str = ""
-    """Bases, or words in a module, of classes whose members are all read by their users, as a serializer's are."""
+    """Base classes whose subclasses' members are all read by whoever uses the class, as a serializer's are."""
     attribute: AttributeModel | None = None
     """Asked about each attribute of a project's class, its instance or an unknown object."""
     costly_attribute: Callable[[Project, str], bool] | None = None

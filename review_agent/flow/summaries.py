@@ -70,7 +70,7 @@ class Summary:
 
 def summarise(frame: Frame, routine: Routine, *, is_root: bool = False) -> Summary:
     given = PARAMETER if is_root else SLOT
-    events = _for_callers(frame.events, given)
+    events = _for_callers(frame.events, given, not is_root and _is_given_a_request(frame))
     if not frame.exits and not frame.yields:
         return Summary(events=events, returns=False, needs=frame.needs)
     results, known_at_exits = [], []
@@ -94,7 +94,13 @@ def summarise(frame: Frame, routine: Routine, *, is_root: bool = False) -> Summa
     return Summary(result, events, reduce(either, known_at_exits) if known_at_exits else {}, mutated, needs=frame.needs)
 
 
-def _for_callers(events: Sequence[Event], given: str) -> list[Event]:
+def _is_given_a_request(frame: Frame) -> bool:
+    """Under a name by which the function's own analysis does not know it."""
+    names = frame.function.parameters if frame.function else []
+    return any(frame.state.variables.get(it, NOTHING).name.endswith("Request") for it in names if it != "request")
+
+
+def _for_callers(events: Sequence[Event], given: str, keeps_remote: bool) -> list[Event]:
     """The events that a caller can change the meaning of. The rest belong to the function's own analysis."""
     kept: dict[Hashable, Event] = {}
     plain_costs: Counter[Hashable] = Counter()
@@ -108,7 +114,7 @@ def _for_callers(events: Sequence[Event], given: str) -> list[Event]:
             plain_costs[group] += 1
             if plain_costs[group] > _MOST_PLAIN_COSTS * (4 if passed else 1):
                 continue
-        elif not passed:
+        elif not passed and not (keeps_remote and event.value.is_remote):
             continue
         kept.setdefault((event.kind, event.place, event.detail, bool(event.loops), *passed), event)
     if len(kept) <= _MOST_EVENTS:

@@ -27,6 +27,7 @@ def interface(function: Function, analysis: Analysis) -> Hashable:
         _value(summary.result),
         _known(summary.known),
         summary.returns,
+        _built_into_fields(analysis),
     )
 
 
@@ -44,6 +45,13 @@ def stored(analysis: Analysis) -> dict[str, Hashable]:
     """What a method leaves in the attributes of `self`."""
     receiver = analysis.summary.mutated.get("self")
     return {str(key)[1:]: _value(item) for key, item in ((receiver and receiver.items) or {}).items()}
+
+
+def _built_into_fields(analysis: Analysis) -> Hashable:
+    """The parameters that a builder's method splices into text that its object keeps."""
+    receiver = analysis.summary.mutated.get("self")
+    origins = receiver.all_origins() if receiver else ()
+    return frozenset(it.name for it in origins if it.built and it.kind == PARAMETER and "." not in it.name)
 
 
 def _event(event: Event) -> Hashable:
@@ -66,7 +74,12 @@ def _value(value: Value) -> Hashable:
         if origin.kind not in (LOOP, UNKNOWN) and facts.INDIRECT not in origin.facts and not _is_plain(origin)
     )
     is_open = any(origin.is_data and not _is_plain(origin) for origin in origins)
-    inner = frozenset(_type(part.type) for part in value.contents() if isinstance(part.type, Modelled | Instance))
+    inner: frozenset[Hashable] = frozenset(
+        _type(part.type) for part in value.contents() if isinstance(part.type, Modelled | Instance)
+    )
+    if "." in value.name:
+        # The settings of a library's object, such as a parser.
+        inner |= {(key, item.constant) for key, item in (value.items or {}).items() if item.is_constant}
     outcomes = value.outcomes and tuple(map(_known, value.outcomes))
     return telling, is_open, _type(value.type), inner, value.constant, looks_like_sql(value.text), outcomes or ((), ())
 

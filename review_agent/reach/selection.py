@@ -11,7 +11,7 @@ from review_agent.flow.engine import Analysis, Engine
 from review_agent.model.change import Change
 from review_agent.planner.roles import COMMON_TEST_FOLDERS
 from review_agent.reach.interface import interface, stored
-from review_agent.reach.units import Units, differing, lines_with, rebound
+from review_agent.reach.units import Units, differing, lines_with, rebased, rebound
 from review_agent.semantic.files import Files
 from review_agent.semantic.module import Class, Function, Module
 
@@ -110,7 +110,9 @@ class Selection:
             if not word.startswith("__")
         ]
         outermost = head.by_key.get(re.split(r"[.#]", key.unit)[0] + "#1")
-        if isinstance(outermost, Class) and self._engines[1].is_read_whole(outermost):
+        if isinstance(outermost, Class) and (
+            self._engines[1].is_read_whole(outermost) or rebased(base, head, key.unit)
+        ):
             names.append(_Name(outermost.name, key.path))
         return names
 

@@ -103,6 +103,13 @@ def differing(base: Units | None, head: Units | None, moved: bool) -> Iterator[s
     return (key for key in {**before, **after} if moved or before.get(key) != after.get(key))
 
 
+def rebased(base: Units, head: Units, key: str) -> bool:
+    old, new = base.by_key.get(key), head.by_key.get(key)
+    if not isinstance(old, Class) or not isinstance(new, Class):
+        return False
+    return list(map(ast.dump, old.node.bases)) != list(map(ast.dump, new.node.bases))
+
+
 def rebound(base: Units, head: Units, key: str) -> list[tuple[str, bool]]:
     """The names that a class or module body binds differently, each with whether other files may use it."""
     old, new = base.by_key.get(key), head.by_key.get(key)
@@ -110,7 +117,7 @@ def rebound(base: Units, head: Units, key: str) -> list[tuple[str, bool]]:
         return []
     before, after = base.bindings(old), head.bindings(new)
     names = [name for name in {**before, **after} if before.get(name) != after.get(name)]
-    if names and isinstance(new, Module):
+    if names:
         # A constant that is built from a changed one has changed too.
         for name, bindings in after.items():
             lines = (line for binding in bindings if isinstance(binding, list) for line in binding)

@@ -7,11 +7,12 @@ from review_agent.flow.calls import call_method, call_value, read_attribute
 from review_agent.flow.containers import collected, element_of, enter_loop, size_of
 from review_agent.flow.definitions import symbol_value
 from review_agent.flow.events import Call
-from review_agent.flow.expressions import as_text, path_joined
+from review_agent.flow.expressions import path_joined
 from review_agent.flow.frame import Frame
 from review_agent.flow.guards import OFF_SITE, about_hosts, verdict
 from review_agent.flow.library import Check, Handler, Library, Sink
 from review_agent.flow.origins import LOOP, Hop, Origins, Place, about, both, derive, facts_about, knowing, merge
+from review_agent.flow.special_methods import as_text
 from review_agent.flow.stores import mutate
 from review_agent.flow.strings import concatenate, looks_like_sql
 from review_agent.flow.values import (
