@@ -130,7 +130,8 @@ class QuerySet(Modelled):
             return Value(origins, replace(self, is_cached=True, lazy=None))
         if name in _NARROWS or name in _COLUMNS or name in ("only", "defer"):
             is_one_row = name == "filter" and not {"pk", "id"}.isdisjoint(call.keywords)
-            return Value(origins, fresh._narrowed(frame, call), size=Size.FEW if is_one_row else receiver.size)
+            size = max(it.size for it in (receiver, *call.arguments)) if name == "union" else receiver.size
+            return Value(origins, fresh._narrowed(frame, call), size=Size.FEW if is_one_row else size)
         if name in _READS or (name[:1] == "a" and name[1:] in _READS):
             uses_the_cache = name.endswith(("count", "exists")) or (name == "first" and self._is_ordered(frame.project))
             return self._read(frame, call, self if uses_the_cache else fresh)

@@ -36,6 +36,7 @@ def _is_a_kept_client(call: Call) -> bool:
     is_client = holder in ("session", "client", "http") or holder.startswith("http")
     return (
         is_client
+        and not any(store in call.name for store in ("redis", "valkey", "cache"))
         and call.awaited
         and any("url" in last_name(it) or "'url'" in ast.unparse(it) for it in call.node.args[:1])
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from review_agent.rule.tables import NOTHING, Call, Library, Sink, Value
+from review_agent.rule.tables import NOTHING, Call, Library, Sink, Value, may_be_a_page
 
 _TYPE_KEYWORDS = ("content_type", "mimetype", "media_type")
 
@@ -17,7 +17,7 @@ def html_body(position: int, *keywords: str, by_default: bool = True) -> Callabl
         value = call.argument(position, *keywords)
         if value and value.type == "tuple" and value.items:
             value = value.items.get(0)
-        is_html = "html" in declared.text if declared else by_default and "headers" not in call.keywords
+        is_html = may_be_a_page(declared) if declared else by_default and "headers" not in call.keywords
         return value if is_html and value and value.type in (None, "str", "bytes") and not value.items else None
 
     return body

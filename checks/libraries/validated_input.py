@@ -21,6 +21,7 @@ from review_agent.rule.tables import (
     dotted,
     facts,
     last_name,
+    only_reshapes_text,
     record,
     remote,
     symbol_value,
@@ -149,11 +150,15 @@ def _parsed_arguments(frame: Frame, call: Call) -> Value:
     is_local = parser in frame.state.variables and frame.function
     for node in ast.walk(frame.function.node if is_local and frame.function else frame.module.tree):
         if isinstance(node, ast.Call) and dotted(node.func) == f"{parser}.add_argument" and node.args:
-            options = {keyword.arg: last_name(keyword.value) for keyword in node.keywords}
-            if "choices" in options or options.get("type", "str") not in ("str", "dict", "list", "FileStorage", "url"):
+            options = {keyword.arg: keyword.value for keyword in node.keywords}
+            if "choices" in options or ("type" in options and _converts(options["type"])):
                 name = str(getattr(node.args[0], "value", ""))
                 frame.learn(about(derive(arguments.origins, name), facts.VALIDATED))
     return arguments
+
+
+def _converts(type_: ast.expr) -> bool:
+    return last_name(type_) not in ("str", "dict", "list", "FileStorage", "url") and not only_reshapes_text(type_)
 
 
 FORMS = Library(

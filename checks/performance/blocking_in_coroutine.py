@@ -117,7 +117,9 @@ class BlockingInCoroutine(FlowRule):
 
 def _is_a_life_cycle_hook(coroutine: Function) -> bool:
     """The framework runs it before the first request or after the last."""
-    return coroutine.name == "lifespan" or any(last_name(it) in _HOOKS for it in coroutine.node.decorator_list)
+    decorators = [last_name(it) for it in coroutine.node.decorator_list]
+    is_repeated = any("repeat" in name for name in decorators)
+    return not is_repeated and (coroutine.name == "lifespan" or not _HOOKS.isdisjoint(decorators))
 
 
 def _serves_nobody(coroutine: Function) -> bool:

@@ -66,4 +66,12 @@ def is_on_some_passes(call: Place, loop: Loop) -> bool:
     line, varying = call.node.lineno, changed_in(loop)
     branches = (it for it in statements(loop.node) if isinstance(it, ast.If))
     around = (it for it in branches if it.body[0].lineno <= line <= (it.end_lineno or 0))
-    return any(dotted(node) in varying for branch in around for node in ast.walk(branch.test) if dotted(node))
+    tests = (it.test for it in around if not _only_asks_for_its_key(it, call))
+    return any(dotted(node) in varying for test in tests for node in ast.walk(test) if dotted(node))
+
+
+def _only_asks_for_its_key(branch: ast.If, call: Place) -> bool:
+    """`if item.key:` around a lookup of that key, which most items pass."""
+    key = ast.unparse(branch.test).removesuffix(" is not None")
+    is_in_the_body = call.node.lineno <= (branch.body[-1].end_lineno or 0)
+    return is_in_the_body and any(ast.unparse(it) == key for it in ast.walk(call.node) if isinstance(it, ast.expr))

@@ -19,6 +19,7 @@ from review_agent.rule import (
     last_name,
     looks_like_sql,
     regex,
+    statements,
 )
 
 from .examples import BOOKS
@@ -87,9 +88,9 @@ class QueryInLoop(FlowRule):
                 rows = event.detail.rows
                 reads.setdefault(rows.place, {}).setdefault((*rows.path, event.detail.name), (event, enclosing))
                 continue
-            # A loop with several queries is one defect, and each further query is a route into it.
-            if enclosing.loop.node in written:
+            if enclosing.loop.node in written and not (follows_rows(enclosing.loop) and enclosing.at == event.place):
                 continue
+            # A loop with several queries is one defect, and each further query is a route into it.
             for found in self.check(event):
                 first = first_queries.setdefault(enclosing.loop.node, found.site)
                 yield found if first == found.site else replace(found, site=first, source=found.site)
@@ -120,14 +121,28 @@ def _can_be_batched(event: Event, enclosing: Enclosing) -> bool:
 def _is_by_a_key(event: Event) -> bool:
     """`IN` stands in for no lookup by arbitrary fields, for the nearest in a range, or in a table of its own."""
     node = event.place.node
-    if isinstance(node, ast.Call) and not node.args and node.keywords and all(it.arg is None for it in node.keywords):
+    if isinstance(node, ast.Call) and not node.args and node.keywords and all(map(_is_unnamed, node.keywords)):
         return False
     if event.detail == "sql":
         return not (event.call and _IN_ANOTHER_TABLE.search(event.call.first.text))
-    function = event.function
-    lines = function.module.lines[function.first_line : node.lineno] if function and event.chain else []
     takes_one = isinstance(node, ast.Subscript) or last_name(node) in ("first", "last")
-    return not (takes_one and any(_A_RANGE.search(line) for line in lines))
+    return not (takes_one and event.chain and _A_RANGE.search(_whole_query(event.place)))
+
+
+def _is_unnamed(keyword: ast.keyword) -> bool:
+    keys = keyword.value.keys if isinstance(keyword.value, ast.Dict) else [None]
+    return keyword.arg is None and not all(isinstance(key, ast.Constant) for key in keys)
+
+
+def _whole_query(place: Place) -> str:
+    """Its text, with that of the earlier assignments that it is built from."""
+    parts: list[ast.AST] = [place.node]
+    earlier = [it for it in statements(place.function.node) if isinstance(it, ast.Assign)] if place.function else []
+    for assignment in sorted(earlier, key=lambda it: -it.lineno):
+        used = {dotted(node) for part in parts for node in ast.walk(part)} - {""}
+        if assignment.lineno < place.node.lineno and not used.isdisjoint(map(dotted, assignment.targets)):
+            parts.append(assignment.value)
+    return " ".join(map(ast.unparse, parts))
 
 
 def _is_far_from_rows(event: Event, enclosing: Enclosing) -> bool:

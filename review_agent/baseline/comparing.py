@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from review_agent.baseline.defects import Comparison, Defect, Outcome, group
@@ -36,14 +36,23 @@ def compare(
 
 def _without_cleared(detections: Sequence[Detection]) -> list[Detection]:
     """Where a caller checks what it passes, checking is the callers' job. One that does not is a route of its own."""
-    checked = {
-        (it.rule, it.site)
-        for it in detections
-        if it.standing is Standing.GUARDED
-        and it.source
-        and (it.source.path, it.source.function) != (it.site.path, it.site.function)
-    }
-    return [it for it in detections if not (it.awaits_callers and (it.rule, it.site) in checked)]
+    checked: dict[tuple[str, Site], set[Site]] = defaultdict(set)
+    suspected: dict[tuple[str, Site], set[str]] = defaultdict(set)
+    for it in detections:
+        if it.awaits_callers:
+            suspected[it.rule, it.site].add(it.message)
+        elif it.standing is Standing.GUARDED and it.source and _function(it.source) != _function(it.site):
+            checked[it.rule, it.site].add(it.source)
+
+    def is_cleared(sink: tuple[str, Site]) -> bool:
+        by_caller = Counter(map(_function, checked[sink]))
+        return max(by_caller.values(), default=0) >= len(suspected[sink])
+
+    return [it for it in detections if not (it.awaits_callers and is_cleared((it.rule, it.site)))]
+
+
+def _function(site: Site) -> tuple[str, str]:
+    return site.path, site.function
 
 
 def _subject(detection: Detection) -> tuple[str, str, str]:

@@ -9,8 +9,9 @@ from review_agent.flow import facts
 from review_agent.flow.containers import part_of
 from review_agent.flow.definitions import annotated, field_value, symbol_value
 from review_agent.flow.frame import Frame
-from review_agent.flow.handlers import has_fixed_route, request_type, restricts_text
+from review_agent.flow.handlers import has_fixed_route, request_type
 from review_agent.flow.origins import REMOTE, Origin, derive
+from review_agent.flow.validators import has_validator
 from review_agent.flow.values import COLLECTIONS, NOTHING, Instance, Modelled, Routine, Value
 from review_agent.semantic.module import Class, Function
 from review_agent.semantic.project import Package, Variable
@@ -101,7 +102,7 @@ def member(
         if last.value is None or value.is_remote or class_.node.decorator_list:
             declared = annotated(frame, last.annotation, Value(derive(value.origins, name)), symbol.module)
             if value.is_remote:
-                is_restricted = _has_validator(symbol.owner or class_, name, last)
+                is_restricted = has_validator(symbol.owner or class_, name, last)
                 return Value(derive(value.origins, name, facts.VALIDATED)) if is_restricted else declared
     elif (
         isinstance(symbol, Variable)
@@ -115,19 +116,6 @@ def member(
     origins = value.origins or frame.unknown(node, "object").origins
     return field_value(frame, origins, class_, name, declared) or _inherited(
         frame, value.with_origins(origins), class_, name, node
-    )
-
-
-def _has_validator(model: Class, name: str, field: ast.AnnAssign) -> bool:
-    """Whether a request model restricts a field by a pattern, or by a validator of its own that can refuse it."""
-    if any(map(restricts_text, ast.walk(field))):
-        return True
-    return any(
-        (last_name(decorator).endswith("validator") and repr(name) in ast.unparse(decorator))
-        or (last_name(decorator) == "model_validator" and f"self.{name}" in ast.unparse(method.node))
-        for method in model.module.functions
-        if method.owner is model and any(isinstance(node, ast.Raise) for node in ast.walk(method.node))
-        for decorator in method.node.decorator_list
     )
 
 

@@ -12,7 +12,7 @@ from review_agent.flow.budget import ROOT_BUDGET
 from review_agent.flow.definitions import FIELD_BUDGET, annotated
 from review_agent.flow.events import Event
 from review_agent.flow.frame import Frame, State, join_states
-from review_agent.flow.handlers import entry_parameters, handler_of, returns_html
+from review_agent.flow.handlers import entry_parameters, handler_of, may_be_a_page, returns_html
 from review_agent.flow.knowledge import Knowledge
 from review_agent.flow.statements import run_block, run_body
 from review_agent.flow.summaries import Summary, summarise
@@ -122,7 +122,7 @@ class Engine:
         def respond(value: Value, statement: ast.stmt) -> None:
             body, *rest = value.contents() if value.type == "tuple" and value.items else [value]
             headers = (rest[-1].items or {}) if rest else {}
-            if any(str(name).lower() == "content-type" and "html" not in it.text for name, it in headers.items()):
+            if any(str(name).lower() == "content-type" and not may_be_a_page(it) for name, it in headers.items()):
                 return
             if body.type in ("str", "bytes") or (body.type is None and not body.items):
                 frame.emit("html", statement, body, detail="returned")

@@ -168,7 +168,7 @@ def binary(frame: Frame, node: ast.BinOp | ast.AugAssign, left: Value, right: Va
         element = join_all(repeated.contents()) if repeated.items else None
         return Value(repeated.origins, repeated.type, text=repeated.text, element=element)
     elif isinstance(left.type, Modelled):
-        return left
+        return left._replace(size=max(left.size, right.size)) if op is ast.BitOr else left
     elif op in (ast.BitOr, ast.BitAnd, ast.Sub) and left.type in COLLECTIONS:
         if_empty = if_all_listed(frame, left, right, node) if isinstance(node, ast.BinOp) and op is ast.Sub else None
         return join(left, right)._replace(type=left.type, outcomes=({}, if_empty) if if_empty else None)

@@ -31,14 +31,24 @@ def evaluates(*node_types: type[ast.expr]) -> Callable[[Evaluator], Evaluator]:
 
 
 @mutable
+class Settled:
+    """What the guards under a condition have shown. It holds again under that condition, on the same values."""
+
+    condition: str
+    read: dict[str, Value | None]
+    known: Known
+
+
+@mutable
 class State:
     """What holds at one point of a function."""
 
     variables: dict[str, Value]
     known: Known = field(default_factory=dict)
+    settled: tuple[Settled, ...] = ()
 
     def copy(self, learnt: Known | None = None) -> State:
-        return State(self.variables.copy(), both(self.known, learnt or {}))
+        return State(self.variables.copy(), both(self.known, learnt or {}), self.settled)
 
 
 def join_states(*states: State | None) -> State | None:
@@ -63,7 +73,8 @@ def _join_two(first: State, second: State) -> State:
             variables[name] = joined
     for name in first.variables.keys() - second.variables.keys():
         variables[name] = refined(variables[name], first.known)
-    return State(variables, either(first.known, second.known))
+    settled = first.settled and tuple(it for it in first.settled if any(it is other for other in second.settled))
+    return State(variables, either(first.known, second.known), settled)
 
 
 class Frame:
@@ -96,8 +107,6 @@ class Frame:
         self.rebound: set[str] = set()
         self.vetted: Known = {}
         """Checks that count on every path out of the function, once it has made them at all."""
-        self.settled: dict[str, Known] = {}
-        """What the guards under a condition have shown, which holds again under the same condition."""
         self.awaited: ast.AST | None = None
         self.tested: ast.AST | None = None
         self.callee: ast.AST | None = None

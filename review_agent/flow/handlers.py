@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from typing import NamedTuple
 
 from review_agent.flow import facts
@@ -11,6 +10,7 @@ from review_agent.flow.definitions import annotated
 from review_agent.flow.frame import Frame
 from review_agent.flow.library import Handler
 from review_agent.flow.origins import PARAMETER, REMOTE, Origin
+from review_agent.flow.validators import is_checked_by_a_decorator, restricts_text
 from review_agent.flow.values import Instance, Value
 from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function
@@ -47,6 +47,11 @@ def returns_html(frame: Frame, function: Function) -> bool:
     return handler is not None and (
         handler.returns_html or any(it.arg == "response_class" and "HTML" in last_name(it.value) for it in options)
     )
+
+
+def may_be_a_page(content_type: Value) -> bool:
+    """Whether a browser may run the scripts in a reply of this type."""
+    return content_type.is_remote or "html" in content_type.text or "svg" in content_type.text
 
 
 def has_fixed_route(frame: Frame) -> bool:
@@ -102,7 +107,7 @@ def _remote_facts(
     style = route.handler.parameters
     if style == "none" or typed.name in frame.knowledge.owners - {"str", "bytes", "pathlib.Path"}:
         return None
-    if _is_checked_by_a_decorator(frame, argument.arg):
+    if is_checked_by_a_decorator(frame, argument.arg):
         return facts.VALIDATED
     for match in (match for path in route.paths for match in _PLACEHOLDER.finditer(path)):
         if argument.arg in (match[2], match[4]):
@@ -121,25 +126,6 @@ def _remote_facts(
     if any(isinstance(node, ast.Call) and last_name(node) in _INJECTED for node in markers):
         return None
     return facts.VALIDATED if any(map(restricts_text, markers)) else facts.NONE
-
-
-def _is_checked_by_a_decorator(frame: Frame, name: str) -> bool:
-    """Whether one of the project's decorators tests the argument of this name, and can refuse the request."""
-    for node in frame.function.node.decorator_list if frame.function else ():
-        decorator = frame.project.resolve(frame.module, getattr(node, "func", node))
-        for test in ast.walk(decorator.node) if isinstance(decorator, Function) else ():
-            if isinstance(test, ast.If) and isinstance(test.test, ast.UnaryOp | ast.Compare):
-                refuses = isinstance(test.body[-1], ast.Raise) or "abort(" in ast.unparse(test.body[-1])
-                if refuses and re.search(rf"match\(.{{0,200}}\b{name}\b|\b{name} not in ", ast.unparse(test.test)):
-                    return True
-    return False
-
-
-def restricts_text(node: ast.AST) -> bool:
-    """Whether part of a field's declaration can refuse text. FastAPI's `enum=` only documents."""
-    if isinstance(node, ast.Call):
-        return last_name(node) == "AfterValidator" and not any(last_name(it) in dir(str) for it in node.args)
-    return isinstance(node, ast.keyword) and node.arg in ("pattern", "regex")
 
 
 def _expanded(frame: Frame, node: ast.expr) -> list[ast.AST]:

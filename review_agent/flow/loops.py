@@ -8,6 +8,7 @@ from collections.abc import Callable
 from review_agent.flow import facts
 from review_agent.flow.containers import enter_loop
 from review_agent.flow.events import Loop
+from review_agent.flow.flags import FILLED
 from review_agent.flow.frame import Frame, State, join_states
 from review_agent.flow.guards import tested
 from review_agent.flow.origins import Known
@@ -37,7 +38,20 @@ def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
     after = end if runs else join_states(entry, end)
     if after and end and not breaks:
         after = after.copy(_about_every_element(loop, end.known))
-    return meet(frame, after and branch(frame, after, node.orelse), *breaks)
+    is_reached = meet(frame, after and branch(frame, after, node.orelse), *breaks)
+    _forget_single_elements(frame.state, entry, loop)
+    return is_reached
+
+
+def _forget_single_elements(state: State, entry: State, loop: Loop) -> None:
+    """A flag that keeps its first truth speaks of every element. One that has turned speaks of one alone."""
+    elements = tuple(origin.name for origin in loop.element.origins if origin.is_data)
+    for name, flag in state.variables.items():
+        if flag.outcomes and flag.outcomes is not FILLED and (first := entry.variables.get(name)) and first is not flag:
+            turned = not first.truth()
+            kept = {it: learnt for it, learnt in flag.when(turned).items() if not it.startswith(elements)}
+            outcomes = (kept, flag.when(False)) if turned else (flag.when(True), kept)
+            state.variables[name] = flag._replace(outcomes=outcomes)
 
 
 def _about_every_element(loop: Loop, known: Known) -> Known:

@@ -149,7 +149,7 @@ def _search(frame: Frame, call: Call, receiver: Value) -> Value | None:
     if receiver.type == "list":
         frame.emit("scan", call.node, receiver, detail=dotted(_holder(call)))
         if call.method == "remove":
-            mutate(frame, _holder(call), _disordered(receiver))
+            mutate(frame, _holder(call), _shrunk(receiver))
     return verdict(call.origins())._replace(outcomes=None) if call.arguments else None
 
 
@@ -157,6 +157,19 @@ def _disordered(holder: Value) -> Value:
     if not holder.items:
         return holder
     return holder._replace(items=None, element=join_all(holder.contents()), size=max(holder.size, Size.FEW))
+
+
+def _shrunk(holder: Value) -> Value:
+    """Whether it is empty no longer shows whether anything was added."""
+    return _disordered(holder)._replace(outcomes=None)
+
+
+@_method("clear")
+def _clear(frame: Frame, call: Call, receiver: Value) -> Value | None:
+    if receiver.type not in COLLECTIONS:
+        return None
+    mutate(frame, _holder(call), _shrunk(receiver))
+    return NOTHING
 
 
 @_method("get getlist get_all getone getall getfirst getvalue setdefault")
@@ -177,7 +190,7 @@ def _get(frame: Frame, call: Call, receiver: Value) -> Value | None:
         default = call.argument(1, "default") or NONE
         found = join(found, default)
         is_table = receiver.size <= Size.FEW and not receiver.all_origins()
-        if (is_table or (call.first.is_remote and not receiver.is_remote)) and default.truth() is False:
+        if is_table and default.truth() is False:
             type_ = None if found.type == "number" else found.type  # Or it would be taken for a boolean.
             found = found._replace(type=type_, outcomes=(membership(call.first, receiver)[0], {}))
     if call.method == "setdefault":
@@ -198,8 +211,8 @@ def _pop(frame: Frame, call: Call, receiver: Value) -> Value | None:
         popped = parts.pop(index)
         mutate(frame, _holder(call), sequence(receiver.name, parts))
         return popped
-    if parts:
-        mutate(frame, _holder(call), _disordered(receiver))
+    if parts or receiver.outcomes:
+        mutate(frame, _holder(call), _shrunk(receiver))
     return element_of(frame, receiver, call.node)._replace(constant=NO_CONSTANT)
 
 

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 from review_agent.flow.definitions import annotated
 from review_agent.flow.expressions import binary, closure
-from review_agent.flow.frame import Frame, State, join_states
+from review_agent.flow.frame import Frame, Settled, State, join_states
 from review_agent.flow.guards import tested
-from review_agent.flow.origins import both
+from review_agent.flow.origins import Known, both
 from review_agent.flow.stores import assign, note_binding
 from review_agent.flow.values import NONE, Routine, Size, Unresolved, Value, join_all
 from review_agent.semantic.module import Function, FunctionNode, statements
@@ -143,7 +143,7 @@ def _jump(frame: Frame, node: ast.Break | ast.Continue) -> bool:
 @runs(ast.If)
 def _if(frame: Frame, node: ast.If) -> bool:
     test = tested(frame, node.test)
-    earlier = frame.settled.get(ast.dump(node.test), {}) if frame.settled else {}
+    earlier = _shown_earlier(frame.state, node.test) if frame.state.settled else {}
     truth, start, was_free = test.truth(), frame.state, frame.is_free
     truth = True if truth is None and _treats_any_text(node) else truth
     frame.is_stopped = False
@@ -155,9 +155,19 @@ def _if(frame: Frame, node: ast.If) -> bool:
         frame.is_free = was_free or _fills_cache(node.test, node.orelse)
         otherwise = branch(frame, start.copy(test.when(False)), node.orelse)
     frame.is_free = was_free
+    is_reached = meet(frame, then, otherwise)
     if then and _only_refuses(node.body):
-        frame.settled[ast.dump(node.test)] = then.known
-    return meet(frame, then, otherwise)
+        read = {it.id: frame.state.variables.get(it.id) for it in ast.walk(node.test) if isinstance(it, ast.Name)}
+        frame.state.settled += (Settled(ast.dump(node.test), read, then.known),)
+    return is_reached
+
+
+def _shown_earlier(state: State, test: ast.expr) -> Known:
+    condition = ast.dump(test)
+    for earlier in reversed(state.settled):
+        if earlier.condition == condition and all(state.variables.get(name) is it for name, it in earlier.read.items()):
+            return earlier.known
+    return {}
 
 
 def _only_refuses(block: Sequence[ast.stmt]) -> bool:
@@ -181,6 +191,8 @@ def _treats_any_text(node: ast.If) -> bool:
 def _is_for_a_missing_argument(frame: Frame, test: ast.expr) -> bool:
     """`if rows is None:` in a callee whose caller has passed something for `rows`."""
     if frame.is_root or not (isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Is) and frame.function):
+        return False
+    if getattr(test.comparators[0], "value", True) is not None:
         return False
     name = dotted(test.left)
     is_given = name in frame.function.parameters and name not in frame.rebound

@@ -10,11 +10,13 @@ from review_agent.flow.events import Call
 from review_agent.flow.expressions import path_joined
 from review_agent.flow.frame import Frame
 from review_agent.flow.guards import OFF_SITE, about_hosts, verdict
+from review_agent.flow.handlers import may_be_a_page
 from review_agent.flow.library import Check, Handler, Library, Sink
 from review_agent.flow.origins import LOOP, Hop, Origins, Place, about, both, derive, facts_about, knowing, merge
 from review_agent.flow.special_methods import as_text
 from review_agent.flow.stores import mutate
 from review_agent.flow.strings import concatenate, looks_like_sql
+from review_agent.flow.validators import only_reshapes_text
 from review_agent.flow.values import (
     HOLE,
     NO_CONSTANT,
@@ -84,8 +86,10 @@ __all__ = [
     "last_name",
     "looks_like_sql",
     "made_safe",
+    "may_be_a_page",
     "merge",
     "mutate",
+    "only_reshapes_text",
     "origins_of",
     "path_joined",
     "read_attribute",
