@@ -12,6 +12,7 @@ from .rows import classes_that_may_name, model_named
 _TO_ONE = ("ForeignKey", "OneToOneField", "ParentalKey")
 _TO_MANY = ("ManyToManyField", "GenericRelation", "TaggableManager")
 _MODEL_BASES = ("Model", "AbstractUser", "AbstractBaseUser", "Page", "MP_Node", "Group")
+_PLAIN_BASES = ("django.", "models.", "typing.", "abc.", "builtins.")
 
 
 class Relation(NamedTuple):
@@ -38,6 +39,14 @@ def is_model(project: Project, class_: Class) -> bool:
         return any(base.endswith(_MODEL_BASES) for base in bases)
 
     return project.memo(("django model", class_), decide, False)
+
+
+def has_hooks(project: Project, model: Class | None, method: str) -> bool:
+    """Whether the model overrides `save` or `delete`, or has a base from another package that may."""
+    if model is None:
+        return False
+    is_extended = any("." in base and not base.startswith(_PLAIN_BASES) for base in project.outside_bases(model))
+    return is_extended or project.class_member(model, method) is not None
 
 
 def field_call(project: Project, model: Class, name: str) -> tuple[Class, ast.Call] | None:

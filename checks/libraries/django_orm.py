@@ -27,7 +27,7 @@ from review_agent.rule.tables import (
 )
 
 from .databases import bind_advice
-from .django_models import Relation, field_call, is_model, relation_of
+from .django_models import Relation, field_call, has_hooks, is_model, relation_of
 from .django_querysets import BLOCKS, QuerySet, loaded_paths
 from .rows import EVERYTHING, Alone, Fetched, LazyLoad, Loaded, alone, first_read, row_of, stored_data
 
@@ -95,7 +95,7 @@ def _attribute(frame: Frame, value: Value, name: str, node: ast.expr) -> Value |
         return manager_of(frame, model, name, node, model.name)
     frame.note_read(value, name)
     if name in ("save", "delete") and not frame.project.class_member(model, name):
-        return Value(value.origins, Saving(model.name))
+        return Value(value.origins, Saving(model.name, has_hooks(frame.project, model, name)))
     state = type_.state if isinstance(type_.state, Loaded) else None
     if state is None and not frame.project.class_member(model, name) and frame.callee_owner is not node:
         return None
@@ -142,15 +142,15 @@ def _follow(frame: Frame, row: Value, state: Loaded | None, relation: Relation, 
 
 @record
 class Saving(Modelled):
-    """A row's own `save` or `delete`, where the model adds nothing to it."""
+    """A row's own `save` or `delete`, where the project adds nothing to it."""
 
     model: str
+    has_hooks: bool = False
 
     def method(self, frame: Frame, call: Call) -> Value | None:
         call.method = last_name(call.node.func)
-        frame.emit(
-            "write", call.node, Value(call.origins()), call, detail=Loaded("django", frame.place(call.node), self.model)
-        )
+        state = Loaded("django", frame.place(call.node), self.model, has_hooks=self.has_hooks)
+        frame.emit("write", call.node, Value(call.origins()), call, detail=state)
         frame.emit("blocking", call.node, NOTHING, sink=BLOCKS)
         return NOTHING
 

@@ -26,7 +26,7 @@ from review_agent.rule.tables import (
     record,
 )
 
-from .django_models import field_call
+from .django_models import field_call, has_hooks
 from .rows import EVERYTHING, ORDERED, Fetched, LazyLoad, Loaded, Waste, alone, row_of, stored_data
 
 _NARROWS = frozenset({"filter", "exclude", "order_by", "annotate", "alias", "distinct", "reverse", "extra", "using"})
@@ -136,6 +136,8 @@ class QuerySet(Modelled):
             uses_the_cache = name.endswith(("count", "exists")) or (name == "first" and self._is_ordered(frame.project))
             return self._read(frame, call, self if uses_the_cache else fresh)
         if name in _WRITES or (name[:1] == "a" and name[1:] in _WRITES):
+            if name == "create" and has_hooks(frame.project, self.model, "save"):
+                fresh = replace(fresh, state=replace(fresh.state, has_hooks=True))
             fresh._run(frame, receiver, call.node, call, "write")
             return row_of(self.model if name == "create" else None, None, stored_data(frame, call))
         if name in _BULK or name.startswith("get_"):

@@ -52,6 +52,8 @@ class Loaded:
     through_many: bool = False
     extras: frozenset[str] = frozenset()
     """The attributes that the query adds to each row, such as annotations."""
+    has_hooks: bool = False
+    """Of a write: whether the model does work of its own for each row, which a bulk call would skip."""
 
     def has(self, name: str) -> bool:
         wanted = (*self.path, name)

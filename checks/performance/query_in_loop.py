@@ -158,7 +158,7 @@ def _is_far_from_rows(event: Event, enclosing: Enclosing) -> bool:
 def _asks_for_a_batch(event: Event, loop: Loop) -> bool:
     """Whether the loop's item is itself a group of keys, or is the model or the SQL, so that no one query would do."""
     targets = variables_of(loop)
-    if _runs_over_groups(loop):
+    if _runs_over_groups(loop) or _takes_its_model_from(targets, event):
         return True
     for node in ast.walk(event.place.node):
         if isinstance(node, ast.keyword) and node.arg in ("pk__in", "id__in") and isinstance(node.value, ast.Name):
@@ -176,6 +176,13 @@ def _asks_for_a_batch(event: Event, loop: Loop) -> bool:
         and not looks_like_sql(event.call.first.text)
         and len(event.call.inputs()) == 1
     )
+
+
+def _takes_its_model_from(targets: set[str], event: Event) -> bool:
+    """`entry.model.objects`, wherever in the loop the query then runs."""
+    made = getattr(event.detail, "place", event.place)
+    managers = (it for it in ast.walk(made.node) if isinstance(it, ast.Attribute) and it.attr == "objects")
+    return any(dotted(it.value).partition(".")[0] in targets for it in managers)
 
 
 def _runs_over_groups(loop: Loop) -> bool:

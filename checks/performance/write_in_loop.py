@@ -18,7 +18,7 @@ from review_agent.rule import (
 )
 
 from .examples import BOOKS
-from .loops import follows_rows, follows_the_input, is_per_item, item_name, trace_from, varying_loop
+from .loops import follows_rows, follows_the_input, is_per_item, item_name, trace_from, variables_of, varying_loop
 from .passes import is_off_the_usual_path
 
 _BULK = {
@@ -36,7 +36,8 @@ class WriteInLoop(FlowRule):
     """Each write is a round trip, and outside a transaction a commit too, so a thousand rows cost a thousand times
     what one bulk statement does.
 
-    A model with its own `save` is left alone, since a bulk call would skip it.
+    A model with its own `save` or a base from another package is left alone, since a bulk call would skip what they
+    do. So is a loop that asks more of each row than the write.
     """
 
     id = "write-in-loop"
@@ -86,6 +87,8 @@ class WriteInLoop(FlowRule):
             return
         if _tells_receivers(event) or _updates_a_set(event):
             return
+        if getattr(event.detail, "has_hooks", False) or _acts_on_each_item(enclosing):
+            return
         if _is_a_fallback(enclosing.loop) or _sets_unknown_fields(enclosing.loop):
             return
         if not _handles_each_failure(enclosing.loop, enclosing.at) and not _writes_a_batch(event, enclosing.loop):
@@ -122,6 +125,16 @@ def _tells_receivers(event: Event) -> bool:
     """A signal's receiver saves the few rows around one object, mostly so that their own receivers run."""
     decorators = event.function.node.decorator_list if event.function else ()
     return last_name(event.place.node) == "save" and any(last_name(it) == "receiver" for it in decorators)
+
+
+def _acts_on_each_item(enclosing: Enclosing) -> bool:
+    """Whether another of the item's methods is called for its effect, as in `row.snapshot(); row.delete()`."""
+    items = variables_of(enclosing.loop)
+    calls = (it.value for it in statements(enclosing.loop.node) if isinstance(it, ast.Expr))
+    return any(
+        isinstance(it, ast.Call) and it is not enclosing.at.node and dotted(it.func).rpartition(".")[0] in items
+        for it in calls
+    )
 
 
 def _updates_a_set(event: Event) -> bool:

@@ -1,15 +1,15 @@
 from __future__ import annotations
 
-from review_agent.rule import (
-    InjectionRule,
-    Origin,
-    Severity,
-)
+import ast
+
+from review_agent.rule import Event, InjectionRule, Origin, Severity, Site
 
 
 class OpenRedirect(InjectionRule):
     """A link to your site that forwards to any other lends your name to phishing and can leak tokens. A leading slash
     proves nothing, since `//host` is another site.
+
+    The redirects that take their target from one helper are one finding.
     """
 
     id = "open-redirect"
@@ -47,3 +47,9 @@ class OpenRedirect(InjectionRule):
     def fears(self, origin: Origin) -> bool:
         """Going back to the referring page takes a visitor only where they have just been."""
         return not any(word in origin.place.code(200).lower() for word in ("referer", "referrer"))
+
+    def cause(self, event: Event, origin: Origin) -> Site | None:
+        """A helper that reads one named parameter is there to choose the target, so the check belongs in it."""
+        is_elsewhere = origin.place.function is not event.place.function
+        is_named = any(isinstance(node, ast.Constant) for node in ast.walk(origin.place.node))
+        return origin.place.site() if is_elsewhere and is_named else None

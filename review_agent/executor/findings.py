@@ -47,7 +47,7 @@ class Findings:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self.results = Results()
-        self._displaced: dict[tuple[object, ...], int] = {}
+        self._first_with: dict[tuple[object, ...], int] = {}
 
     def add(self, comparison: Comparison, unchecked: Collection[str]) -> None:
         """Nothing counts as fixed in a file that is `unchecked` at head."""
@@ -79,18 +79,18 @@ class Findings:
                 if added or place is not site or workspace.change.whole_tree or not _is_flow(outcome):
                     self.suppress(finding, marker, workspace.head, added)
                     return
-        self._keep(finding, is_displaced=len(places) > 1)
+        self._keep(finding, _shared_with_others(finding, outcome, is_displaced=len(places) > 1))
 
-    def _keep(self, finding: Finding, is_displaced: bool) -> None:
-        """One changed line that makes many unchanged callers reach the same operation is one finding."""
-        kept, end = self.results.findings, finding.trace[-1:]
-        key = (finding.rule, finding.severity, finding.path, finding.line, *((it.path, it.line) for it in end))
-        index = self._displaced.setdefault(key, len(kept)) if is_displaced else len(kept)
+    def _keep(self, finding: Finding, shared: tuple[object, ...]) -> None:
+        """Of the findings that have something `shared`, the first stands and the others are routes into it."""
+        kept, key = self.results.findings, (finding.rule, finding.severity, *shared)
+        index = self._first_with.setdefault(key, len(kept)) if shared else len(kept)
         if index == len(kept):
             kept.append(finding)
-        else:
-            routes = (*kept[index].other_routes, finding.trace)[:_MOST_OTHER_ROUTES]
-            kept[index] = replace(kept[index], other_routes=routes, mend=None)
+            return
+        first = kept[index]
+        _, *routes = dict.fromkeys((first.trace, *first.other_routes, finding.trace, *finding.other_routes))
+        kept[index] = replace(first, other_routes=tuple(routes[:_MOST_OTHER_ROUTES]), mend=None)
 
     def _marker(self, side: Side, rule: str, site: Site) -> Marker | None:
         return side.markers(site.path).hiding(self._workspace.rules[rule], site.line)
@@ -149,6 +149,17 @@ class Findings:
         except Unreadable:
             return ""
         return function.qualname if function else ""
+
+
+def _shared_with_others(finding: Finding, outcome: Outcome, is_displaced: bool) -> tuple[object, ...]:
+    """One faulty helper, or one changed line that makes many callers reach the same operation, is one finding."""
+    causes = {route.cause and (route.cause.path, route.cause.line) for route in outcome.routes}
+    if len(causes) == 1 and None not in causes:
+        return tuple(causes)
+    if is_displaced:
+        return finding.path, finding.line, *((it.path, it.line) for it in finding.trace[-1:])
+    # Two parts of one expression can each be the site, and read the same to a person.
+    return (finding.path, finding.line, finding.message, finding.trace) if finding.trace and not finding.mend else ()
 
 
 def _is_flow(outcome: Outcome) -> bool:

@@ -112,3 +112,5 @@ class Detection:
     mend: Mend | None = None
     awaits_callers: bool = False
     """It only suspects a parameter, and is withdrawn if callers are seen to check what they pass."""
+    cause: Site | None = None
+    """A line elsewhere whose mend would mend this too. New defects with one cause make one finding."""

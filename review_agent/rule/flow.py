@@ -90,6 +90,10 @@ class InjectionRule(FlowRule):
     def mend(self, event: Event) -> Mend | None:
         return None
 
+    def cause(self, event: Event, origin: Origin) -> Site | None:
+        """Where remote input should be checked, if that is not at each sink."""
+        return None
+
     def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
         """One suspect value that a function uses several times is one defect, and each further use a route into it."""
         first_uses: dict[tuple[object, ...], Site] = {}
@@ -116,7 +120,8 @@ class InjectionRule(FlowRule):
                 if facts.UNSURE in origin.facts and severity is Severity.CRITICAL:
                     severity = Severity.HIGH
                 message = f"Remote input `{origin.place.code()}` reaches {self.target}"
-                yield self._route(event, origin, severity, message, origin.place.site())
+                route = self._route(event, origin, severity, message, origin.place.site())
+                yield replace(route, cause=self.cause(event, origin))
             elif self.distrusts(event, origin) and is_worth_suspecting(origin):
                 message = f"{describe(origin)}, whose origin is not known, reaches {self.target}"
                 route = self._route(event, origin, Severity.MEDIUM, message, _where_built(origin, event.place))

@@ -177,3 +177,30 @@ def test_another_ordinary_value_at_base_does_not_answer_for_a_lost_guard(other_l
     base = [use("name", 5, Standing.GUARDED), use("folder", other_line, Standing.UNGUARDED)]
     result = compare(base, [use("name", 5, Standing.UNGUARDED)], LineMap([]))
     assert [route.source.code for outcome in result.new for route in outcome.routes] == ["name"]
+
+
+RETURN_URL = """from django.shortcuts import redirect
+def way_back(request):
+    return request.GET.get("next") or request.POST.get("next")
+def parameter(request, name):
+    return request.GET[name]
+"""
+
+
+def views(call, *names):
+    return "".join(f"def {name}(request):\n    return redirect({call})\n" for name in names)
+
+
+def test_redirects_through_one_helper_are_one_finding():
+    (finding,) = reviewed({}, {"app.py": RETURN_URL + views("way_back(request)", "add", "edit", "delete")}).findings
+    assert {route[-1].line for route in (finding.trace, *finding.other_routes)} == {7, 9, 11}
+
+
+def test_a_further_redirect_through_an_old_helper_is_new():
+    base, head = (RETURN_URL + views("way_back(request)", *names) for names in (["add"], ["add", "edit"]))
+    assert [finding.line for finding in reviewed({"app.py": base}, {"app.py": head}).findings] == [9]
+
+
+def test_a_reader_of_any_parameter_does_not_join_redirects():
+    head = RETURN_URL + views("parameter(request, 'to')", "add", "edit")
+    assert [finding.line for finding in reviewed({}, {"app.py": head}).findings] == [7, 9]
