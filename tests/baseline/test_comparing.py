@@ -204,3 +204,10 @@ def test_a_further_redirect_through_an_old_helper_is_new():
 def test_a_reader_of_any_parameter_does_not_join_redirects():
     head = RETURN_URL + views("parameter(request, 'to')", "add", "edit")
     assert [finding.line for finding in reviewed({}, {"app.py": head}).findings] == [7, 9]
+
+
+def test_findings_that_read_the_same_are_one():
+    head = RETURN_URL + views(
+        "request.GET['to'], permanent=True) if request.user else redirect(request.GET['to']", "go"
+    )
+    assert [finding.line for finding in reviewed({}, {"app.py": head}).findings] == [7]
