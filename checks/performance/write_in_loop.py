@@ -18,7 +18,16 @@ from review_agent.rule import (
 )
 
 from .examples import BOOKS
-from .loops import follows_rows, follows_the_input, is_per_item, item_name, trace_from, variables_of, varying_loop
+from .loops import (
+    changed_in,
+    follows_rows,
+    follows_the_input,
+    is_per_item,
+    item_name,
+    trace_from,
+    variables_of,
+    varying_loop,
+)
 from .passes import is_off_the_usual_path
 
 _BULK = {
@@ -138,9 +147,15 @@ def _acts_on_each_item(enclosing: Enclosing) -> bool:
 
 
 def _updates_a_set(event: Event) -> bool:
-    """`filter(**fields).update(...)` is a bulk statement already."""
-    rows = getattr(getattr(event.place.node, "func", None), "value", None)
-    return isinstance(rows, ast.Call) and any(keyword.arg is None for keyword in rows.keywords)
+    """An update is a bulk statement already if its filter is built, or it gives each group values of its own."""
+    node = event.place.node
+    rows = getattr(getattr(node, "func", None), "value", None)
+    if not (isinstance(node, ast.Call) and isinstance(rows, ast.Call)):
+        return False
+    fields = {keyword.arg for keyword in rows.keywords}
+    is_for_a_group = last_name(node) == "update" and len(fields) > 1 and fields.isdisjoint(("pk", "id"))
+    given = {it.id for keyword in node.keywords for it in ast.walk(keyword) if isinstance(it, ast.Name)}
+    return None in fields or (is_for_a_group and not given.isdisjoint(changed_in(event.loops[-1].loop)))
 
 
 def _is_a_fallback(loop: Loop) -> bool:

@@ -157,18 +157,18 @@ class Selection:
 
     def _users_of_global(self, name: _Name, path: str) -> list[Key]:
         text = self._engines[1].project.text(path)
-        has_its_own = any(
-            f"\n{start}" in text for start in (f"def {name.word}(", f"class {name.word}(", f"{name.word} = ")
-        )
-        if (has_its_own and path != name.path) or not (units := self._versions(path)[1]):
-            return []
+        starts = (f"def {name.word}(", f"async def {name.word}(", f"class {name.word}(", f"{name.word} = ")
+        has_its_own = path != name.path and any(f"\n{start}" in text for start in starts)
         aliases = re.findall(rf"\b{name.word} as (\w+)", text) if f"{name.word} as " in text else []
-        return [Key(path, unit) for unit in units.mentioning([name.word, *aliases])]
+        # Beside a definition of the same name, it can be reached only through its module or an alias.
+        words = [f".{name.word}" if has_its_own else name.word, *aliases]
+        units = self._versions(path)[1] if any(any(lines_with(text, word)) for word in words) else None
+        return [Key(path, unit) for unit in units.mentioning(words)] if units else []
 
     def _users_of_member(self, name: _Name, path: str, is_common: bool) -> list[Key]:
         """A name that many classes share, such as `save`, counts only near its own class's name."""
         text = self._engines[1].project.text(path)
-        if f".{name.word}" not in text or (is_common and name.owner not in text):
+        if not any(lines_with(text, f".{name.word}")) or (is_common and not any(lines_with(text, name.owner))):
             return []
         units = self._versions(path)[1]
         found = units.mentioning([f".{name.word}"]) if units else []
