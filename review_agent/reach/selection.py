@@ -11,13 +11,15 @@ from review_agent.flow.engine import Analysis, Engine
 from review_agent.model.change import Change
 from review_agent.planner.roles import COMMON_TEST_FOLDERS
 from review_agent.reach.interface import interface, stored
-from review_agent.reach.units import Units, differing, lines_with, rebased, rebound
+from review_agent.reach.units import Units, differing, imported_words, lines_with, rebased, rebound
 from review_agent.semantic.files import Files
 from review_agent.semantic.module import Class, Function, Module
 
 _MOST_ROUNDS = 6
 _RARE = 6
 """A member's name in at most this many files is taken to mean that member in all of them."""
+_COMMON = 40
+"""A global's name in more files than this, such as `main`, counts only in those that may import it."""
 
 
 class Key(NamedTuple):
@@ -148,12 +150,26 @@ class Selection:
         for name in names:
             holders = [] if name.is_local else self._holders[name.word]
             is_common = len(holders) > _RARE or name.is_local
+            # Settings, in capitals, are read through a framework and not imported.
+            if len(holders) > _COMMON and not name.owner and not name.word.isupper():
+                holders = self._importers(name, holders)
             for path in dict.fromkeys((name.path, *holders)):
                 if name.owner:
                     keys += self._users_of_member(name, path, is_common)
                 else:
                     keys += self._users_of_global(name, path)
         return keys
+
+    def _importers(self, name: _Name, holders: list[str]) -> list[str]:
+        """The files that import its module or a package around it, or likewise a module that imports it."""
+        project = self._engines[1].project
+        imported = {path: imported_words(project.text(path), path) for path in holders}
+        givers, words = {name.path}, set[str]()
+        while (wanted := {part for path in givers for part in path.removesuffix(".py").split("/")}) != words:
+            words = wanted
+            found = [path for path in holders if not words.isdisjoint(imported[path])]
+            givers |= {path for path in found if (units := self._versions(path)[1]) and units.imports(name.word)}
+        return [path for path in holders if not words.isdisjoint(imported[path])]
 
     def _users_of_global(self, name: _Name, path: str) -> list[Key]:
         text = self._engines[1].project.text(path)

@@ -61,6 +61,9 @@ class Units:
         keys = [key, f"{class_.qualname}#1", f"{class_.qualname}.__init__#1"] if isinstance(class_, Class) else [key]
         return any(any(lines_with(self.texts.get(each, ""), class_name)) for each in keys)
 
+    def imports(self, word: str) -> bool:
+        return any(isinstance(each, Import) for each in scope_of(self.module.tree).bindings.get(word, ()))
+
     def bindings(self, unit: Class | Module) -> dict[str, list[object]]:
         """What each name of a class or module body is bound to, in a form that compares across versions."""
         scope = scope_of(unit.tree if isinstance(unit, Module) else unit.node)
@@ -90,6 +93,18 @@ def lines_with(text: str, word: str) -> Iterator[int]:
             line, counted = line + text.count("\n", counted, start), start
             yield line
         start = text.find(word, end)
+
+
+def imported_words(text: str, path: str) -> set[str]:
+    """The first name after each `from`, and all after a plain `import`. A relative import adds its folders."""
+    words: set[str] = set()
+    for line in text.split("\n"):
+        keyword, _, rest = line.strip().partition(" ")
+        if keyword == "from" and rest.startswith("."):
+            words.update(path.split("/")[:-1], _WORD.findall(rest)[:1])
+        elif keyword in ("from", "import"):
+            words.update(_WORD.findall(rest)[: 1 if keyword == "from" else None])
+    return words
 
 
 def _span(node: ast.stmt) -> tuple[int, int]:
