@@ -164,12 +164,12 @@ class Selection:
         """The files that import its module or a package around it, or likewise a module that imports it."""
         project = self._engines[1].project
         imported = {path: imported_words(project.text(path), path) for path in holders}
-        givers, words = {name.path}, set[str]()
+        givers, words, found = {name.path}, set[str](), holders
         while (wanted := {part for path in givers for part in path.removesuffix(".py").split("/")}) != words:
             words = wanted
             found = [path for path in holders if not words.isdisjoint(imported[path])]
             givers |= {path for path in found if (units := self._versions(path)[1]) and units.imports(name.word)}
-        return [path for path in holders if not words.isdisjoint(imported[path])]
+        return found
 
     def _users_of_global(self, name: _Name, path: str) -> list[Key]:
         text = self._engines[1].project.text(path)
