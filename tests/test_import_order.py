@@ -12,7 +12,7 @@ from support.repos import Repo
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    *("version", "errors", "limits", "model", "sources", "semantic", "flow", "rule"),
+    *("version", "errors", "limits", "model", "sources", "semantic", "flow", "facts", "rule"),
     *("settings", "planner", "baseline", "reach", "executor", "verdict", "pipeline"),
     *("fixes", "llm", "report", "publish", "compare", "api", "cli", "__main__", "__init__"),
 ]

@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Literal
+from typing import Literal, TypeVar, cast
 
 from review_agent.flow import calls, conditions, expressions, loops, patterns  # noqa: F401 (they register themselves)
 from review_agent.flow.budget import ROOT_BUDGET
 from review_agent.flow.definitions import FIELD_BUDGET, annotated
 from review_agent.flow.events import Event
+from review_agent.flow.fact import Fact
 from review_agent.flow.frame import Frame, State, join_states
 from review_agent.flow.handlers import entry_parameters, handler_of, may_be_a_page, returns_html
 from review_agent.flow.knowledge import Knowledge
@@ -22,6 +23,7 @@ from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, FunctionNode, Module
 from review_agent.semantic.project import Project
 
+F = TypeVar("F", bound=Fact)
 Depth = Literal["project", "file", "function"]
 Unit = Function | Class | Module
 """What is analysed on its own: an outermost function, a class body or a module body."""
@@ -43,6 +45,12 @@ class Engine:
         self.depth = depth
         self.complete: dict[Hashable, tuple[int, int]] = {}
         """For each shape of call, the budget that its summary needs and the one that it was made with."""
+        self._facts: dict[type[Fact], Fact] = {}
+
+    def fact(self, kind: type[F]) -> F:
+        if kind not in self._facts:
+            self._facts[kind] = kind(self)
+        return cast(F, self._facts[kind])
 
     def is_read_whole(self, class_: Class) -> bool:
         """Whether a library model reads all of a class's members when it is called, as of a serializer."""
