@@ -45,6 +45,7 @@ def test_example(rule, kind, example):
     assert review.gaps == ()
     assert [replan for step in review.plan.steps for replan in step.replans] == []
     assert sorted(places(own)) == sorted(sample.marked)
+    assert sample.hinted <= set(places(hint for hint in review.hints if hint.rule == rule.id))
     assert all(finding.severity.rank <= rule.severity.rank for finding in own)
 
 

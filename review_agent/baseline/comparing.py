@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
-from review_agent.baseline.defects import Comparison, Defect, Outcome, group
+from review_agent.baseline.defects import Comparison, Defect, Outcome, group, weight
 from review_agent.baseline.measures import compare_measures
 from review_agent.baseline.pairing import EDITED, IN_PLACE, MOVED, MOVED_AND_EDITED, RENAMED, LineMap, Pairing, Place
 from review_agent.baseline.routes import new_routes
 from review_agent.model.detection import Detection, Site, Standing
 
 Places = list[Place[Defect]]
+_KINDS = ((Standing.DEFECT, False), (Standing.DEFECT, True), *((standing, None) for standing in Standing))
+"""What counts as alike, in order: findings, hints, and then all of one standing, whatever their doubts."""
 
 
 def compare(
@@ -69,7 +71,7 @@ def _compare_rule(base: Places, head: Places, lines: LineMap, literal: bool, res
         partner = old.item if old else None
         fresh = new_routes(partner, defect, lines) if partner else routes
         fresh = [route for route in fresh if not orphans.claim(route)]
-        if any(route not in fresh for route in routes):
+        if any(route not in fresh and not route.doubt for route in routes):
             # A helper that is drawn out of an old route has parameters, which add nothing to it.
             fresh = [route for route in fresh if not route.awaits_callers]
         if fresh:
@@ -87,15 +89,16 @@ def _pair(base: Places, head: Places, literal: bool) -> Pairing[Defect]:
     """Like pairs with like first. Unlike pairs only within one function, where it means that a guard came or went."""
     pairing: Pairing[Defect] = Pairing()
     edited, loose = ((), ()) if literal else (EDITED, MOVED_AND_EDITED)
-    alike = [
-        ([old for old in base if old.item.standing is each], [new for new in head if new.item.standing is each])
-        for each in Standing
-    ]
-    for like, unlike in ((IN_PLACE, IN_PLACE), ((*RENAMED, *MOVED, *edited, *loose), (*RENAMED, *edited))):
+    alike = [(_of_kind(base, *kind), _of_kind(head, *kind)) for kind in _KINDS]
+    for like, unlike in ((IN_PLACE, IN_PLACE), ((*RENAMED, *MOVED, *edited), ()), (loose, (*RENAMED, *edited))):
         for old, new in alike:
             pairing.run(old, new, like)
         pairing.run(base, head, unlike)
     return pairing
+
+
+def _of_kind(places: Places, standing: Standing, is_doubted: bool | None) -> Places:
+    return [it for it in places if it.item.standing is standing and is_doubted in (None, it.item.is_doubted)]
 
 
 class _Orphans:
@@ -116,7 +119,7 @@ class _Orphans:
         if not source or route.standing is not Standing.DEFECT:
             return False
         waiting = self._routes.get((source.path, source.function, source.code))
-        if (route.site, source) not in self._heirs and waiting and route.severity.rank <= waiting[-1][1].severity.rank:
+        if (route.site, source) not in self._heirs and waiting and weight(route) <= weight(waiting[-1][1]):
             self.claimed.add(waiting.pop()[0])
             self._heirs.add((route.site, source))
         return (route.site, source) in self._heirs

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import field
 
-from review_agent.model.detection import Detection, Site, Standing
+from review_agent.model.detection import Detection, Severity, Site, Standing
 from review_agent.model.records import mutable, record
 
 
@@ -16,7 +16,7 @@ class Defect:
     rule: str
     site: Site
     routes: list[Detection]
-    """Worst first."""
+    """Worst first, and those with a doubt last."""
     occurrence: int = 0
     """How many defects of this rule with the same code stand before it in the same function."""
 
@@ -25,6 +25,12 @@ class Defect:
         """The worst of its routes'."""
         found = {route.standing for route in self.routes}
         return next(each for each in (Standing.DEFECT, Standing.UNGUARDED, Standing.GUARDED) if each in found)
+
+    @property
+    def is_doubted(self) -> bool:
+        """Whether it is a defect only by routes that have a doubt."""
+        routes = self.with_standing(Standing.DEFECT)
+        return bool(routes) and all(route.doubt for route in routes)
 
     def with_standing(self, standing: Standing) -> list[Detection]:
         return [route for route in self.routes if route.standing is standing]
@@ -46,6 +52,10 @@ class Outcome:
     routes: list[Detection]
     partner: Defect | None = None
 
+    @property
+    def is_hint(self) -> bool:
+        return bool(self.routes[0].doubt)
+
 
 @mutable
 class Comparison:
@@ -63,7 +73,8 @@ def group(detections: Iterable[Detection]) -> list[Defect]:
     defects = [Defect(rule, site, sorted(routes, key=worst_first)) for (rule, site), routes in found.items()]
     defects.sort(key=lambda each: (each.site.path, each.site.line, each.site.column, each.rule, each.site.code))
     seen: Counter[tuple[str, ...]] = Counter()
-    for defect in defects:
+    # Hints are numbered last, so that none of them changes a finding's fingerprint.
+    for defect in sorted(defects, key=lambda each: each.is_doubted):
         code = "" if defect.routes[0].measures else defect.site.code
         key = (defect.rule, defect.site.path, defect.site.function, code)
         defect.occurrence = seen[key]
@@ -71,8 +82,13 @@ def group(detections: Iterable[Detection]) -> list[Defect]:
     return defects
 
 
-def worst_first(route: Detection) -> tuple[int, int, list[tuple[str, int]]]:
-    return -route.severity.rank, len(route.trace), [(step.path, step.line) for step in route.trace]
+def weight(route: Detection) -> int:
+    """Higher is worse. Any finding outweighs any hint."""
+    return route.severity.rank - (len(Severity) if route.doubt else 0)
+
+
+def worst_first(route: Detection) -> tuple[int, bool, int, list[tuple[str, int]]]:
+    return -weight(route), bool(route.assumption), len(route.trace), [(step.path, step.line) for step in route.trace]
 
 
 def _digest(text: str) -> str:

@@ -49,7 +49,8 @@ def _past(place: Place[Defect]) -> list[Measure]:
 
 
 def _worse(old: Place[Defect] | None, new: Place[Defect]) -> list[Measure]:
-    before = _measures(old)
+    was_only_a_hint = old and old.item.is_doubted and not new.item.is_doubted
+    before = {} if was_only_a_hint else _measures(old)
     return [now for now in _past(new) if now.name not in before or now.value - before[now.name].value >= now.material]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from review_agent.baseline.defects import Defect
+from review_agent.baseline.defects import Defect, weight, worst_first
 from review_agent.baseline.pairing import EDITED, IN_PLACE, MOVED, MOVED_AND_EDITED, RENAMED, LineMap, Pairing
 from review_agent.model.detection import Detection, Site, Standing
 
@@ -43,15 +43,13 @@ def _by_source(routes: Iterable[Detection]) -> dict[Site | None, Detection]:
 
 def new_routes(base: Defect, head: Defect, lines: LineMap) -> list[Detection]:
     before, after = base.with_standing(Standing.DEFECT), head.with_standing(Standing.DEFECT)
-    if before and after and after[0].severity.rank < before[0].severity.rank:
+    if before and after and weight(after[0]) < weight(before[0]):
         return []
     partners = pair_routes(before, after, lines)
-    worse = [
-        route
-        for route in after
-        if (partner := partners[route.source]) is None or route.severity.rank > partner.severity.rank
-    ]
-    return worse or _unguarded_routes(base, head, lines)
+    worse = [route for route in after if (partner := partners[route.source]) is None or weight(route) > weight(partner)]
+    if any(not route.doubt for route in worse):
+        return worse
+    return sorted([*worse, *_unguarded_routes(base, head, lines)], key=worst_first)
 
 
 def _unguarded_routes(base: Defect, head: Defect, lines: LineMap) -> list[Detection]:
@@ -65,4 +63,5 @@ def _unguarded_routes(base: Defect, head: Defect, lines: LineMap) -> list[Detect
     lost = [route for route in _by_source(guarded).values() if route not in still_guarded]
     partners = pair_routes(lost, exposed, lines)
     same_route = [route for route in exposed if partners[route.source]]
-    return same_route or (exposed if lost and head.standing is Standing.UNGUARDED and not any(still_guarded) else [])
+    is_ordinary = head.standing is Standing.UNGUARDED or head.is_doubted
+    return same_route or (exposed if lost and is_ordinary and not any(still_guarded) else [])

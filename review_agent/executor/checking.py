@@ -11,6 +11,7 @@ from review_agent.executor.examining import CATEGORY_OF, text_rules_of
 from review_agent.executor.findings import Findings, Results
 from review_agent.executor.history import check_history
 from review_agent.executor.pairs import Pairs
+from review_agent.executor.policy import rated
 from review_agent.executor.workspace import Workspace
 from review_agent.model.plan import Step
 from review_agent.reach.flows import united
@@ -26,8 +27,9 @@ def conclude(workspace: Workspace, step: Step, found: Detected) -> Results:
     found.base += base
     found.head += head
     text_rules = text_rules_of(workspace, step.tool_name)
-    comparison = compare(found.base, found.head, workspace.lines, {rule.id for rule in text_rules})
-    introduced = [it for it in group(found.introduced) if not _is_proven(workspace.rules[it.rule], it, comparison.new)]
+    comparison = compare(rated(found.base), rated(found.head), workspace.lines, {rule.id for rule in text_rules})
+    proofs = [outcome for outcome in comparison.new if not outcome.is_hint]
+    introduced = [it for it in group(rated(found.introduced)) if not _is_proven(workspace.rules[it.rule], it, proofs)]
     comparison.new += (Outcome(defect, defect.routes) for defect in introduced)
     left_out = workspace.scope.entries.keys() - step.target_files
     findings = Findings(workspace)

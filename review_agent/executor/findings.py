@@ -8,6 +8,7 @@ from dataclasses import field, replace
 
 from review_agent.baseline.defects import Comparison, Outcome
 from review_agent.errors import Unreadable
+from review_agent.executor.policy import rate
 from review_agent.executor.suppression import Marker
 from review_agent.executor.workspace import Side, Workspace
 from review_agent.model.detection import Detection, Severity, Site, TraceStep
@@ -22,12 +23,14 @@ _MOST_OTHER_ROUTES = 50
 @mutable
 class Results:
     findings: list[Finding] = field(default_factory=list)
+    hints: list[Finding] = field(default_factory=list)
     fixed: list[Finding] = field(default_factory=list)
     suppressed: list[Suppressed] = field(default_factory=list)
     gaps: list[FileNote] = field(default_factory=list)
 
     def extend(self, other: Results) -> None:
         self.findings += other.findings
+        self.hints += other.hints
         self.fixed += other.fixed
         self.suppressed += other.suppressed
         self.gaps += other.gaps
@@ -59,7 +62,7 @@ class Findings:
             if marker and self._is_added(marker, outcome.defect.site.path, outcome):
                 self.suppress(self.finding(outcome, workspace.head), marker, workspace.head, added=True)
         for outcome in filter(self.wanted, comparison.fixed):
-            if workspace.lines.head_path(outcome.defect.site.path) not in unchecked:
+            if not outcome.is_hint and workspace.lines.head_path(outcome.defect.site.path) not in unchecked:
                 self.results.fixed.append(self.finding(outcome, workspace.base))
 
     def wanted(self, outcome: Outcome) -> bool:
@@ -79,16 +82,19 @@ class Findings:
                 if added or place is not site or workspace.change.whole_tree or not _is_flow(outcome):
                     self.suppress(finding, marker, workspace.head, added)
                     return
-        self._keep(finding, _shared_with_others(finding, outcome, is_displaced=len(places) > 1))
+        self.keep(finding, _shared_with_others(finding, outcome, is_displaced=len(places) > 1))
 
-    def _keep(self, finding: Finding, shared: tuple[object, ...]) -> None:
+    def keep(self, finding: Finding, shared: tuple[object, ...] = ()) -> None:
         """Of the findings that have something `shared`, the first stands and the others are routes into it."""
-        kept, key = self.results.findings, (finding.rule, finding.severity, *shared)
+        kept = self.results.hints if finding.doubt else self.results.findings
+        key = (finding.rule, finding.severity, finding.doubt, *shared)
         index = self._first_with.setdefault(key, len(kept)) if shared else len(kept)
         if index == len(kept):
             kept.append(finding)
             return
         first = kept[index]
+        if first.assumption and not finding.assumption:
+            first, finding = finding, first
         _, *routes = dict.fromkeys((first.trace, *first.other_routes, finding.trace, *finding.other_routes))
         kept[index] = replace(first, other_routes=tuple(routes[:_MOST_OTHER_ROUTES]), mend=None)
 
@@ -104,6 +110,8 @@ class Findings:
         return not (partner and self._marker(workspace.base, partner.rule, partner.site))
 
     def suppress(self, finding: Finding, marker: Marker, side: Side, added: bool) -> None:
+        if finding.doubt:
+            return  # A suppression can change the verdict, and a hint must not.
         text, reason = (side.masked.words(words, [finding.path]) for words in (marker.text, marker.reason))
         self.results.suppressed.append(Suppressed(finding, text, reason, added))
 
@@ -118,17 +126,19 @@ class Findings:
         route, site, masked = outcome.routes[0], outcome.defect.site, side.masked
         rule = self._workspace.rules[route.rule]
         level = self._workspace.settings.level(rule, site.path)
+        confidence, severity = rate(route, level if isinstance(level, Severity) else None)
         path, line = (at.path, at.line) if at else (site.path, site.line)
         quoted = {site.path, *(step.path for step in route.trace)}
         # Beside a traced route, one from an unknown origin is mostly the same route seen from inside the callee.
         routes = [each for each in outcome.routes if each.severity.rank >= min(route.severity.rank, Severity.HIGH.rank)]
+        routes = [each for each in routes if bool(each.doubt) == outcome.is_hint]
         traces = list(dict.fromkeys(each.trace for each in routes))[: _MOST_OTHER_ROUTES + 1]
         trace, *others = (_shown(each, side) for each in traces)
         is_secret = (isinstance(rule, TextRule) and rule.in_history) or masked.hides(site)
         return Finding(
             rule=rule.id,
             category=rule.category,
-            severity=level if isinstance(level, Severity) else route.severity,
+            severity=severity,
             cwe=route.cwe or rule.cwe,
             path=path,
             line=line,
@@ -140,7 +150,10 @@ class Findings:
             function=self._function_at(at) if at else site.function,
             other_routes=tuple(filter(None, others)),
             excerpt=masked.excerpt(path, line, None if at else site),
-            mend=route.mend,
+            mend=None if route.doubt else route.mend,
+            confidence=confidence,
+            assumption=masked.words(route.assumption, quoted),
+            doubt=masked.words(route.doubt, quoted),
         )
 
     def _function_at(self, step: TraceStep) -> str:

@@ -20,7 +20,7 @@ HISTORY = "(history)"
 def check_history(
     workspace: Workspace, rules: Sequence[TextRule], unchecked: Collection[str], found: Detected, findings: Findings
 ) -> None:
-    known = {(each.rule, each.site.code) for each in (*found.base, *found.head)}
+    known = {_identity(each) for each in (*found.base, *found.head)}
     try:
         for passing in workspace.change.history() if rules else ():
             if workspace.scope.excluded(passing.path) or passing.path in unchecked:
@@ -28,11 +28,16 @@ def check_history(
             if passing.problem:
                 found.gaps.setdefault(passing.path, f"in commit {passing.commit[:10]}, {passing.problem}")
             for detection in _detect(workspace, rules, passing, found):
-                if (detection.rule, detection.site.code) not in known:
-                    known.add((detection.rule, detection.site.code))
+                if known.isdisjoint({_identity(detection), _identity(replace(detection, doubt=""))}):
+                    known.add(_identity(detection))
                     _report(workspace, passing, detection, findings)
     except Exception as error:
         found.give_up(HISTORY, f"the change's commits could not be searched for secrets: {describe(error)}")
+
+
+def _identity(detection: Detection) -> tuple[str, str, bool]:
+    """A hint about a secret does not answer for a finding about the same one."""
+    return detection.rule, detection.site.code, bool(detection.doubt)
 
 
 def _detect(workspace: Workspace, rules: Sequence[TextRule], passing: PassingText, found: Detected) -> list[Detection]:
@@ -55,4 +60,4 @@ def _report(workspace: Workspace, passing: PassingText, detection: Detection, fi
     if marker := side.markers(passing.path).hiding(workspace.rules[detection.rule], detection.site.line):
         findings.suppress(finding, marker, side, added=True)
     else:
-        findings.results.findings.append(finding)
+        findings.keep(finding)

@@ -105,7 +105,9 @@ class Execution:
     def _sum_up(self) -> Review:
         workspace, results = self._workspace, self._results
         findings = tuple(sorted(results.findings, key=ranked))
-        named = {each.rule for each in (*findings, *results.fixed, *(entry.finding for entry in results.suppressed))}
+        hints = summing_up.hints_beside(findings, sorted(results.hints, key=ranked))
+        suppressed = (entry.finding for entry in results.suppressed)
+        named = {each.rule for each in (*findings, *hints, *results.fixed, *suppressed)}
         return Review(
             verdict="incomplete",
             verdict_reason="",
@@ -122,4 +124,6 @@ class Execution:
             fail_on=workspace.settings.fail_on,
             base_label=workspace.change.base_label,
             head_label=workspace.change.head_label,
+            hints=hints,
+            hint_count=len(hints),
         )

@@ -25,6 +25,12 @@ def themes(workspace: Workspace, findings: Iterable[Finding]) -> tuple[Theme, ..
     )
 
 
+def hints_beside(findings: Iterable[Finding], hints: Iterable[Finding]) -> tuple[Finding, ...]:
+    """A line that has a finding of some rule needs no hint of it."""
+    reported = {(finding.rule, finding.path, finding.line) for finding in findings}
+    return tuple(hint for hint in hints if (hint.rule, hint.path, hint.line) not in reported)
+
+
 def one_per_file(gaps: Iterable[FileNote]) -> tuple[FileNote, ...]:
     reasons: dict[str, dict[str, None]] = defaultdict(dict)
     for gap in gaps:

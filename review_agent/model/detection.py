@@ -8,6 +8,7 @@ from typing import Literal
 from review_agent.model.records import record
 
 Category = Literal["security", "performance", "complexity"]
+Confidence = Literal["proven", "likely", "possible"]
 MendKind = Literal[
     "bind-sql",
     "compare-digest",
@@ -114,3 +115,7 @@ class Detection:
     """It only suspects a parameter, and is withdrawn if callers are seen to check what they pass."""
     cause: Site | None = None
     """A line elsewhere whose mend would mend this too. New defects with one cause make one finding."""
+    assumption: str = ""
+    """The one step of the evidence that is assumed, as a sentence. The finding is then only `likely`."""
+    doubt: str = ""
+    """The evidence that this probably does not matter, as a sentence. It is then a hint, and no finding."""

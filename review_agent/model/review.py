@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import field
 from typing import Literal
 
-from review_agent.model.detection import Category, Mend, Severity, TraceStep
+from review_agent.model.detection import Category, Confidence, Mend, Severity, TraceStep
 from review_agent.model.plan import FileNote, Plan
 from review_agent.model.records import record
 from review_agent.model.usage import Usage
@@ -73,6 +73,11 @@ class Finding:
     mend: Mend | None = field(default=None, repr=False)
     fix: Fix | None = None
     explanation: Explanation | None = None
+    confidence: Confidence = "proven"
+    assumption: str = ""
+    """What is assumed, if it is only `likely`."""
+    doubt: str = ""
+    """Why it probably does not matter, if it is a hint."""
 
 
 @record
@@ -142,3 +147,7 @@ class Review:
     fail_on: Severity = Severity.CRITICAL
     base_label: str = ""
     head_label: str = ""
+    hints: tuple[Finding, ...] = ()
+    """What the change introduced and probably does not matter. Empty unless hints were asked for."""
+    hint_count: int = 0
+    """How many hints there are, listed or not."""

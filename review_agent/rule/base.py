@@ -16,7 +16,8 @@ Role = Literal["source", "test", "migration", "generated", "vendored"]
 Example = str | Mapping[str, str]
 """The text of `app.py`, or several files by path. A path may start with `base/` to stand on that side only.
 
-In a firing example, each line that draws a finding ends in `# fires`. The text is dedented before use.
+In a firing example, each line that draws a finding ends in `# fires`. In any example, a line that must draw a hint
+ends in `# hint`. The text is dedented before use.
 """
 
 

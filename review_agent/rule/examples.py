@@ -8,7 +8,7 @@ import textwrap
 from review_agent.model.records import record
 from review_agent.rule.base import Example
 
-_FIRES = re.compile(r"(?<![ \t])[ \t]*# fires$")
+_MARK = re.compile(r"(?<![ \t])[ \t]*# (fires|hint)$")
 
 
 @record
@@ -17,6 +17,8 @@ class Sample:
     head: dict[str, str]
     marked: frozenset[tuple[str, int]]
     """The paths and lines at head that draw a finding."""
+    hinted: frozenset[tuple[str, int]]
+    """Those that draw a hint."""
 
 
 def example_files(example: Example) -> dict[str, str]:
@@ -27,13 +29,15 @@ def example_files(example: Example) -> dict[str, str]:
 
 def sample_of(example: Example) -> Sample:
     base, head = {}, {}
-    marked: set[tuple[str, int]] = set()
+    marked: dict[str, set[tuple[str, int]]] = {"fires": set(), "hint": set()}
     for path, text in example_files(example).items():
         lines = text.split("\n")
-        plain = "\n".join(_FIRES.sub("", line) for line in lines)
+        plain = "\n".join(_MARK.sub("", line) for line in lines)
         if path.startswith("base/"):
             base[path.removeprefix("base/")] = plain
         else:
             head[path] = plain
-            marked.update((path, number) for number, line in enumerate(lines, 1) if _FIRES.search(line))
-    return Sample(base, head, frozenset(marked))
+            for number, line in enumerate(lines, 1):
+                if mark := _MARK.search(line):
+                    marked[mark[1]].add((path, number))
+    return Sample(base, head, frozenset(marked["fires"]), frozenset(marked["hint"]))

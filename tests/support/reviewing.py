@@ -18,6 +18,7 @@ class Danger(SyntaxRule):
     """Reports `danger(...)`: critical for each `remote(...)` in its function, and otherwise medium.
 
     `ordinary(...)` is unguarded. Either is guarded in a function that calls `guard()`.
+    `assumed()` in the function adds an assumption, and `doubted()` a doubt.
     """
 
     id = "danger"
@@ -39,6 +40,10 @@ class Danger(SyntaxRule):
         if _calls(function, "guard"):
             standing = Standing.GUARDED
         found = Detection(self.id, Severity.MEDIUM, module.site(call), f"`{ast.unparse(call)}` runs", standing=standing)
+        if _calls(function, "assumed"):
+            found = replace(found, assumption="A caller is assumed.")
+        if _calls(function, "doubted"):
+            found = replace(found, doubt="It runs only once.")
         sources = _calls(function, "remote")
         for source in sources:
             trace = (
