@@ -55,7 +55,7 @@ class Workspace:
         given = discover() if rules is None else rules
         self.rules = {rule.id: rule for rule in (*given, *(pattern.rule() for pattern in settings.patterns))}
         self.lines = LineMap(change.files)
-        self.base_files, self.head_files = Files.of(change)
+        self.base_files, self.head_files = Files.of(change, self.scope.role)
         self.redactors = [rule for rule in given if isinstance(rule, TextRule)]
         self.base = Side(self.base_files.text, self.redactors)
         self.head = Side(self.head_files.text, self.redactors)

@@ -9,6 +9,8 @@ from review_agent.model.records import record
 
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
 FileKind = Literal["file", "symlink", "submodule"]
+Role = Literal["source", "test", "migration", "vendored", "generated", "example"]
+COMMON_TEST_FOLDERS = ("test", "tests")
 
 
 class Snapshot(Protocol):

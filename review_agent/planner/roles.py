@@ -6,8 +6,7 @@ import re
 from functools import cache, cached_property
 
 from review_agent.errors import Unreadable
-from review_agent.model.change import Snapshot
-from review_agent.rule.base import Role
+from review_agent.model.change import COMMON_TEST_FOLDERS, Role, Snapshot
 from review_agent.settings.globs import Globs
 
 _VENDOR_FOLDERS = frozenset(
@@ -16,7 +15,6 @@ _VENDOR_FOLDERS = frozenset(
 _MAYBE_VENDOR_FOLDERS = frozenset({"lib", "libs", "lib3", "ext", "extern", "external", "deps", "bundled"})
 _OFTEN_BUNDLED = ("requests", "urllib3", "certifi", "idna", "chardet", "six", "pytz", "dateutil", "yaml", "bs4", "attr")
 _FEWEST_IN_A_BUNDLE = 3
-COMMON_TEST_FOLDERS = ("test", "tests")
 _TEST_FOLDERS = frozenset(
     {*COMMON_TEST_FOLDERS, "__tests__", "testdata", "unittests", "unit_tests", "integration_tests"}
 )

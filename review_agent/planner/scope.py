@@ -6,11 +6,10 @@ import hashlib
 from functools import cache, cached_property
 
 from review_agent.errors import Unreadable
-from review_agent.model.change import Change, ChangedFile
+from review_agent.model.change import Change, ChangedFile, Role
 from review_agent.model.plan import FileNote, Tool
 from review_agent.model.records import record
 from review_agent.planner.roles import Roles
-from review_agent.rule.base import Role
 from review_agent.settings import Settings
 from review_agent.sources.decoding import is_binary, is_python
 

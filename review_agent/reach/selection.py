@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from review_agent.errors import Unreadable
 from review_agent.flow.engine import Analysis, Engine
-from review_agent.model.change import Change
-from review_agent.planner.roles import COMMON_TEST_FOLDERS
+from review_agent.model.change import COMMON_TEST_FOLDERS, Change
 from review_agent.reach.interface import interface, stored
-from review_agent.reach.units import Units, differing, imported_words, lines_with, rebased, rebound
+from review_agent.reach.units import Units, differing, imported_words, rebased, rebound
 from review_agent.semantic.files import Files
 from review_agent.semantic.module import Class, Function, Module
+from review_agent.semantic.words import lines_with
 
 _MOST_ROUNDS = 6
 _RARE = 6

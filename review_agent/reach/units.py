@@ -11,6 +11,7 @@ from review_agent.flow.engine import Unit
 from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, FunctionNode, Module
 from review_agent.semantic.scope import Import, scope_of
+from review_agent.semantic.words import lines_with
 
 MODULE_BODY = "<module>"
 _WORD = regex(r"\w+")
@@ -81,18 +82,6 @@ class Units:
             return tuple(ast.dump(base) for base in binding.bases)
         first, last = _span(binding)
         return self.module.lines[first - 1 : last]
-
-
-def lines_with(text: str, word: str) -> Iterator[int]:
-    """The lines on which an identifier stands. A word with a leading dot is wanted only as an attribute."""
-    line, counted, start = 1, 0, text.find(word)
-    while start >= 0:
-        end = start + len(word)
-        before = " " if word[0] == "." else text[start - 1 : start]
-        if not _WORD.match(before) and not _WORD.match(text, end, end + 1):
-            line, counted = line + text.count("\n", counted, start), start
-            yield line
-        start = text.find(word, end)
 
 
 def imported_words(text: str, path: str) -> set[str]:

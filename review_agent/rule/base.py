@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import ClassVar, Literal
+from typing import ClassVar
 
-from review_agent.model.change import ChangedFile
+from review_agent.model.change import ChangedFile, Role
 from review_agent.model.detection import Category, Detection, Severity
 from review_agent.model.records import record
 from review_agent.model.thresholds import Thresholds
 from review_agent.semantic.module import Module
 
-Role = Literal["source", "test", "migration", "generated", "vendored"]
 Example = str | Mapping[str, str]
 """The text of `app.py`, or several files by path. A path may start with `base/` to stand on that side only.
 

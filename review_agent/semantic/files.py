@@ -2,20 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
+
 from review_agent.errors import Unreadable
-from review_agent.model.change import Change, Snapshot
+from review_agent.model.change import Change, Role, Snapshot
 from review_agent.semantic.module import Module
 from review_agent.semantic.parsing import parse
+from review_agent.semantic.words import WordSearch
 from review_agent.sources.decoding import decode
+
+
+def _source(path: str) -> Role:
+    return "source"
 
 
 class Files:
     """One side of a change. A file that the change leaves alone is read and parsed once for both sides."""
 
-    def __init__(self, snapshot: Snapshot, changed: frozenset[str] = frozenset(), twin: Files | None = None) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        changed: frozenset[str] = frozenset(),
+        twin: Files | None = None,
+        role: Callable[[str], Role] = _source,
+    ) -> None:
         self.snapshot = snapshot
         self.changed = changed
+        self.role = role
         self._twin = twin
+        self._search: WordSearch = twin._search if twin else WordSearch(snapshot)
+        self._search_of_changed = WordSearch(snapshot, changed)
         self._modules: dict[str, Module | Unreadable] = {}
         self.parsed_characters = 0
 
@@ -25,11 +41,17 @@ class Files:
         self.parsed_characters = 0
 
     @classmethod
-    def of(cls, change: Change) -> tuple[Files, Files]:
+    def of(cls, change: Change, role: Callable[[str], Role] = _source) -> tuple[Files, Files]:
         """The base and head sides."""
         changed = frozenset(path for file in change.files for path in (file.path, file.old_path) if path)
-        head = cls(change.head, changed)
-        return cls(change.base, changed, None if change.whole_tree else head), head
+        head = cls(change.head, changed, role=role)
+        return cls(change.base, changed, None if change.whole_tree else head, role), head
+
+    def holders(self, words: Collection[str]) -> set[str]:
+        return (self._search.holders(words) - self.changed) | self.changed_holders(words)
+
+    def changed_holders(self, words: Collection[str]) -> set[str]:
+        return self._search_of_changed.holders(words)
 
     def text(self, path: str) -> str:
         """Raises `Unreadable`."""

@@ -7,15 +7,19 @@ import re
 from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import cached_property
 from posixpath import join
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from review_agent.errors import Unreadable
+from review_agent.model.change import Role
 from review_agent.model.records import record
 from review_agent.model.regex import regex
 from review_agent.semantic.files import Files
 from review_agent.semantic.layout import Layout
 from review_agent.semantic.module import Class, Function, Module
 from review_agent.semantic.scope import Import, Scope, imported_by, scope_of
+
+if TYPE_CHECKING:
+    from review_agent.semantic.index import Index
 
 T = TypeVar("T")
 _MISSING: Any = object()
@@ -80,6 +84,21 @@ class Project:
     @cached_property
     def layout(self) -> Layout:
         return Layout(self.files.snapshot.paths(), self._libraries)
+
+    @cached_property
+    def index(self) -> Index:
+        from review_agent.semantic.index import Index
+
+        return Index(self)
+
+    def role(self, path: str) -> Role:
+        return self.files.role(path)
+
+    def holders(self, *words: str) -> list[str]:
+        """The Python files, tests apart, in which any of these identifiers stands. Ask for many words at once."""
+        sides = (self, self._twin) if self._twin else (self,)
+        self._saw_change |= any(side.files.changed_holders(words) for side in sides)
+        return sorted(path for path in self.files.holders(words) if self.role(path) != "test")
 
     def module(self, path: str | None) -> Module | None:
         if path is None:

@@ -1,0 +1,25 @@
+"""The engines of a change in memory, for asking facts."""
+
+from review_agent.flow.engine import Engine
+from review_agent.flow.knowledge import Knowledge
+from review_agent.rule.discovery import discover_libraries
+from review_agent.semantic.project import Project
+from support.reviewing import workspace_of
+
+
+def engines_of(base, head):
+    workspace = workspace_of(base, head)
+    knowledge = Knowledge(discover_libraries(), workspace.settings.team)
+    before = Project(workspace.base_files, knowledge.modules)
+    return Engine(before, knowledge), Engine(Project(workspace.head_files, knowledge.modules, before), knowledge)
+
+
+def engine_of(files):
+    return engines_of(files, files)[1]
+
+
+def definition(engine, name):
+    """`shop/a.py:Cart.total`, or a bare qualified name in `app.py`."""
+    path, _, qualname = name.rpartition(":")
+    definitions = engine.project.module(path or "app.py").definitions.values()
+    return next(each for each in definitions if each.qualname == qualname)
