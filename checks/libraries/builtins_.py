@@ -6,14 +6,17 @@ import ast
 from collections.abc import Callable, Hashable
 
 from review_agent.rule.tables import (
+    ELEMENT,
     NOTHING,
     Call,
     Frame,
     Library,
     Modelled,
+    Rebuild,
     Routine,
     Sink,
     Size,
+    Sort,
     Value,
     about,
     as_text,
@@ -25,6 +28,7 @@ from review_agent.rule.tables import (
     element_of,
     enter_loop,
     facts,
+    is_within,
     join_all,
     last_name,
     merge,
@@ -32,6 +36,7 @@ from review_agent.rule.tables import (
     sequence,
     size_of,
     verdict,
+    whole_of,
 )
 
 _FEW = 12
@@ -68,7 +73,7 @@ def _keyed(frame: Frame, call: Call) -> Value:
 
 def _reordered(frame: Frame, call: Call) -> Value:
     if call.method == "sorted":
-        frame.emit("sort", call.node, call.first, detail=dotted(_node(call)))
+        frame.emit(Sort(dotted(_node(call))), call.node, call.first)
     element = _keyed(frame, call)
     size = max(size_of(frame, call.first, _node(call)), Size.FEW)
     return Value(type="list" if call.method == "sorted" else "iterator", element=element, size=size)
@@ -149,14 +154,12 @@ def _quantifier(frame: Frame, call: Call) -> Value:
     """What `all` shows of each element, or a false `any` does, it shows of the collection."""
     element = element_of(frame, call.first, _node(call))
     is_all = call.method == "all"
-    shown = (
-        {name.removesuffix(".[]"): learnt for name, learnt in element.when(is_all).items()} if element.outcomes else {}
-    )
+    shown = {whole_of(key, ELEMENT): learnt for key, learnt in element.when(is_all).items()} if element.outcomes else {}
     some = element.when(True) if element.outcomes and not is_all else {}
     for generator in getattr(_node(call), "generators", ()) if some else ():
         # That one element passes says nothing of the others.
-        walked = tuple(f"{origin.name}." for origin in frame.quietly(generator.iter).all_origins())
-        some = {name: learnt for name, learnt in some.items() if not f"{name}.".startswith(walked)}
+        walked = [origin.key for origin in frame.quietly(generator.iter).all_origins()]
+        some = {key: learnt for key, learnt in some.items() if not any(is_within(key, it) for it in walked)}
     return verdict(element.origins, shown if is_all else some, None if is_all else shown)
 
 
@@ -194,7 +197,7 @@ def _partial(frame: Frame, call: Call) -> Value | None:
 def _total(frame: Frame, call: Call) -> Value:
     element = element_of(frame, call.first, _node(call))
     if len(call.arguments) == 2 and call.arguments[1].type in ("list", "tuple"):
-        frame.emit("rebuild", call.node, call.first._replace(size=size_of(frame, call.first, _node(call))), call)
+        frame.emit(Rebuild(), call.node, call.first._replace(size=size_of(frame, call.first, _node(call))), call)
         return Value(element.all_origins(), "list")
     return Value(derive(element.all_origins(), "#", facts.HARMLESS), "number")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from review_agent.rule.tables import NOTHING, Call, Frame, Library, Sink, Value, looks_like_sql
 
+from .database_operations import Query, Write
 from .rows import Fetched, stored_data
 
 _STYLES = {
@@ -43,9 +44,9 @@ def run_sql(frame: Frame, call: Call) -> Value:
     verb = "".join(call.first.text.lower().split()[:1])
     is_batch = call.method in ("executemany", "executescript")
     if not is_batch and (verb in (*_WRITES, "select", "with") or not verb.strip("\0")):
-        frame.emit("write" if verb in _WRITES else "query", call.node, Value(call.origins()), call, detail="sql")
+        frame.emit(Write() if verb in _WRITES else Query(), call.node, Value(call.origins()), call)
     if call.name.startswith("dbapi.") and not call.awaited and not call.name.startswith("dbapi.aio"):
-        frame.emit("blocking", call.node, NOTHING, call, _BLOCKS)
+        frame.emit(_BLOCKS, call.node, NOTHING, call)
     if call.method == "fetch":
         return Value(stored_data(frame, call), Fetched("sql", frame.place(call.node)))
     return Value(stored_data(frame, call), call.name.rpartition(".")[0] or "dbapi.unknown")

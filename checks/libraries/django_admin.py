@@ -12,6 +12,7 @@ from review_agent.rule.tables import (
     Instance,
     Library,
     Routine,
+    Source,
     Value,
     call_method,
     enter_loop,
@@ -34,7 +35,7 @@ def _change_list(frame: Frame, admin: Function | Class) -> None:
         return
     names = [it.value for it in listed.elts if isinstance(it, ast.Constant) and isinstance(it.value, str)]
     state = Loaded("admin", frame.place(listed), model.name, _joined(frame, admin, model, names))
-    rows = Value(frame.unknown(listed, "rows").origins, Fetched("cached", state.place, model, state))
+    rows = Value(frame.unknown(listed, "rows", Source.ROW).origins, Fetched("cached", state.place, model, state))
     loop, outer = enter_loop(frame, listed, listed, rows), frame.loops
     frame.loops = (*outer, loop)
     for name in names:

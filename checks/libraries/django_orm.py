@@ -16,6 +16,7 @@ from review_agent.rule.tables import (
     Modelled,
     Routine,
     Sink,
+    Source,
     Value,
     Variable,
     call_method,
@@ -26,10 +27,11 @@ from review_agent.rule.tables import (
     record,
 )
 
+from .database_operations import LazyLoad, Query, Write
 from .databases import bind_advice
 from .django_models import Relation, field_call, has_hooks, is_model, relation_of
 from .django_querysets import BLOCKS, QuerySet, loaded_paths
-from .rows import EVERYTHING, Alone, Fetched, LazyLoad, Loaded, alone, first_read, row_of, stored_data
+from .rows import EVERYTHING, Alone, Fetched, Loaded, alone, first_read, row_of, stored_data
 
 _SIGNS = "select_related,prefetch_related,values_list,get_or_create,update_or_create,annotate,filter,exclude"
 
@@ -70,7 +72,7 @@ def manager_of(frame: Frame, model: Class | None, name: str, node: ast.expr, lab
     elif member or name not in ("objects", "_default_manager", "_base_manager"):
         return None
     queryset = QuerySet(model, Loaded("django", frame.place(node), label), own)
-    value = Value(frame.unknown(node, "rows").origins, queryset)
+    value = Value(frame.unknown(node, "rows", Source.ROW).origins, queryset)
     if own and isinstance(getter := frame.project.class_member(own, "get_queryset"), Function):
         call = Call(ast.copy_location(ast.Call(node, [], []), node), "", "get_queryset", value, (), {})
         made = call_method(frame, call, Routine.of(getter), value).type
@@ -106,7 +108,7 @@ def _attribute(frame: Frame, value: Value, name: str, node: ast.expr) -> Value |
         declared = field_call(frame.project, model, name) or field_call(frame.project, model, column)
         is_field = declared and last_name(declared[1]).endswith(("Field", "Key"))
         if declared and is_field and column != "id" and all(it.arg != "primary_key" for it in declared[1].keywords):
-            frame.emit("lazy-load", node, Value(value.origins), detail=LazyLoad(state, name, "", is_column=True))
+            frame.emit(LazyLoad(state, name, "", is_column=True), node, Value(value.origins))
     return None
 
 
@@ -124,7 +126,7 @@ def _follow(frame: Frame, row: Value, state: Loaded | None, relation: Relation, 
         lazy = LazyLoad(state, name, mend)
     if not relation.is_many:
         if lazy and first_read(frame, row, name):
-            frame.emit("lazy-load", node, Value(row.origins), detail=lazy)
+            frame.emit(lazy, node, Value(row.origins))
         next_state = state.below(name, not relation.is_joinable) if state and not lazy else alone(fetched)
         return row_of(target, next_state, origins)
     label = target.name if target else "row"
@@ -134,7 +136,7 @@ def _follow(frame: Frame, row: Value, state: Loaded | None, relation: Relation, 
         below = replace(below, relations=(below.relations | back | ({(EVERYTHING,)} if lazy else set())), model=label)
     else:
         # Of a row from out of sight, the relation may have been prefetched with anything below it.
-        is_in_sight = any(origin.name.startswith("rows@") for origin in row.origins)
+        is_in_sight = any(origin.source is Source.ROW for origin in row.origins)
         known = {(relation.back or EVERYTHING,)} if relation.back or not is_in_sight else set()
         below = Loaded("django", frame.place(node), label, fetched | known)
     return Value(origins, QuerySet(target, below, None, lazy is None, lazy, is_filtered=True))
@@ -150,8 +152,8 @@ class Saving(Modelled):
     def method(self, frame: Frame, call: Call) -> Value | None:
         call.method = last_name(call.node.func)
         state = Loaded("django", frame.place(call.node), self.model, has_hooks=self.has_hooks)
-        frame.emit("write", call.node, Value(call.origins()), call, detail=state)
-        frame.emit("blocking", call.node, NOTHING, sink=BLOCKS)
+        frame.emit(Write(state), call.node, Value(call.origins()), call)
+        frame.emit(BLOCKS, call.node, NOTHING)
         return NOTHING
 
 
@@ -181,7 +183,7 @@ def _get_or_404(frame: Frame, call: Call) -> Value:
     source = call.first.type
     model = source if isinstance(source, Class) else source.model if isinstance(source, QuerySet) else None
     state = Loaded("django", frame.place(call.node), model.name if model else "row")
-    frame.emit("query", call.node, Value(call.origins()), call, detail=state)
+    frame.emit(Query(state), call.node, Value(call.origins()), call)
     return row_of(
         model, alone(source.state.relations) if isinstance(source, QuerySet) else None, stored_data(frame, call)
     )

@@ -18,6 +18,7 @@ from review_agent.rule.tables import (
     Routine,
     Sink,
     Size,
+    Source,
     Value,
     call_method,
     derive,
@@ -26,8 +27,9 @@ from review_agent.rule.tables import (
     record,
 )
 
+from .database_operations import LazyLoad, Query, Waste, WholeTable, Write
 from .django_models import field_call, has_hooks
-from .rows import EVERYTHING, ORDERED, Fetched, LazyLoad, Loaded, Waste, alone, row_of, stored_data
+from .rows import EVERYTHING, ORDERED, Fetched, Loaded, alone, row_of, stored_data
 
 _NARROWS = frozenset({"filter", "exclude", "order_by", "annotate", "alias", "distinct", "reverse", "extra", "using"})
 _NARROWS |= {"select_for_update", "union", "intersection", "difference", "raw", "select_related", "prefetch_related"}
@@ -51,7 +53,7 @@ class Count(Modelled):
 
     def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
         if how == "truth":
-            frame.emit("waste", node, value, detail=Waste("django", "count", self.place))
+            frame.emit(Waste("django", "count", self.place), node, value)
         return None
 
 
@@ -75,13 +77,15 @@ class QuerySet(Modelled):
         first = other if self.is_cached and not other.is_cached else self
         return replace(first, state=replace(first.state, relations=self.state.relations | other.state.relations))
 
-    def _run(self, frame: Frame, value: Value, node: ast.expr, call: Call | None = None, kind: str = "query") -> None:
-        if self.lazy and kind == "query":
-            frame.emit("lazy-load", node, Value(value.origins), detail=self.lazy)
+    def _run(self, frame: Frame, value: Value, node: ast.expr, call: Call | None = None, writes: bool = False) -> None:
+        if self.lazy and not writes:
+            frame.emit(self.lazy, node, Value(value.origins))
         elif not self.is_cached:
-            frame.emit(kind, node, Value(call.origins() if call else value.origins), call, detail=self.state)
+            frame.emit(
+                (Write if writes else Query)(self.state), node, Value(call.origins() if call else value.origins), call
+            )
         if not self.is_cached and frame.awaited is not node:
-            frame.emit("blocking", node, NOTHING, sink=BLOCKS)
+            frame.emit(BLOCKS, node, NOTHING)
 
     def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
         if how == "slice":
@@ -94,10 +98,10 @@ class QuerySet(Modelled):
             return None
         self._run(frame, value, node)
         if not self.is_cached and (how in ("len", "truth") or (how == "contains" and self.has_rows and self.model)):
-            frame.emit("waste", node, value, detail=Waste("django", how, self.state.place))
+            frame.emit(Waste("django", how, self.state.place), node, value)
         model = self.model if self.has_rows else None
         if model and how == "iterate" and not (self.is_cached or self.is_filtered or self.lazy):
-            frame.emit("whole-table", node, value, detail=partial(_is_column, frame.project, model))
+            frame.emit(WholeTable(partial(_is_column, frame.project, model)), node, value)
         if how == "contains":
             return None
         if how == "list":
@@ -113,7 +117,7 @@ class QuerySet(Modelled):
         if name in ("raw", "extra"):
             texts = [call.first] if name == "raw" else [call.keywords.get(key, NOTHING) for key in ("where", "select")]
             for text in (part for value in texts for part in value.contents() or [value]):
-                frame.emit("sql", call.node, text, call, _SQL)
+                frame.emit(_SQL, call.node, text, call)
         if not call.is_super and (own := self._own_method(frame, name)):
             result = call_method(frame, call, Routine.of(own), receiver)
             return (
@@ -122,7 +126,7 @@ class QuerySet(Modelled):
                 else result
             )
         origins = merge(derive(receiver.origins, name), derive(call.origins(), "()", frozenset({facts.INDIRECT})))
-        origins = tuple(origin for origin in origins if not origin.is_remote or origin.kind != "remote")
+        origins = tuple(origin for origin in origins if not origin.is_remote or origin.source is Source.SLOT)
         fresh = replace(self, is_cached=False, lazy=None)
         if name in ("all", "get_queryset", "iterator", "aiterator"):
             return Value(origins, self._placed(frame, call.node) if name != "iterator" else fresh)
@@ -138,7 +142,7 @@ class QuerySet(Modelled):
         if name in _WRITES or (name[:1] == "a" and name[1:] in _WRITES):
             if name == "create" and has_hooks(frame.project, self.model, "save"):
                 fresh = replace(fresh, state=replace(fresh.state, has_hooks=True))
-            fresh._run(frame, receiver, call.node, call, "write")
+            fresh._run(frame, receiver, call.node, call, writes=True)
             return row_of(self.model if name == "create" else None, None, stored_data(frame, call))
         if name in _BULK or name.startswith("get_"):
             return Value(stored_data(frame, call))

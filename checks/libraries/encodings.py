@@ -21,6 +21,7 @@ from review_agent.rule.tables import (
     knowing,
     merge,
     mutate,
+    up_to,
     verdict,
 )
 
@@ -89,7 +90,7 @@ def _address(frame: Frame, call: Call) -> Value:
     frame.vetted = both(frame.vetted, about_hosts(call.first.origins))
     frame.learn(about(call.first.origins, facts.VALIDATED - OFF_SITE | {facts.CHECKED}))
     if not about_hosts(call.first.origins):
-        frame.vetted = both(frame.vetted, {it.name.partition(".resolved")[0]: OFF_SITE for it in call.first.origins})
+        frame.vetted = both(frame.vetted, {up_to(it.key, "resolved") or it.key: OFF_SITE for it in call.first.origins})
     return Value(derive(call.first.origins, "address", facts.HARMLESS))
 
 

@@ -11,6 +11,7 @@ from review_agent.rule.tables import (
     Library,
     Sink,
     Size,
+    Source,
     Value,
     derive,
     element_of,
@@ -66,13 +67,15 @@ def _read(frame: Frame, call: Call) -> Value:
     named_by = path.all_origins() if path else ()
     own = _ANY_FILE if any(origin.is_data for origin in named_by) else _OWN_FILE
     loops = [origin for origin in named_by if not origin.is_data]
-    origins = merge(knowing(frame.unknown(call.node, "file").origins, own), loops)
+    origins = merge(knowing(frame.unknown(call.node, "file", Source.FILE).origins, own), loops)
     return Value(origins, "io.File" if call.method == "open" else "str", text="")
 
 
 def _listing(frame: Frame, call: Call) -> Value:
     is_own = not any(origin.is_data for origin in call.origins())
-    names = knowing(frame.unknown(call.node, "entry").origins, frozenset({"path", *(_OWN_FILE if is_own else ())}))
+    names = knowing(
+        frame.unknown(call.node, "entry", Source.FILE).origins, frozenset({"path", *(_OWN_FILE if is_own else ())})
+    )
     element = Value(names, "pathlib.Path" if call.name.startswith("pathlib.") else None)
     return Value(type="iterator" if call.name != "os.listdir" else "list", element=element, size=Size.UNKNOWN)
 

@@ -11,7 +11,7 @@ def _saves_an_upload(call: Call) -> bool:
     """A storage's `save(name, content)` confines the name itself."""
     if len(call.arguments) > 1 and call.arguments[1].type != "number":
         return False
-    is_named_by_it = any(origin.name.endswith(".filename") for origin in call.first.origins)
+    is_named_by_it = any(origin.key[-1] == "filename" for origin in call.first.origins)
     return is_named_by_it or bool(call.receiver and call.receiver.is_remote)
 
 

@@ -26,8 +26,8 @@ def _never_times_out(call: Call) -> bool:
 
 def _is_foreign(call: Call) -> bool:
     """Whether the session comes from elsewhere, where an adapter may have given it a timeout."""
-    names = [origin.name for origin in call.receiver.origins] if call.receiver else []
-    return not all("@" in name or name.startswith("self.") for name in names)
+    roots = [origin.root for origin in call.receiver.origins] if call.receiver else []
+    return not all(root.position or root.label == "self" for root in roots)
 
 
 def _is_a_kept_client(call: Call) -> bool:

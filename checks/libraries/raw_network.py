@@ -20,9 +20,9 @@ def _receive(frame: Frame, call: Call) -> Value | None:
 SERVERS = Library(
     modules="http socketserver cgi websockets",
     aliases={"http.server.{Simple,CGI}HTTPRequestHandler BaseHTTPServer.BaseHTTPRequestHandler": _HANDLER},
-    sources=f"""{_HANDLER}.{{path,headers,rfile,requestline}} socketserver.StreamRequestHandler.rfile cgi.FieldStorage
-        socketserver.{{Base,Stream}}RequestHandler.request.recv socket.Socket.{{recv,recvfrom,makefile}}
-        asyncio.StreamReader.{{read,readline,readexactly,readuntil}} wsgi.environ asgi.{{scope,receive}} *.recvfrom""",
+    sources=f"{_HANDLER}.{{path,headers,rfile,requestline}} cgi.FieldStorage wsgi.environ asgi.{{scope,receive}}",
+    messages="""socketserver.StreamRequestHandler.rfile socketserver.{Base,Stream}RequestHandler.request.recv
+        socket.Socket.{recv,recvfrom,makefile} asyncio.StreamReader.{read,readline,readexactly,readuntil} *.recvfrom""",
     sinks=(
         Sink("html", f"{_HANDLER}.wfile.write", html_body(0), detail="streamed"),
         Sink("redirect", f"{_HANDLER}.send_header", "1 value", lambda call: call.first.text.lower() == "location"),
@@ -44,7 +44,7 @@ QUEUES = Library(
         "zmq.Context.socket zmq.asyncio.Context.socket": "zmq.Socket",
         "redis.Redis.pubsub": "redis.PubSub",
     },
-    sources="""zmq.Socket.{recv,recv_string,recv_json,recv_multipart}
+    messages="""zmq.Socket.{recv,recv_string,recv_json,recv_multipart}
         {kafka.KafkaConsumer,aiokafka.AIOKafkaConsumer}.{__iter__,poll}
         confluent_kafka.Consumer.{poll,consume} redis.PubSub.{listen,get_message}
         *.{receive_message,basic_get} queue.body""",

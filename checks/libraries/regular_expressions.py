@@ -8,6 +8,7 @@ from dataclasses import field
 from review_agent.rule.tables import (
     NOTHING,
     Call,
+    Cost,
     Frame,
     Library,
     Modelled,
@@ -35,6 +36,13 @@ _RUNS = "match fullmatch search sub subn split findall finditer"
 
 
 @record
+class PatternMatch(Cost):
+    """A constant pattern runs on the event's value."""
+
+    pattern: Pattern
+
+
+@record
 class Pattern(Modelled):
     text: str | None
     """None if it is not a constant."""
@@ -46,7 +54,7 @@ class Pattern(Modelled):
             return None
         subject = call.argument(_SUBJECT_POSITION.get(call.method, 0), "string") or NOTHING
         if self.text is not None:
-            frame.emit("match", call.node, subject, call, detail=self)
+            frame.emit(PatternMatch(self), call.node, subject, call)
         if call.method in _SUBJECT_POSITION:
             return self._substituted(subject, call.argument(0, "repl") or NOTHING)
         shape = read_pattern(self.text, self.flags) if self.text is not None else None

@@ -7,7 +7,6 @@ from dataclasses import field, replace
 from typing import NamedTuple
 
 from review_agent.rule.tables import (
-    LOOP,
     Call,
     Class,
     Frame,
@@ -17,7 +16,9 @@ from review_agent.rule.tables import (
     Origins,
     Place,
     Project,
+    Shift,
     Size,
+    Source,
     Value,
     derive,
     facts,
@@ -25,6 +26,8 @@ from review_agent.rule.tables import (
     record,
     regex,
 )
+
+from .database_operations import Waste
 
 EVERYTHING = "*"
 """Among loaded relations: options that cannot be read, which may load anything."""
@@ -95,37 +98,18 @@ def alone(relations: frozenset[tuple[str, ...]]) -> Alone | None:
     return Alone(deep) if deep else None
 
 
-class LazyLoad(NamedTuple):
-    """The detail of a `lazy-load` event."""
-
-    rows: Loaded
-    name: str
-    mend: str
-    """The call to append to the query. Empty if there is none to give."""
-    imports: tuple[str, ...] = ()
-    is_column: bool = False
-
-
-class Waste(NamedTuple):
-    """The detail of a `waste` event."""
-
-    orm: str
-    how: str
-    query: Place
-
-
 def stored_data(frame: Frame, call: Call) -> Origins:
     """What a query gives is not what went into it, but it changes with the same loops."""
-    loops = [origin for origin in call.origins() if origin.kind == LOOP]
-    return merge(frame.unknown(call.node, "rows").origins, loops)
+    loops = [origin for origin in call.origins() if origin.source is Source.LOOP]
+    return merge(frame.unknown(call.node, "rows", Source.ROW).origins, loops)
 
 
 def first_read(frame: Frame, row: Value, name: str) -> bool:
     """Whether a row's relation is read for the first time on this path. An ORM keeps what it has loaded."""
-    names = [origin.name for origin in derive(row.origins, name) if origin.kind != LOOP]
-    if any(facts.LOADED in frame.state.known.get(each, ()) for each in names):
+    keys = [origin.key for origin in derive(row.origins, name) if origin.source is not Source.LOOP]
+    if any(facts.LOADED in frame.state.known.get(each, ()) for each in keys):
         return False
-    frame.learn(dict.fromkeys(names, frozenset({facts.LOADED})))
+    frame.learn(dict.fromkeys(keys, frozenset({facts.LOADED})))
     return True
 
 
@@ -146,14 +130,14 @@ class Fetched(Modelled):
         if how == "contains" and self.orm != "cached":
             return Value(value.origins, "list", size=Size.GROWS)
         if how in ("len", "truth") or (how == "subscript" and _takes_first(node)) or _takes_a_few(node, how):
-            frame.emit("waste", node, value, detail=Waste(self.orm, how, self.place))
+            frame.emit(Waste(self.orm, how, self.place), node, value)
         if how in ("iterate", "subscript"):
             return row_of(self.model, self.state if how == "iterate" else None, derive(value.origins, "[]"))
         return None
 
     def method(self, frame: Frame, call: Call) -> Value | None:
         if call.method == "pop" and call.first.constant == 0 and call.receiver:
-            frame.emit("shift", call.node, Value(call.receiver.origins, "list", size=Size.GROWS), detail="")
+            frame.emit(Shift(""), call.node, Value(call.receiver.origins, "list", size=Size.GROWS))
         return call.receiver if call.method in ("copy", "all", "unique") else None
 
 

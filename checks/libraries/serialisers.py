@@ -19,7 +19,7 @@ def _load_yaml(frame: Frame, call: Call) -> Value:
     is_unsafe = any(name.startswith("yaml.") for name in names) and not any(name.endswith(_SAFE_YAML) for name in names)
     stream = call.argument(0, "stream") or NOTHING
     if is_unsafe and not any(name.endswith("FullLoader") and not stream.is_remote for name in names):
-        frame.emit("deserialise", call.node, stream, call, _YAML)
+        frame.emit(_YAML, call.node, stream, call)
     return Value(stream.origins)
 
 

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from review_agent.rule.tables import NOTHING, Class, Frame, Function, Library, dotted, last_name
+from review_agent.rule.tables import NOTHING, Class, Frame, Function, Library, Surround, dotted, last_name
 
 _MOUNTING_FILES = ("main.py", "app.py", "api.py", "router.py", "routes.py", "__init__.py")
 _HOOKS = ("before_request", "before_app_request")
@@ -22,7 +22,7 @@ def _around(frame: Frame, definition: Function | Class) -> None:
         if isinstance(decorator, ast.Call) and (router := dotted(decorator.func).rpartition(".")[0]):
             guards += _of_router(frame, router)
     for guard in guards:
-        frame.emit("guard", definition.node, NOTHING, detail=guard)
+        frame.emit(Surround(guard), definition.node, NOTHING)
 
 
 def _of_router(frame: Frame, router: str) -> Iterator[ast.AST]:

@@ -15,6 +15,7 @@ from review_agent.rule.tables import (
     Library,
     Modelled,
     Sink,
+    Source,
     Value,
     derive,
     dotted,
@@ -25,8 +26,10 @@ from review_agent.rule.tables import (
     record,
 )
 
+from . import database_operations as operations
+from .database_operations import Commit, LazyLoad, WholeTable, Write
 from .databases import run_sql
-from .rows import EVERYTHING, Fetched, LazyLoad, Loaded, first_read, row_of, stored_data
+from .rows import EVERYTHING, Fetched, Loaded, first_read, row_of, stored_data
 from .sqlalchemy_models import Relationship, declaration, is_mapped, relationship_of
 
 _ONE_ROW = frozenset({"first", "one", "one_or_none", "get", "get_or_404", "first_or_404", "scalar", "scalar_one"})
@@ -88,14 +91,15 @@ class Query(Modelled):
             return self
         return replace(self, state=replace(self.state, relations=self.state.relations | other.state.relations))
 
-    def run(self, frame: Frame, node: ast.expr, value: Value, call: Call | None = None, kind: str = "query") -> None:
-        frame.emit(kind, node, Value(call.origins() if call else value.origins), call, detail=self.state)
+    def run(self, frame: Frame, node: ast.expr, value: Value, call: Call | None = None, writes: bool = False) -> None:
+        operation = Write(self.state) if writes else operations.Query(self.state)
+        frame.emit(operation, node, Value(call.origins() if call else value.origins), call)
         if not (call and call.awaited) and (self.stage == "query" or (call and call.name.startswith(_SESSION))):
-            frame.emit("blocking", node, NOTHING, sink=_BLOCKS)
+            frame.emit(_BLOCKS, node, NOTHING)
 
     def _note_whole_table(self, frame: Frame, node: ast.expr, value: Value) -> None:
         if model := self.model:
-            frame.emit("whole-table", node, value, detail=lambda name: bool(declaration(frame.project, model, name)))
+            frame.emit(WholeTable(lambda name: bool(declaration(frame.project, model, name))), node, value)
 
     def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
         if how not in ("iterate", "list", "subscript", "slice") or self.stage == "statement":
@@ -112,7 +116,7 @@ class Query(Modelled):
         name, receiver = call.method, call.receiver or NOTHING
         is_terminal = name in _ONE_ROW or name in ("all", "fetchall", "count", "paginate", "update", "delete")
         if is_terminal and self.stage == "query":
-            self.run(frame, call.node, receiver, call, "write" if name in ("update", "delete") else "query")
+            self.run(frame, call.node, receiver, call, writes=name in ("update", "delete"))
         if is_terminal and self.stage != "statement":
             origins = stored_data(frame, call)
             if name in ("all", "fetchall"):
@@ -176,7 +180,7 @@ def _start(
     present = frozenset((f"={other.name.lower()}",) for value in beside if (other := _mapped(frame, value)))
     state = Loaded("sqlalchemy", frame.place(node), model.name if model else "row", present)
     return Value(
-        merge(frame.unknown(node, "rows").origins, [it for it in origins.origins if not it.is_data]),
+        merge(frame.unknown(node, "rows", Source.ROW).origins, [it for it in origins.origins if not it.is_data]),
         Query(model, state, stage),
     )
 
@@ -208,7 +212,7 @@ def _execute(frame: Frame, call: Call) -> Value | None:
         return run_sql(frame, call) if is_text or call.name.startswith(("sqlalchemy", "dbapi")) else None
     is_batch = statement.stage == "change" and len(call.arguments) > 1
     if not is_batch:
-        statement.run(frame, call.node, call.first, call, "write" if statement.stage == "change" else "query")
+        statement.run(frame, call.node, call.first, call, writes=statement.stage == "change")
     if call.method == "scalar":
         return row_of(statement.model, None, stored_data(frame, call))
     return Value(stored_data(frame, call), replace(statement, stage="result"))
@@ -227,9 +231,9 @@ def _commit(frame: Frame, call: Call) -> Value | None:
     if not call.name and not last_name(getattr(call.node.func, "value", call.node)).endswith("session"):
         return None
     if call.method == "commit":
-        frame.emit("commit", call.node, NOTHING, call)
+        frame.emit(Commit(), call.node, NOTHING, call)
     if not call.awaited and call.name.startswith(_SESSION):
-        frame.emit("blocking", call.node, NOTHING, sink=_BLOCKS)
+        frame.emit(_BLOCKS, call.node, NOTHING)
     return NOTHING
 
 
@@ -266,7 +270,7 @@ def _attribute(frame: Frame, value: Value, name: str, node: ast.expr) -> Value |
             and last_name(declared[1]) in ("Column", "mapped_column", "deferred")
             and first_read(frame, value, name)
         ):
-            frame.emit("lazy-load", node, Value(value.origins), detail=LazyLoad(state, name, "", is_column=True))
+            frame.emit(LazyLoad(state, name, "", is_column=True), node, Value(value.origins))
     return None
 
 
@@ -287,9 +291,7 @@ def _follow(frame: Frame, row: Value, state: Loaded | None, link: Relationship, 
     if state and is_lazy and not is_shared and first_read(frame, row, name):
         loader = "selectinload" if link.is_many else "joinedload"
         mend = "" if state.path else f".options({loader}({state.model}.{name}))"
-        frame.emit(
-            "lazy-load", node, Value(row.origins), detail=LazyLoad(state, name, mend, (f"sqlalchemy.orm.{loader}",))
-        )
+        frame.emit(LazyLoad(state, name, mend, (f"sqlalchemy.orm.{loader}",)), node, Value(row.origins))
     below = state.below(name, link.is_many) if state and not is_lazy else None
     if below and link.back and link.is_many:
         below = replace(below, relations=below.relations | {(*below.path, f"^{link.back}")})

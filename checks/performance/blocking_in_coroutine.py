@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
     Function,
     Mend,
+    Operation,
     Place,
     Severity,
     dotted,
@@ -38,7 +39,7 @@ _RUNS_ALONE = regex(r"^_?a?(?:main|start|serve|destroy|teardown)$|^_?init(?:_|ia
 """Before anything is served, or after, a short wait holds up nobody."""
 
 
-class BlockingInCoroutine(FlowRule):
+class BlockingInCoroutine(EventRule):
     """While a coroutine blocks, its event loop runs nothing else, so one slow call stalls every request in the
     process.
 
@@ -75,7 +76,7 @@ class BlockingInCoroutine(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         coroutine = event.coroutine
         if coroutine is None or event.sink is None or (event.call and event.call.awaited):
             return
@@ -132,7 +133,7 @@ def _serves_nobody(coroutine: Function) -> bool:
     return all(sign in text for sign in ("__main__", "asyncio.run(", "ArgumentParser(")) and "serve" not in text
 
 
-def _is_file_work_worth_moving(event: Event, coroutine: Function) -> bool:
+def _is_file_work_worth_moving(event: Event[Operation], coroutine: Function) -> bool:
     """A helper mostly reads a small file. That matters on each request, and a whole tree matters anywhere."""
     if len(event.chain) > 2 or any("__init__" in hop.note for hop in event.chain):
         return False
@@ -141,7 +142,7 @@ def _is_file_work_worth_moving(event: Event, coroutine: Function) -> bool:
     return (serves and len(event.chain) == 1) or last_name(event.place.node) in _WHOLE_TREES
 
 
-def _reads_a_bundled_file(event: Event) -> bool:
+def _reads_a_bundled_file(event: Event[Operation]) -> bool:
     """A file that ships beside the code is small, and in the system's cache."""
     node, function = event.place.node, event.function
     if event.loops or function is None:
@@ -152,7 +153,7 @@ def _reads_a_bundled_file(event: Event) -> bool:
     return is_fixed and any(_BUNDLED.search(ast.unparse(it)) for it in (node, *made_by))
 
 
-def _only_waits_to_retry(event: Event) -> bool:
+def _only_waits_to_retry(event: Event[Operation]) -> bool:
     """Deep in a helper, a pause after a failure is seldom reached."""
     line, blocks = event.place.node.lineno, statements(event.function.node) if event.function else ()
     handlers = (handler for statement in blocks for handler in getattr(statement, "handlers", ()))

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
     Loop,
+    Operation,
     Severity,
     dotted,
     last_name,
@@ -21,7 +22,7 @@ from .loops import changed_in, is_per_item, item_name, trace_from, varying_loop
 _EFFECTS = regex(r"save|create|delete|write|commit|flush|sleep|post$|put$|insert|bulk_|run$|execute|dump$")
 
 
-class InvariantWork(FlowRule):
+class InvariantWork(EventRule):
     """A query, file read or request whose inputs are the same on every pass gives the same answer each time, at full
     cost.
 
@@ -55,7 +56,7 @@ class InvariantWork(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         enclosing = event.loops[-1] if event.loops else None
         if enclosing is None or not is_per_item(enclosing.loop) or varying_loop(event) or len(event.chain) > 2:
             return
@@ -76,7 +77,7 @@ class InvariantWork(FlowRule):
         )
 
 
-def _reads_a_fixed_file(event: Event) -> bool:
+def _reads_a_fixed_file(event: Event[Operation]) -> bool:
     """Whether helpers read a file of a constant name on every call, whatever they are given."""
     if not (event.chain and event.call and event.call.first.string and event.sink and event.sink.detail == "file read"):
         return False
@@ -85,7 +86,7 @@ def _reads_a_fixed_file(event: Event) -> bool:
     return not any(isinstance(it, ast.If | ast.Try) for it in steps)
 
 
-def _is_kept(event: Event) -> bool:
+def _is_kept(event: Event[Operation]) -> bool:
     """Whether a helper stores the answer on its object, under a test of that same attribute."""
     line = event.place.node.lineno
     for block in statements(event.function.node) if event.function else ():

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from review_agent.rule import Detection, Enclosing, Event, Mend, Rule
+from review_agent.rule import Detection, Enclosing, Event, Mend, Operation, Rule
 
 from .loops import trace_from
 
 _MOST_NAMED = 4
 
 
-def detections_for(rule: Rule, reads: Sequence[tuple[Event, Enclosing]]) -> Iterator[Detection]:
+def detections_for(rule: Rule, reads: Sequence[tuple[Event[Operation], Enclosing]]) -> Iterator[Detection]:
     """The reads of one query's rows. The query is the defect, and each relation is a route into it."""
     (first, enclosing), loads = reads[0], [event.detail for event, _ in reads]
     rows = loads[0].rows

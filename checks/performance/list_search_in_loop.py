@@ -8,8 +8,9 @@ from review_agent.rule import (
     Detection,
     Enclosing,
     Event,
-    FlowRule,
+    EventRule,
     Loop,
+    Operation,
     Severity,
     Size,
     Standing,
@@ -38,7 +39,7 @@ _LABEL = regex(r"(?:^|_)(?:type|kind|status|state|role|prefix|suffix|category|fi
 """There are few different ones of these, however many things carry them."""
 
 
-class ListSearchInLoop(FlowRule):
+class ListSearchInLoop(EventRule):
     """Searching a list reads it from the start, and taking from its front moves all the rest. In a loop, with a list
     that grows with the input, ten times the data costs a hundred times the time.
 
@@ -81,18 +82,18 @@ class ListSearchInLoop(FlowRule):
         """,
     )
 
-    def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
+    def check_all(self, events: Sequence[Event[Operation]]) -> Iterator[Detection]:
         """One list that is used badly several times has one mend."""
         seen: set[tuple[object, ...]] = set()
         for event in events:
-            for found in self.check(event):
+            for found in self.check_event(event):
                 if found.standing is not Standing.DEFECT:
                     yield found
                 elif (key := (event.function, event.detail or event.place)) not in seen:
                     seen.add(key)
                     yield found
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         enclosing, value = long_loop(event), event.value
         if event.kind == "lookup":
             if enclosing:
@@ -132,7 +133,7 @@ def _is_a_choice(name: str) -> bool:
     return is_short_by_name(name) or name.rpartition(".")[2].lstrip("_").startswith(_PICKED)
 
 
-def _is_remade(event: Event) -> bool:
+def _is_remade(event: Event[Operation]) -> bool:
     """`x in [it.id for it in others]`, where the others are a whole parameter."""
     listed = getattr(event.place.node, "comparators", [None])[0]
     parameters = event.function.parameters if event.function else []
@@ -140,14 +141,14 @@ def _is_remade(event: Event) -> bool:
     return source in parameters and not _is_a_choice(source)
 
 
-def _is_shared(event: Event) -> bool:
+def _is_shared(event: Event[Operation]) -> bool:
     parameters = event.function.parameters if event.function else []
     if event.chain and event.chain[0].place.function is event.function:
         return True  # A lambda, such as a sort's key, uses the lists around it.
     return len(event.chain) == 1 and event.value.size == Size.GROWS and event.detail.partition(".")[0] in parameters
 
 
-def _is_a_long_queue(event: Event, loop: Loop) -> bool:
+def _is_a_long_queue(event: Event[Operation], loop: Loop) -> bool:
     if loop.over is not None and not runs_over_data(loop) and not runs_over_a_parameter(loop):
         return False
     if loop.over is None and last_name(event.place.node) == "insert" and not _is_a_work_list(loop):
@@ -168,7 +169,7 @@ def _is_the_input(value: Value) -> bool:
     return value.is_remote or any("." not in name for name in names)
 
 
-def _is_a_long_search(event: Event, enclosing: Enclosing) -> bool:
+def _is_a_long_search(event: Event[Operation], enclosing: Enclosing) -> bool:
     """Most lists in most programs are short, so the loop and the list must each show that they follow the data."""
     node, loop = event.place.node, enclosing.loop
     needle = node.left if isinstance(node, ast.Compare) else next(iter(getattr(node, "args", ())), None)
@@ -186,7 +187,7 @@ def _is_a_long_search(event: Event, enclosing: Enclosing) -> bool:
     return is_whole_input and _seeks_each_item(event, needle, loop, is_filled_here)
 
 
-def _seeks_each_item(event: Event, needle: ast.AST, loop: Loop, is_filled_here: bool) -> bool:
+def _seeks_each_item(event: Event[Operation], needle: ast.AST, loop: Loop, is_filled_here: bool) -> bool:
     targets = variables_of(loop)
     seeks_the_item = any(isinstance(it, ast.Name) and it.id in targets for it in ast.walk(needle))
     if is_filled_here:

@@ -11,6 +11,7 @@ from review_agent.rule import (
     Event,
     Loop,
     Modelled,
+    Operation,
     Place,
     TraceStep,
     Value,
@@ -93,7 +94,7 @@ def variables_of(loop: Loop) -> set[str]:
     return of_keys | {it.id for target in targets for it in ast.walk(target) if isinstance(it, ast.Name)}
 
 
-def calls_under(enclosing: Enclosing, event: Event) -> Sequence[tuple[Place, str]]:
+def calls_under(enclosing: Enclosing, event: Event[Operation]) -> Sequence[tuple[Place, str]]:
     """The calls from a loop down to the operation."""
     places = [hop.place for hop in event.chain]
     return event.chain[places.index(enclosing.at) :] if enclosing.at in places else ()
@@ -121,17 +122,19 @@ def is_short_by_name(name: str) -> bool:
     return (len(name) > 2 and name.isupper()) or _OF_THE_PROGRAM.search(name.rpartition(".")[2]) is not None
 
 
-def varying_loop(event: Event) -> Enclosing | None:
+def varying_loop(event: Event[Operation]) -> Enclosing | None:
     """The innermost per-item loop on whose item the event depends."""
     return next((it for it in reversed(event.loops) if is_per_item(it.loop) and it.loop.varies(event.value)), None)
 
 
-def long_loop(event: Event) -> Enclosing | None:
+def long_loop(event: Event[Operation]) -> Enclosing | None:
     """The innermost loop whose number of passes the program does not bound."""
     return next((it for it in reversed(event.loops) if it.loop.over is None or is_per_item(it.loop)), None)
 
 
-def trace_from(enclosing: Enclosing, event: Event, cost: str, before: TraceStep | None = None) -> tuple[TraceStep, ...]:
+def trace_from(
+    enclosing: Enclosing, event: Event[Operation], cost: str, before: TraceStep | None = None
+) -> tuple[TraceStep, ...]:
     """The loop, each call on the way, and the costly operation."""
     head = enclosing.loop.place
     steps = [head.step(f"the loop runs over `{head.code(40)}`" if enclosing.loop.over else "the loop repeats")]

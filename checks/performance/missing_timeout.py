@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
     Mend,
+    Operation,
     Severity,
     dotted,
     regex,
@@ -19,7 +20,7 @@ _FILE_URL = regex(r"""\(f?["']file://""")
 _SETS_A_DEFAULT = regex(r"\.request = |\.mount\([^\n]{0,200}[tT]imeout|\[.timeout.\] = |setdefault\(.timeout")
 
 
-class MissingTimeout(FlowRule):
+class MissingTimeout(EventRule):
     """Requests and urllib wait for ever by default, so one server that stops answering holds a worker until the process
     is restarted. httpx and aiohttp have timeouts of their own.
     """
@@ -50,7 +51,7 @@ class MissingTimeout(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         # What a wrapper is given is judged in the wrapper, which may have a default of its own.
         is_urllib = event.call is not None and event.call.name.startswith("urllib.")
         # Requests overrides the sockets' default with none.
@@ -60,13 +61,13 @@ class MissingTimeout(FlowRule):
             yield self.found(event, "This request has no timeout", Mend("request-timeout", event.place.site()))
 
 
-def _reads_a_file(event: Event) -> bool:
+def _reads_a_file(event: Event[Operation]) -> bool:
     """Whether it is given a `file:` URL, or its session has just been given an adapter for those."""
     line = event.place.node.lineno
     return any(_FILE_URL.search(text) for text in event.place.module.lines[max(0, line - 2) : line])
 
 
-def _may_have_a_default(event: Event) -> bool:
+def _may_have_a_default(event: Event[Operation]) -> bool:
     """A session that is made elsewhere, is a subclass or is given an adapter may time out by itself."""
     text = event.place.module.text
     is_session = event.call is not None and event.call.name.startswith("requests.Session.")

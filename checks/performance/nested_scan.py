@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
     Loop,
+    Operation,
     Severity,
     Value,
     dotted,
@@ -28,7 +29,7 @@ from .loops import (
 from .passes import stores_each_item
 
 
-class NestedScan(FlowRule):
+class NestedScan(EventRule):
     """Matching two collections by scanning one for each item of the other compares every pair. A dictionary built once
     does the same work in one pass over each.
 
@@ -57,7 +58,7 @@ class NestedScan(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         node = event.place.node
         if len(event.loops) < 2 or not isinstance(node, ast.Compare) or not isinstance(node.ops[0], ast.Eq):
             return

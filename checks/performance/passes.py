@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from review_agent.rule import Enclosing, Event, Loop, Place, dotted, last_name, regex, statements
+from review_agent.rule import Enclosing, Event, Loop, Operation, Place, dotted, last_name, regex, statements
 
 from .loops import calls_under, changed_in
 
@@ -16,7 +16,7 @@ _ENDS_A_UNIT_OF_WORK = frozenset({"save", "commit", "flush", "delete"})
 _ONE_OFF = regex(r"(?:^|/)(?:migrat\w{0,20}(?:/|\.py$)|commands/)")
 
 
-def is_off_the_usual_path(event: Event, enclosing: Enclosing) -> bool:
+def is_off_the_usual_path(event: Event[Operation], enclosing: Enclosing) -> bool:
     """Whether it is reached only after a failure, as a fallback, or in a job that is run once by hand."""
     places = [*(place for place, _ in calls_under(enclosing, event)), event.place]
     is_one_off = _ONE_OFF.search(enclosing.loop.place.module.path) is not None

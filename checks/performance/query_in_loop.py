@@ -9,9 +9,10 @@ from review_agent.rule import (
     Detection,
     Enclosing,
     Event,
-    FlowRule,
+    EventRule,
     Loop,
     Modelled,
+    Operation,
     Place,
     Severity,
     Site,
@@ -33,7 +34,7 @@ _A_RANGE = regex(r"__[gl]te?=")
 _SLOWER = ("http", "process", "network", "sleep")
 
 
-class QueryInLoop(FlowRule):
+class QueryInLoop(EventRule):
     """A query for each row is quick with ten rows in a test and takes seconds with a thousand in production, since
     each one is a round trip to the database.
 
@@ -69,12 +70,12 @@ class QueryInLoop(FlowRule):
         """,
     )
 
-    def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
+    def check_all(self, events: Sequence[Event[Operation]]) -> Iterator[Detection]:
         """Beside a request per item, or a write, one more query is not what costs."""
         slow = {it.loop.node for event in events for it in event.loops if event.sink and event.sink.detail in _SLOWER}
         writers = {it.at for event in events if event.kind == "write" for it in event.loops if it.at != event.place}
         written = {it.loop.node for event in events if event.kind == "write" for it in event.loops}
-        reads: dict[Place, dict[tuple[str, ...], tuple[Event, Enclosing]]] = {}
+        reads: dict[Place, dict[tuple[str, ...], tuple[Event[Operation], Enclosing]]] = {}
         first_queries: dict[ast.AST, Site] = {}
         for event in events:
             enclosing = varying_loop(event) if event.kind in ("query", "lazy-load") else None
@@ -91,13 +92,13 @@ class QueryInLoop(FlowRule):
             if enclosing.loop.node in written and not (follows_rows(enclosing.loop) and enclosing.at == event.place):
                 continue
             # A loop with several queries is one defect, and each further query is a route into it.
-            for found in self.check(event):
+            for found in self.check_event(event):
                 first = first_queries.setdefault(enclosing.loop.node, found.site)
                 yield found if first == found.site else replace(found, site=first, source=found.site)
         for by_relation in reads.values():
             yield from detections_for(self, list(by_relation.values()))
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         enclosing = varying_loop(event)
         if enclosing is None or _asks_for_a_batch(event, enclosing.loop) or _is_far_from_rows(event, enclosing):
             return
@@ -108,7 +109,7 @@ class QueryInLoop(FlowRule):
             yield Detection(self.id, severity, enclosing.at.site(), message, _batching_advice(event), trace=trace)
 
 
-def _can_be_batched(event: Event, enclosing: Enclosing) -> bool:
+def _can_be_batched(event: Event[Operation], enclosing: Enclosing) -> bool:
     """The less sure it is that a loop is long, the nearer its query must be, and the less else it may do."""
     loop, depth = enclosing.loop, len(calls_under(enclosing, event))
     if follows_rows(loop):
@@ -118,7 +119,7 @@ def _can_be_batched(event: Event, enclosing: Enclosing) -> bool:
     return depth == 0 or (depth <= _FURTHEST_HELPER and follows_the_input(loop))
 
 
-def _is_by_a_key(event: Event) -> bool:
+def _is_by_a_key(event: Event[Operation]) -> bool:
     """`IN` stands in for no lookup by arbitrary fields, for the nearest in a range, or in a table of its own."""
     node = event.place.node
     if isinstance(node, ast.Call) and not node.args and node.keywords and all(map(_is_unnamed, node.keywords)):
@@ -145,7 +146,7 @@ def _whole_query(place: Place) -> str:
     return " ".join(map(ast.unparse, parts))
 
 
-def _is_far_from_rows(event: Event, enclosing: Enclosing) -> bool:
+def _is_far_from_rows(event: Event[Operation], enclosing: Enclosing) -> bool:
     """Raw SQL deep under a loop over something else is mostly a database tool at work, with nothing to join."""
     over = enclosing.loop.over
     parameters = event.function.parameters if event.function else []
@@ -155,7 +156,7 @@ def _is_far_from_rows(event: Event, enclosing: Enclosing) -> bool:
     return is_handed_sql and len(calls_under(enclosing, event)) > 1 and not isinstance(over and over.type, Modelled)
 
 
-def _asks_for_a_batch(event: Event, loop: Loop) -> bool:
+def _asks_for_a_batch(event: Event[Operation], loop: Loop) -> bool:
     """Whether the loop's item is itself a group of keys, or is the model or the SQL, so that no one query would do."""
     targets = variables_of(loop)
     if _runs_over_groups(loop) or _takes_its_model_from(targets, event):
@@ -178,7 +179,7 @@ def _asks_for_a_batch(event: Event, loop: Loop) -> bool:
     )
 
 
-def _takes_its_model_from(targets: set[str], event: Event) -> bool:
+def _takes_its_model_from(targets: set[str], event: Event[Operation]) -> bool:
     """`entry.model.objects`, wherever in the loop the query then runs."""
     made = getattr(event.detail, "place", event.place)
     managers = (it for it in ast.walk(made.node) if isinstance(it, ast.Attribute) and it.attr == "objects")
@@ -194,7 +195,7 @@ def _runs_over_groups(loop: Loop) -> bool:
     return any((node.arg or "").endswith("__in") and dotted(node.value) in targets for node in keywords)
 
 
-def _batching_advice(event: Event) -> str:
+def _batching_advice(event: Event[Operation]) -> str:
     orm, method = getattr(event.detail, "orm", ""), event.call.method if event.call else ""
     if orm == "django":
         if method in ("count", "exists", "aggregate"):

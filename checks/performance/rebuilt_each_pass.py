@@ -8,8 +8,9 @@ from review_agent.rule import (
     Detection,
     Enclosing,
     Event,
-    FlowRule,
+    EventRule,
     Loop,
+    Operation,
     Severity,
     Size,
     dotted,
@@ -32,7 +33,7 @@ from .loops import (
 _PIECES = regex(r"chunk|block|page|batch|row|record|iter_|stream|^range$")
 
 
-class RebuiltEachPass(FlowRule):
+class RebuiltEachPass(EventRule):
     """`items = items + [x]`, `data += chunk` on bytes and `pd.concat` all copy everything gathered so far, and
     sorting reads it all again. Done on each pass, the work grows with the square of the result.
 
@@ -75,7 +76,7 @@ class RebuiltEachPass(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         if event.kind == "rebuild" and event.call:
             if event.value.size > Size.FEW and _sums_the_input(event):
                 found = self.found(event, "`sum` copies all that it has gathered for each list that it adds")
@@ -108,7 +109,7 @@ class RebuiltEachPass(FlowRule):
         )
 
 
-def _sums_the_input(event: Event) -> bool:
+def _sums_the_input(event: Event[Operation]) -> bool:
     """Whether there is a list for each row, or for each item of a parameter, and not for an object's few parts."""
     lists = next(iter(getattr(event.place.node, "args", ())), event.place.node)
     source = lists.generators[0].iter if isinstance(lists, ast.GeneratorExp | ast.ListComp) else lists
@@ -116,7 +117,7 @@ def _sums_the_input(event: Event) -> bool:
     return is_given or any(it.is_remote or it.name.startswith("rows@") for it in event.value.all_origins())
 
 
-def _gathers_data(event: Event, loop: Loop) -> bool:
+def _gathers_data(event: Event[Operation], loop: Loop) -> bool:
     """Tuples are built this way on purpose, for keys and for a few arguments."""
     if runs_over_data(loop):
         return True
@@ -135,7 +136,7 @@ def _enlarged(target: ast.expr) -> str:
     return name if ast.unparse(target.slice) in (f"len({name})", f"len({name}.index)") else ""
 
 
-def _accumulator(event: Event, loop: Loop) -> str:
+def _accumulator(event: Event[Operation], loop: Loop) -> str:
     """The variable that the operation both reads and replaces, if the copy cannot be avoided."""
     node = event.place.node
     if isinstance(node, ast.AugAssign):
@@ -181,7 +182,7 @@ def _counts_down(test: ast.expr) -> bool:
     return isinstance(test, ast.Compare) and getattr(test.comparators[0], "value", None) == 0
 
 
-def _is_sorted_again(event: Event, enclosing: Enclosing) -> bool:
+def _is_sorted_again(event: Event[Operation], enclosing: Enclosing) -> bool:
     value = event.value
     if any(keyword.arg == "reverse" and dotted(keyword.value) for keyword in getattr(event.place.node, "keywords", ())):
         return False  # A stable sort by one column after another.

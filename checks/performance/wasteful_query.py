@@ -7,7 +7,8 @@ from dataclasses import replace
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
+    Operation,
     Place,
     Severity,
     dotted,
@@ -38,7 +39,7 @@ _PROBLEMS = {
 _EXISTENCE_TESTS = {(ast.Gt, 0), (ast.Eq, 0), (ast.NotEq, 0), (ast.GtE, 1), (ast.Lt, 1)}
 
 
-class WastefulQuery(FlowRule):
+class WastefulQuery(EventRule):
     """Loading rows sends each one over the network and builds an object for it. The database can count them, test for
     one, take the first or filter them without that.
 
@@ -73,7 +74,7 @@ class WastefulQuery(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         if event.kind == "compare":
             problem = _COUNTED if _tests_a_count(event) else None
         elif event.kind == "whole-table":
@@ -99,7 +100,7 @@ class WastefulQuery(FlowRule):
             )
 
 
-def _is_a_refusal(event: Event) -> bool:
+def _is_a_refusal(event: Event[Operation]) -> bool:
     """`if clashes: raise` finds no rows on the usual path."""
     node = event.place.node
     is_true_with_rows = not isinstance(node, ast.Compare) or isinstance(node.ops[0], ast.Gt | ast.GtE | ast.NotEq)
@@ -107,11 +108,11 @@ def _is_a_refusal(event: Event) -> bool:
     return any(isinstance(it, ast.If) and it.test is node and isinstance(it.body[-1], ast.Raise) for it in blocks)
 
 
-def _is_made_here(event: Event, query: Place) -> bool:
+def _is_made_here(event: Event[Operation], query: Place) -> bool:
     return query.module is event.place.module and query.module.function_at(query.node.lineno) is event.function
 
 
-def _is_used_once(event: Event, subject: ast.AST, query: Place) -> bool:
+def _is_used_once(event: Event[Operation], subject: ast.AST, query: Place) -> bool:
     """Whether nothing else can see the rows: the query is made on the spot, or its variable is not read again."""
     if isinstance(subject, ast.Call):
         return True
@@ -133,7 +134,7 @@ def _is_used_once(event: Event, subject: ast.AST, query: Place) -> bool:
     return all(node is subject or node in own for node in reads)
 
 
-def _tests_a_count(event: Event) -> bool:
+def _tests_a_count(event: Event[Operation]) -> bool:
     node = event.place.node
     count, bound = event.value.contents()
     if not isinstance(count.type, Count) or not isinstance(node, ast.Compare) or not isinstance(node.left, ast.Call):
@@ -149,13 +150,13 @@ def _is_a_key(node: ast.AST) -> bool:
     return isinstance(node, ast.keyword) and node.arg in ("pk", "id", "pk__in", "id__in")
 
 
-def _is_indexed(rows: ast.AST, event: Event) -> bool:
+def _is_indexed(rows: ast.AST, event: Event[Operation]) -> bool:
     """Whether the function goes on to take a row, so that `exists()` would not be the mend."""
     nodes = ast.walk(event.function.node) if event.function and dotted(rows) else ()
     return any(isinstance(node, ast.Subscript) and dotted(node.value) == dotted(rows) for node in nodes)
 
 
-def _filters_in_python(event: Event) -> bool:
+def _filters_in_python(event: Event[Operation]) -> bool:
     """Whether a loop over a whole table does nothing but compare a plain column with one value."""
     for loop in ast.walk(event.function.node) if event.function else ():
         if not isinstance(loop, ast.For | ast.comprehension) or loop.iter is not event.place.node:
@@ -170,7 +171,7 @@ def _filters_in_python(event: Event) -> bool:
     return False
 
 
-def _compares_a_column(test: ast.expr, row: str, event: Event) -> bool:
+def _compares_a_column(test: ast.expr, row: str, event: Event[Operation]) -> bool:
     column = test.left if isinstance(test, ast.Compare) else test
     is_own = isinstance(column, ast.Attribute) and dotted(column.value) == row
     reads = sum(isinstance(node, ast.Name) and node.id == row for node in ast.walk(test))

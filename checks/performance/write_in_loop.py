@@ -8,8 +8,9 @@ from review_agent.rule import (
     Detection,
     Enclosing,
     Event,
-    FlowRule,
+    EventRule,
     Loop,
+    Operation,
     Place,
     Severity,
     dotted,
@@ -41,7 +42,7 @@ _BULK = {
 _SESSION_WORK = frozenset({"add", "delete", "merge", "commit", "flush", "refresh", "append"})
 
 
-class WriteInLoop(FlowRule):
+class WriteInLoop(EventRule):
     """Each write is a round trip, and outside a transaction a commit too, so a thousand rows cost a thousand times
     what one bulk statement does.
 
@@ -72,14 +73,14 @@ class WriteInLoop(FlowRule):
         """,
     )
 
-    def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
+    def check_all(self, events: Sequence[Event[Operation]]) -> Iterator[Detection]:
         """One statement replaces a loop only if the write is all that the loop asks of the database or the network."""
         costs = Counter(
             loop for loop, _ in {(it.loop.node, it.at) for event in events if _costs(event) for it in event.loops}
         )
         for event in events:
             if event.kind == "write" and event.loops and costs[event.loops[-1].loop.node] == 1:
-                yield from self.check(event)
+                yield from self.check_event(event)
             elif event.kind == "commit" and event.loops and _commits_each_item(event, event.loops[-1]):
                 enclosing = event.loops[-1]
                 message, advice = f"One commit per {item_name(enclosing.loop)}", "Commit once, after the loop."
@@ -87,7 +88,7 @@ class WriteInLoop(FlowRule):
                 if costs[enclosing.loop.node] == 0:
                     yield Detection(self.id, self.severity, enclosing.at.site(), message, advice, trace=trace)
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         enclosing = varying_loop(event)
         advice = _BULK.get(event.call.method) if event.call else None
         if enclosing is None or advice is None or enclosing is not event.loops[-1] or not _is_bare(event, enclosing):
@@ -108,7 +109,7 @@ class WriteInLoop(FlowRule):
             yield Detection(self.id, self.severity, enclosing.at.site(), message, advice, trace=trace)
 
 
-def _commits_each_item(event: Event, enclosing: Enclosing) -> bool:
+def _commits_each_item(event: Event[Operation], enclosing: Enclosing) -> bool:
     """Whether a pass only fills in a row and commits. Around any other work, a commit keeps what has been done."""
     loop = enclosing.loop
     if not is_per_item(loop) or _is_over_a_handful(loop) or is_off_the_usual_path(event, enclosing):
@@ -130,7 +131,7 @@ def _is_over_a_handful(loop: Loop) -> bool:
     return not follows_rows(loop) and not follows_the_input(loop)
 
 
-def _tells_receivers(event: Event) -> bool:
+def _tells_receivers(event: Event[Operation]) -> bool:
     """A signal's receiver saves the few rows around one object, mostly so that their own receivers run."""
     decorators = event.function.node.decorator_list if event.function else ()
     return last_name(event.place.node) == "save" and any(last_name(it) == "receiver" for it in decorators)
@@ -146,7 +147,7 @@ def _acts_on_each_item(enclosing: Enclosing) -> bool:
     )
 
 
-def _updates_a_set(event: Event) -> bool:
+def _updates_a_set(event: Event[Operation]) -> bool:
     """An update is a bulk statement already if its filter is built, or it gives each group values of its own."""
     node = event.place.node
     rows = getattr(getattr(node, "func", None), "value", None)
@@ -171,11 +172,11 @@ def _sets_unknown_fields(loop: Loop) -> bool:
     return any(isinstance(node, ast.Call) and dotted(node.func) == "setattr" for node in ast.walk(loop.node))
 
 
-def _costs(event: Event) -> bool:
+def _costs(event: Event[Operation]) -> bool:
     return event.kind in ("write", "query") or (event.sink is not None and event.sink.detail != "database")
 
 
-def _is_bare(event: Event, enclosing: Enclosing) -> bool:
+def _is_bare(event: Event[Operation], enclosing: Enclosing) -> bool:
     """Whether the write stands in the loop, or in a helper that does little else, and does not wrap another."""
     if enclosing.at != event.place:
         return event.function is not None and len(event.chain) == 1 and len([*statements(event.function.node)]) <= 3
@@ -190,7 +191,7 @@ def _handles_each_failure(loop: Loop, write: Place) -> bool:
     )
 
 
-def _writes_a_batch(event: Event, loop: Loop) -> bool:
+def _writes_a_batch(event: Event[Operation], loop: Loop) -> bool:
     target = dotted(getattr(loop.node, "target", loop.node))
     return any(
         (isinstance(node, ast.keyword) and (node.arg or "").endswith("__in"))

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
+    Operation,
     Severity,
     last_name,
     regex,
@@ -17,7 +18,7 @@ _ALLOW_ALL = frozenset({"CORS_ALLOW_ALL_ORIGINS", "CORS_ORIGIN_ALLOW_ALL"})
 _CREDENTIALS = regex(r"CORS_ALLOW_CREDENTIALS *= *True")
 
 
-class AnyOriginWithCredentials(FlowRule):
+class AnyOriginWithCredentials(EventRule):
     """When every origin is allowed together with credentials, any site that a signed-in user visits can call yours as
     that user and read the answers.
     """
@@ -54,7 +55,7 @@ class AnyOriginWithCredentials(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         is_setting = not event.sink and last_name(event.detail) in _ALLOW_ALL and event.value.constant is True
         if event.sink or (is_setting and _CREDENTIALS.search(event.place.module.text) and is_for_production(event)):
             yield self.found(event, "Any site may make requests with the user's credentials and read the replies")

@@ -7,8 +7,9 @@ from dataclasses import replace
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
     Mend,
+    Operation,
     Severity,
     last_name,
     statements,
@@ -16,7 +17,7 @@ from review_agent.rule import (
 )
 
 
-class ArchiveExtraction(FlowRule):
+class ArchiveExtraction(EventRule):
     """A tar archive's members may be named `../../x`, or be links, and so overwrite any file that the process can
     write. Before Python 3.14 nothing stops them unless a filter is given.
     """
@@ -48,7 +49,7 @@ class ArchiveExtraction(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         if not any(origin.is_data for origin in event.value.all_origins()) or _inspects_members(event):
             return
         is_tar = event.sink is not None and event.sink.detail == "tar"
@@ -60,7 +61,7 @@ class ArchiveExtraction(FlowRule):
         yield found if is_tar else replace(found, severity=Severity.MEDIUM)
 
 
-def _inspects_members(event: Event) -> bool:
+def _inspects_members(event: Event[Operation]) -> bool:
     """Whether the function has set a filter, or it or a helper reads the members and can refuse one."""
     own = [event.function] if event.function else []
     called = {last_name(node) for it in own for node in ast.walk(it.node) if isinstance(node, ast.Call)}

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
+    Operation,
     Severity,
     regex,
 )
@@ -14,7 +15,7 @@ from review_agent.rule import (
 _HTML = regex(r"""\.html?(?:\.j2|\.jinja2?)?["']|text/html|<(?:html|body|div|p|h1)>""")
 
 
-class AutoescapeOff(FlowRule):
+class AutoescapeOff(EventRule):
     """Jinja2 escapes nothing unless it is told to, so any value in an HTML template can add a script to the page.
 
     Environments in modules that show no sign of HTML are left alone.
@@ -46,14 +47,14 @@ class AutoescapeOff(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         function = event.function
         near = function and (function.owner or function).node
         if _HTML.search(ast.unparse(near) if near else event.place.module.text) or _loads_pages(event):
             yield self.found(event, "This environment does not escape the values in its HTML templates")
 
 
-def _loads_pages(event: Event) -> bool:
+def _loads_pages(event: Event[Operation]) -> bool:
     """A function that only makes the environment is judged by the module that uses it."""
     is_factory = event.function is not None and len(event.function.node.body) <= 2
     return is_factory and _HTML.search(event.place.module.text) is not None

@@ -7,7 +7,8 @@ from dataclasses import replace
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
+    Operation,
     Severity,
     Standing,
     without_repeats,
@@ -17,7 +18,7 @@ _NEAR = 2
 """Further from the request than this, something on the way has mostly bounded the text."""
 
 
-class CatastrophicRegex(FlowRule):
+class CatastrophicRegex(EventRule):
     """When parts of a pattern can match the same text in many ways, Python's matcher tries them all before it fails,
     and a short crafted string holds a core for minutes.
 
@@ -54,7 +55,7 @@ class CatastrophicRegex(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         from .backtracking import analyse
 
         origins = [origin for origin in event.value.all_origins() if origin.is_data and "regex" not in origin.facts]
@@ -96,5 +97,5 @@ class CatastrophicRegex(FlowRule):
         )
 
 
-def _limits_a_length(event: Event) -> bool:
+def _limits_a_length(event: Event[Operation]) -> bool:
     return event.function is not None and "len(" in ast.unparse(event.function.node)

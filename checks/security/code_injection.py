@@ -5,6 +5,7 @@ import ast
 from review_agent.rule import (
     Event,
     InjectionRule,
+    Operation,
     Origin,
     Severity,
     dotted,
@@ -51,7 +52,7 @@ class CodeInjection(InjectionRule):
         """,
     )
 
-    def distrusts(self, event: Event, origin: Origin) -> bool:
+    def distrusts(self, event: Event[Operation], origin: Origin) -> bool:
         """A loader runs a whole program in a namespace of its own, and a generator writes a definition for it."""
         call = event.call
         if event.function and event.function.name in _IMPORT_HOOKS:

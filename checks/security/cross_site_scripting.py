@@ -6,6 +6,7 @@ from review_agent.rule import (
     Detection,
     Event,
     InjectionRule,
+    Operation,
     Severity,
     regex,
 )
@@ -56,23 +57,23 @@ class CrossSiteScripting(InjectionRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         is_streamed = event.sink is not None and event.sink.detail == "streamed"
         is_markup = "<" in event.value.text or not any(
             origin.trail for origin in event.value.origins if not origin.built
         )
         if (is_markup or not is_streamed) and not _sets_another_type(event) and not _is_made_plain(event):
-            yield from super().check(event)
+            yield from super().check_event(event)
 
 
-def _is_made_plain(event: Event) -> bool:
+def _is_made_plain(event: Event[Operation]) -> bool:
     """`Markup(text).striptags()` gives plain text again."""
     node = event.place.node
     line = event.place.module.lines[(node.end_lineno or node.lineno) - 1].encode()
     return line[node.end_col_offset :].startswith((b".unescape(", b".striptags("))
 
 
-def _sets_another_type(event: Event) -> bool:
+def _sets_another_type(event: Event[Operation]) -> bool:
     """Whether the function names a content type, and HTML is not among those that it names."""
     function = event.function
     text = "\n".join(function.module.lines[function.first_line : function.last_line]) if function else ""

@@ -7,7 +7,8 @@ from dataclasses import replace
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
+    Operation,
     Severity,
     dotted,
     last_name,
@@ -21,7 +22,7 @@ _TURNS_IT_ROUND = regex(r"(?i)^not |== '(?:false|0)'|!= '(?:true|1)'")
 _OVERRIDDEN = regex(r"settings/_?(?:base|common|defaults?)\.py$")
 
 
-class DebugMode(FlowRule):
+class DebugMode(EventRule):
     """Debug pages show source code, settings and secrets to whoever causes an error, and Flask's lets them run code.
 
     Files and classes that are named for development are left alone, as is the base of a package of settings.
@@ -58,7 +59,7 @@ class DebugMode(FlowRule):
         },
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         if event.sink and event.call:
             host = event.call.constant(0, "host", default="localhost")
             is_exposed = isinstance(host, str) and host not in ("localhost", "127.0.0.1")
@@ -73,7 +74,7 @@ class DebugMode(FlowRule):
             yield replace(found, severity=Severity.MEDIUM)
 
 
-def _is_on_by_default(event: Event) -> bool:
+def _is_on_by_default(event: Event[Operation]) -> bool:
     value = getattr(event.place.node, "value", None)
     if value is None or last_name(event.detail).lower() != "debug":
         return False
@@ -81,7 +82,7 @@ def _is_on_by_default(event: Event) -> bool:
     return _ON_BY_DEFAULT.search(code) is not None and not _TURNS_IT_ROUND.search(code)
 
 
-def _is_the_switch(event: Event) -> bool:
+def _is_the_switch(event: Event[Operation]) -> bool:
     target = event.detail
     if isinstance(target, ast.Name):
         path = event.place.module.path

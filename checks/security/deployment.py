@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 import re
 
-from review_agent.rule import Event, Module, regex, statements
+from review_agent.rule import Event, Module, Operation, regex, statements
 
 _READS_ARGUMENTS = ("ArgumentParser(", "OptionParser(", "usage.Options", "getopt(")
 _NOT_DEPLOYED = regex(r"dev|local|test|debug|example|sample|demo|docs?\b|\bci\b", re.IGNORECASE)
 
 
-def is_for_production(event: Event) -> bool:
+def is_for_production(event: Event[Operation]) -> bool:
     """False under a condition, and in a file, class or function that is named for development."""
     module, line = event.place.module, event.place.node.lineno
     classes = [it for it in module.classes if it.node.lineno <= line <= (it.node.end_lineno or 0)]

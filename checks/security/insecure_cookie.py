@@ -6,7 +6,8 @@ from dataclasses import replace
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
+    Operation,
     Severity,
     last_name,
 )
@@ -20,7 +21,7 @@ _SETTINGS = frozenset(
 )
 
 
-class InsecureCookie(FlowRule):
+class InsecureCookie(EventRule):
     """Without `Secure`, a browser also sends the cookie over plain HTTP, where anyone on the network can read it.
 
     It is reported when the flag is switched off, or left off a cookie whose name shows that it signs someone in.
@@ -47,7 +48,7 @@ class InsecureCookie(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         if event.call:
             name, value = event.call.argument(0, "key", "name"), event.call.argument(1, "value")
             is_cleared = value is None or (value.is_constant and not value.constant)
@@ -60,7 +61,7 @@ class InsecureCookie(FlowRule):
             yield replace(found, advice="Set it to `True` wherever the site is served over HTTPS.")
 
 
-def _switches_a_setting_off(store: Event) -> bool:
+def _switches_a_setting_off(store: Event[Operation]) -> bool:
     """Not a default that the same settings turn on again for production."""
     name = last_name(store.detail)
     is_off = name in _SETTINGS and store.value.constant is False

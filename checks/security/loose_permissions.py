@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
+    Operation,
     Severity,
 )
 
 
-class LoosePermissions(FlowRule):
+class LoosePermissions(EventRule):
     """Any user of the machine can rewrite a world-writable file. A file that is made first and restricted afterwards
     can be opened by others in between, and stays open for them.
     """
@@ -40,7 +41,7 @@ class LoosePermissions(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         is_umask = event.sink is not None and event.sink.detail == "umask"
         if not is_umask:
             yield self.found(event, "Every user of the machine may write to this file")

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from review_agent.rule import Event, InjectionRule, Origin, Severity, Site
+from review_agent.rule import Event, InjectionRule, Operation, Origin, Severity, Site
 
 
 class OpenRedirect(InjectionRule):
@@ -48,7 +48,7 @@ class OpenRedirect(InjectionRule):
         """Going back to the referring page takes a visitor only where they have just been."""
         return not any(word in origin.place.code(200).lower() for word in ("referer", "referrer"))
 
-    def cause(self, event: Event, origin: Origin) -> Site | None:
+    def cause(self, event: Event[Operation], origin: Origin) -> Site | None:
         """A helper that reads one named parameter is there to choose the target, so the check belongs in it."""
         is_elsewhere = origin.place.function is not event.place.function
         is_named = any(isinstance(node, ast.Constant) for node in ast.walk(origin.place.node))

@@ -7,6 +7,7 @@ from review_agent.rule import (
     Detection,
     Event,
     InjectionRule,
+    Operation,
     Origin,
     Severity,
     Standing,
@@ -73,7 +74,7 @@ class PathTraversal(InjectionRule):
         """,
     )
 
-    def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
+    def check_all(self, events: Sequence[Event[Operation]]) -> Iterator[Detection]:
         """A function that tests, opens and removes one path has one defect: the first of the worst."""
         seen: set[tuple[object, ...]] = set()
         for found in sorted(super().check_all(events), key=lambda found: -found.severity.rank):
@@ -90,7 +91,7 @@ class PathTraversal(InjectionRule):
             return False
         return ".temporary_file_path" not in origin.name and not is_open and not _UPLOAD_NAME.search(origin.name)
 
-    def remote_severity(self, event: Event) -> Severity:
+    def remote_severity(self, event: Event[Operation]) -> Severity:
         """Testing for a file shows only that it exists, and an empty folder does little harm."""
         return Severity.MEDIUM if event.sink and event.sink.detail == "probe" else self.severity
 

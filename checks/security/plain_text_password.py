@@ -8,7 +8,8 @@ from dataclasses import replace
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
+    Operation,
     Severity,
     facts,
     last_name,
@@ -22,7 +23,7 @@ _AS_GIVEN = "User.objects.create(**validated_data)"
 _HASHES = regex(r"(?i)hash|crypt|argon|(?:set|make)_password|PasswordType")
 
 
-class PlainTextPassword(FlowRule):
+class PlainTextPassword(EventRule):
     """One leaked backup or injection then gives away every user's password, for this site and for all the others where
     they use it.
     """
@@ -62,7 +63,7 @@ class PlainTextPassword(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         if _creates_a_user_as_given(event):
             yield self.found(event, "The password is stored without hashing")
         if not _stores_a_password(event):
@@ -77,7 +78,7 @@ class PlainTextPassword(FlowRule):
                 )
 
 
-def _creates_a_user_as_given(event: Event) -> bool:
+def _creates_a_user_as_given(event: Event[Operation]) -> bool:
     """`User.objects.create(**validated_data)` in a serializer that takes a password and does nothing about it."""
     owner = event.function and event.function.owner
     if event.kind != "write" or event.chain or not owner or event.place.code() != _AS_GIVEN:
@@ -86,7 +87,7 @@ def _creates_a_user_as_given(event: Event) -> bool:
     return "'password'" in code and "pop(" not in code and not _HASHES.search(code)
 
 
-def _stores_a_password(event: Event) -> bool:
+def _stores_a_password(event: Event[Operation]) -> bool:
     if event.kind == "construct" and event.call:
         model, columns = ast.unparse(event.detail.node), set(event.call.keywords) & PASSWORDS
         is_a_column = any(

@@ -4,13 +4,14 @@ import ast
 from collections.abc import Iterator
 
 from review_agent.rule import (
-    MARK,
     Detection,
     Event,
-    FlowRule,
+    EventRule,
     Mend,
+    Operation,
     Origin,
     Severity,
+    Source,
     regex,
     without_repeats,
 )
@@ -31,7 +32,7 @@ _KEEPS_NONCES_SECRET = regex(r"(?i)\b(?:aes|gcm|chacha|csp)|content-security|ope
 _LANGUAGE = regex(r"tokeniz|vocab|corpus")
 
 
-class PredictableSecret(FlowRule):
+class PredictableSecret(EventRule):
     """The `random` module's next outputs can be worked out from earlier ones, and `uuid1` is a clock and a network
     address.
 
@@ -68,11 +69,11 @@ class PredictableSecret(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         if not _names_a_secret(words(event.detail), event) and not _is_asked_of_a_client(event):
             return
         for origin in event.value.origins:
-            if origin.kind == MARK and origin.name.startswith("predictable") and not _is_harmless(origin):
+            if origin.source is Source.MARK and origin.name.startswith("predictable") and not _is_harmless(origin):
                 label = event.detail.split()[0]
                 steps = [origin.place.step("a predictable value is made"), event.place.step(f"it is used as `{label}`")]
                 site = origin.place.site()
@@ -87,7 +88,7 @@ class PredictableSecret(FlowRule):
                 )
 
 
-def _is_asked_of_a_client(event: Event) -> bool:
+def _is_asked_of_a_client(event: Event[Operation]) -> bool:
     """Whether it is stored in an entry that the module compares with part of a request."""
     entries = {_entry(target) for target in getattr(event.place.node, "targets", ())} - {None}
     for node in ast.walk(event.place.module.tree) if entries else ():
@@ -119,7 +120,7 @@ def _picks_a_secret(origin: Origin) -> bool:
     return any(words_in(node) & _POOLS and not words_in(node) & _ALPHABETS for node in chosen)
 
 
-def _names_a_secret(parts: list[str], event: Event) -> bool:
+def _names_a_secret(parts: list[str], event: Event[Operation]) -> bool:
     found = set(parts)
     if (
         found & _MADE_UP

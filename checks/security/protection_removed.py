@@ -8,8 +8,9 @@ from dataclasses import replace
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
     FunctionNode,
+    Operation,
     Severity,
     Site,
     Standing,
@@ -30,7 +31,7 @@ _EXEMPT = regex(r"csrf[._]exempt|bypass_csrf")
 _INLINE = regex(r"is_authenticated|has_perm|is_staff|is_superuser|PermissionDenied|check_perm|authed$|is_admin")
 
 
-class ProtectionRemoved(FlowRule):
+class ProtectionRemoved(EventRule):
     """A view that loses its login, permission or CSRF check still passes its tests, and now serves anyone.
 
     So do all the views behind a router that loses its dependency, or in a site that loses its CSRF middleware or its
@@ -82,19 +83,19 @@ class ProtectionRemoved(FlowRule):
         },
     )
 
-    def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
+    def check_all(self, events: Sequence[Event[Operation]]) -> Iterator[Detection]:
         covers = {it.place: it.detail for it in events if it.kind == "guard" and _is_a_guard(it.detail)}
         for event in events:
             if event.kind == "store":
                 yield from self._check_setting(event)
             elif event.kind == "define":
-                for found in self.check(event):
+                for found in self.check_event(event):
                     if event.place not in covers or found.cwe == _CSRF:
                         yield found
                     elif last_name(covers[event.place]) != "APIRouter":  # A router answers for all its views.
                         yield replace(found, standing=Standing.GUARDED)
 
-    def _check_setting(self, event: Event) -> Iterator[Detection]:
+    def _check_setting(self, event: Event[Operation]) -> Iterator[Detection]:
         name, value = last_name(event.detail), getattr(event.place.node, "value", None)
         if event.function or value is None or not isinstance(event.place.node, ast.Assign):
             return
@@ -113,14 +114,16 @@ class ProtectionRemoved(FlowRule):
                 site = replace(found.site, code=f"{found.site.code} {found.site.path}")
                 yield replace(found, site=site, source=site)
 
-    def _state(self, event: Event, name: str, protection: str, holds: bool, cwe: tuple[int, ...]) -> Detection:
+    def _state(
+        self, event: Event[Operation], name: str, protection: str, holds: bool, cwe: tuple[int, ...]
+    ) -> Detection:
         line = event.place.node.lineno
         site = Site(event.place.module.path, line, line, function=name, code=f"{protection} {name}")
         standing = Standing.GUARDED if holds else Standing.UNGUARDED
         message = f"`{name}` no longer has {protection}"
         return Detection(self.id, self.severity, site, message, cwe=cwe, source=site, standing=standing)
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         node = event.place.node
         assert isinstance(node, FunctionNode | ast.ClassDef)
         is_protected = _asks_who(node) or any(

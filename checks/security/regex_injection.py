@@ -6,6 +6,7 @@ from review_agent.rule import (
     Detection,
     Event,
     InjectionRule,
+    Operation,
     Severity,
     Standing,
 )
@@ -44,8 +45,8 @@ class RegexInjection(InjectionRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         # A pattern that is compiled and thrown away is only being checked.
         line = event.place.module.lines[event.place.node.lineno - 1]
         if not line.lstrip().startswith("re.compile("):
-            yield from (found for found in super().check(event) if found.standing is Standing.DEFECT)
+            yield from (found for found in super().check_event(event) if found.standing is Standing.DEFECT)

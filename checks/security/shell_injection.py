@@ -4,6 +4,7 @@ from review_agent.rule import (
     HOLE,
     Event,
     InjectionRule,
+    Operation,
     Origin,
     Severity,
     regex,
@@ -60,7 +61,7 @@ class ShellInjection(InjectionRule):
     def fears(self, origin: Origin) -> bool:
         return not is_typed_at_a_console(origin)
 
-    def distrusts(self, event: Event, origin: Origin) -> bool:
+    def distrusts(self, event: Event[Operation], origin: Origin) -> bool:
         """A function that is given a whole command is there to run it. Those who build one are judged instead."""
         is_named_a_command = _A_COMMAND.search(origin.name) is not None
         is_runner = origin.kind == "parameter" and is_named_a_command and not event.value.text.strip(HOLE)

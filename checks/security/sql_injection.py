@@ -7,6 +7,7 @@ from review_agent.rule import (
     Event,
     InjectionRule,
     Mend,
+    Operation,
     Origin,
     Severity,
     facts,
@@ -69,7 +70,7 @@ class SqlInjection(InjectionRule):
         """What `table.select()` starts is a query builder's statement, which binds whatever it is given."""
         return origin.built is not None or not (_BUILDER.search(origin.name) or is_typed_at_a_console(origin))
 
-    def distrusts(self, event: Event, origin: Origin) -> bool:
+    def distrusts(self, event: Event[Operation], origin: Origin) -> bool:
         is_fragment = bool(event.sink and event.sink.detail == "fragment" and event.value.text.strip(HOLE))
         if origin.built is None or not (is_fragment or looks_like_sql(event.value.text)):
             return False
@@ -81,7 +82,7 @@ class SqlInjection(InjectionRule):
         is_given = origin.kind == "parameter" and "." not in origin.name
         return is_given and not _A_NAME.search(origin.name) and not _A_CLAUSE.search(origin.name)
 
-    def mend(self, event: Event) -> Mend | None:
+    def mend(self, event: Event[Operation]) -> Mend | None:
         style = event.sink.detail if event.sink else ""
         if style == "fragment":
             style = "sqlalchemy" if event.call and event.call.name == "sqlalchemy.text" else "django"

@@ -3,6 +3,7 @@ from __future__ import annotations
 from review_agent.rule import (
     Event,
     InjectionRule,
+    Operation,
     Origin,
     Severity,
     regex,
@@ -44,22 +45,22 @@ class TemplateInjection(InjectionRule):
         """,
     )
 
-    def distrusts(self, event: Event, origin: Origin) -> bool:
+    def distrusts(self, event: Event[Operation], origin: Origin) -> bool:
         """Text that is handed over as a template, or to an environment that may be a sandbox, is meant as one."""
         if _is_sandboxed(event) or _CONFIGURED.search(origin.name):
             return False
         is_meant = _A_TEMPLATE.search(origin.name) and origin.kind == "parameter" and "." not in origin.name
         return origin.built is not None or not (is_meant or _has_a_borrowed_environment(event))
 
-    def remote_severity(self, event: Event) -> Severity:
+    def remote_severity(self, event: Event[Operation]) -> Severity:
         return Severity.HIGH if _is_sandboxed(event) else self.severity
 
 
-def _is_sandboxed(event: Event) -> bool:
+def _is_sandboxed(event: Event[Operation]) -> bool:
     return event.sink is not None and event.sink.detail == "sandboxed"
 
 
-def _has_a_borrowed_environment(event: Event) -> bool:
+def _has_a_borrowed_environment(event: Event[Operation]) -> bool:
     return (
         event.call is not None and event.call.method == "from_string" and "Environment(" not in event.place.module.text
     )

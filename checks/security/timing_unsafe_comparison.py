@@ -4,13 +4,14 @@ import ast
 from collections.abc import Iterator
 
 from review_agent.rule import (
-    MARK,
     Detection,
     Event,
-    FlowRule,
+    EventRule,
     Mend,
+    Operation,
     Routine,
     Severity,
+    Source,
     Value,
     dotted,
     last_name,
@@ -49,7 +50,7 @@ _GATES = frozenset({"auth", "authenticate", "authorize", "authorized", "verify",
 _NOT_A_GATE = frozenset({"eq", "ne", "refresh", "clean", "save", "update", "changed", "delete", "remove", "passwords"})
 
 
-class TimingUnsafeComparison(FlowRule):
+class TimingUnsafeComparison(EventRule):
     """`==` stops at the first byte that differs, so its time tells an attacker how much of a guess was right, and a
     token or signature can be found piece by piece.
     """
@@ -84,7 +85,7 @@ class TimingUnsafeComparison(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         node = event.place.node
         assert isinstance(node, ast.Compare)
         is_equality = isinstance(node.ops[0], ast.Eq | ast.NotEq)
@@ -96,7 +97,7 @@ class TimingUnsafeComparison(FlowRule):
         if any(value.type == "number" or (value.is_constant and len(value.text) < 16) for value in values):
             return
         labels = [words(label_of(side)) for side in _sides(event)]
-        macs = [any(it.kind == MARK and it.name.startswith("mac") for it in value.origins) for value in values]
+        macs = [any(it.source is Source.MARK and it.name.startswith("mac") for it in value.origins) for value in values]
         if all(macs):
             return  # Keying both sides hides how much of a guess was right.
         is_mac = is_equality and any(macs)
@@ -105,7 +106,9 @@ class TimingUnsafeComparison(FlowRule):
             yield self.found(event, f"`{event.place.code()}` compares a secret in a way that leaks timing", mend)
 
 
-def _compares_a_secret(labels: list[list[str]], values: list[Value], event: Event, is_equality: bool) -> bool:
+def _compares_a_secret(
+    labels: list[list[str]], values: list[Value], event: Event[Operation], is_equality: bool
+) -> bool:
     if (
         any(_SAME_PERSON & set(parts) or is_about_a_secret(parts) for parts in labels)
         or words_of(event.function) & _NOT_A_GATE
@@ -129,16 +132,16 @@ def _compares_a_secret(labels: list[list[str]], values: list[Value], event: Even
     return is_likely and (any(value.is_remote for value in values) or bool(words_of(event.function) & _GATES))
 
 
-def _sides(event: Event) -> list[ast.expr]:
+def _sides(event: Event[Operation]) -> list[ast.expr]:
     return [side for side in ast.iter_child_nodes(event.place.node) if isinstance(side, ast.expr)]
 
 
-def _decides_entry(event: Event) -> bool:
+def _decides_entry(event: Event[Operation]) -> bool:
     tests = (_builds_a_query, _notices_a_change, _holds_no_guess, _examines_one_value, _reads_a_reply, _is_signed)
     return not any(test(event) for test in tests)
 
 
-def _is_signed(event: Event) -> bool:
+def _is_signed(event: Event[Operation]) -> bool:
     """A token whose signature the function has checked cannot be guessed at piece by piece."""
     sides = set(map(dotted, _sides(event))) - {""}
     calls = (node for node in ast.walk(event.function.node) if isinstance(node, ast.Call)) if event.function else ()
@@ -146,12 +149,12 @@ def _is_signed(event: Event) -> bool:
     return any(_CHECKS_A_SIGNATURE.search(dotted(call.func)) and dotted(call.args[0]) in sides for call in earlier)
 
 
-def _reads_a_reply(event: Event) -> bool:
+def _reads_a_reply(event: Event[Operation]) -> bool:
     """What a server answers to our own request is no guess that anyone can repeat."""
     return any(dotted(side) in ("response.text", "resp.text", "response.content") for side in _sides(event))
 
 
-def _examines_one_value(event: Event) -> bool:
+def _examines_one_value(event: Event[Operation]) -> bool:
     """`password != password.lower()`, or a test of which function something is."""
     sides = _sides(event)
     names = [{node.id for node in ast.walk(side) if isinstance(node, ast.Name)} for side in sides]
@@ -159,7 +162,7 @@ def _examines_one_value(event: Event) -> bool:
     return is_reworked or any(isinstance(value.type, Routine) for value in event.value.contents())
 
 
-def _holds_no_guess(event: Event) -> bool:
+def _holds_no_guess(event: Event[Operation]) -> bool:
     """The same field of two stored things, or a field and the mark that stands in for it on a page."""
     sides = _sides(event)
     are_alike = all(isinstance(side, ast.Attribute) for side in sides) and len(set(map(last_name, sides))) == 1
@@ -167,7 +170,7 @@ def _holds_no_guess(event: Event) -> bool:
     return is_a_mask or (are_alike and not any(value.is_remote for value in event.value.contents()))
 
 
-def _notices_a_change(event: Event) -> bool:
+def _notices_a_change(event: Event[Operation]) -> bool:
     """`if stored != token: stored = token`."""
     node = event.place.node
     if not isinstance(node, ast.Compare) or not isinstance(node.ops[0], ast.NotEq):
@@ -183,7 +186,7 @@ def _notices_a_change(event: Event) -> bool:
     )
 
 
-def _builds_a_query(event: Event) -> bool:
+def _builds_a_query(event: Event[Operation]) -> bool:
     """`filter(User.token == token)` is SQL, which the database compares."""
     if _A_COLUMN.fullmatch(dotted(_sides(event)[0])):
         return True
@@ -193,7 +196,7 @@ def _builds_a_query(event: Event) -> bool:
     )
 
 
-def _is_typed_twice(event: Event) -> bool:
+def _is_typed_twice(event: Event[Operation]) -> bool:
     are_local = all(
         isinstance(node, ast.Name)
         for node in ast.walk(event.place.node)

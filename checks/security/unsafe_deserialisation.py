@@ -8,6 +8,7 @@ from review_agent.rule import (
     Event,
     InjectionRule,
     Mend,
+    Operation,
     Origin,
     Severity,
     dotted,
@@ -70,11 +71,11 @@ class UnsafeDeserialisation(InjectionRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         if not _is_authenticated(event):
-            yield from super().check(event)
+            yield from super().check_event(event)
 
-    def distrusts(self, event: Event, origin: Origin) -> bool:
+    def distrusts(self, event: Event[Operation], origin: Origin) -> bool:
         """A module that also writes such data reads back its own, unless it is received or a caller names the file."""
         name = event.call.name if event.call else ""
         code = ast.unparse(event.function.node) if event.function else ""
@@ -86,7 +87,7 @@ class UnsafeDeserialisation(InjectionRule):
             return True
         return not _is_fixed_by_the_program(event, origin, name) and not _is_read_back(event, origin)
 
-    def mend(self, event: Event) -> Mend | None:
+    def mend(self, event: Event[Operation]) -> Mend | None:
         return Mend("safe-yaml", event.place.site()) if event.sink and event.sink.detail == "yaml" else None
 
 
@@ -96,7 +97,7 @@ def _opened(origin: Origin) -> list[ast.expr]:
     return node.args[:1] if origin.name.startswith("file@") and isinstance(node, ast.Call) else []
 
 
-def _is_fixed_by_the_program(event: Event, origin: Origin, loader: str) -> bool:
+def _is_fixed_by_the_program(event: Event[Operation], origin: Origin, loader: str) -> bool:
     if origin.name.startswith("self.") and _READS_A_PATH.search(loader):
         return True
     if origin.name.startswith("file@") and loader.startswith("pickle") and is_a_script(event.place.module):
@@ -104,7 +105,7 @@ def _is_fixed_by_the_program(event: Event, origin: Origin, loader: str) -> bool:
     return facts.OWN_FILE in origin.facts or any(isinstance(node, ast.Constant) for node in _opened(origin))
 
 
-def _is_read_back(event: Event, origin: Origin) -> bool:
+def _is_read_back(event: Event[Operation], origin: Origin) -> bool:
     module = event.place.module
     if not _WRITES.search(module.text):
         return False
@@ -115,7 +116,7 @@ def _is_read_back(event: Event, origin: Origin) -> bool:
     return origin.kind != "parameter" or "." in origin.name or _is_half_of_a_codec(event)
 
 
-def _is_authenticated(event: Event) -> bool:
+def _is_authenticated(event: Event[Operation]) -> bool:
     """Whether the function first tests a signature of what it loads. Testing a caller's token vouches for no bytes."""
     body, load = event.function.node if event.function else ast.Pass(), event.place.node
     earlier = [node for node in ast.walk(body) if isinstance(node, ast.Call) and node.lineno < load.lineno]
@@ -128,12 +129,12 @@ def _names_in(nodes: Iterable[ast.expr]) -> set[str]:
     return {it.id for node in nodes for it in ast.walk(node) if isinstance(it, ast.Name)} - {"self", "request"}
 
 
-def _is_named_by_the_caller(path: ast.expr, event: Event) -> bool:
+def _is_named_by_the_caller(path: ast.expr, event: Event[Operation]) -> bool:
     parameters = event.function.parameters if event.function else []
     return dotted(path) in parameters
 
 
-def _is_half_of_a_codec(event: Event) -> bool:
+def _is_half_of_a_codec(event: Event[Operation]) -> bool:
     """`from_bytes` beside `to_bytes` says nothing of whose bytes they are. Its callers do."""
     name = event.function.name if event.function else ""
     twins = {name.replace(reading, writing) for reading, writing in _HALVES.items()} - {name}

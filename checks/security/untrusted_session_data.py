@@ -8,6 +8,7 @@ from review_agent.rule import (
     Detection,
     Event,
     InjectionRule,
+    Operation,
     Severity,
     regex,
 )
@@ -50,6 +51,6 @@ class UntrustedSessionData(InjectionRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         if event.detail in (None, HOLE) or _AUTHORITY.search(event.detail):
-            yield from super().check(event)
+            yield from super().check_event(event)

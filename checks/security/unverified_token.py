@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
     Function,
+    Operation,
     Severity,
     last_name,
     regex,
@@ -18,7 +19,7 @@ _HARMLESS_CLAIMS = frozenset({"exp", "iss", "kid", "iat"})
 _IDENTITY_CLAIMS = frozenset({"sub", "email", "user", "user_id", "username", "role", "roles", "scope", "admin"})
 
 
-class UnverifiedToken(FlowRule):
+class UnverifiedToken(EventRule):
     """Anyone can write a JWT with any claims. Only its signature says that they are true.
 
     Peeking at a token in a function that goes on to verify it, to choose a key for example, is not reported.
@@ -49,7 +50,7 @@ class UnverifiedToken(FlowRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         function = event.function
         statement = event.place.module.lines[event.place.node.lineno - 1].lstrip()
         if statement.startswith("unverified"):

@@ -8,7 +8,8 @@ from dataclasses import replace
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
+    Operation,
     Severity,
     Standing,
     last_name,
@@ -28,7 +29,7 @@ _CLIENT_SIGNS = ("SERVER_AUTH", "PROTOCOL_TLS_CLIENT", "create_default_context()
 _CLIENTS = ("session", "client", "http", "web")
 
 
-class VerificationOff(FlowRule):
+class VerificationOff(EventRule):
     """Without checking the certificate or host key, encryption protects nothing from whoever sits on the network: they
     can pose as the server and read or change everything, credentials included.
     """
@@ -71,7 +72,7 @@ class VerificationOff(FlowRule):
         """,
     )
 
-    def check_all(self, events: Sequence[Event]) -> Iterable[Detection]:
+    def check_all(self, events: Sequence[Event[Operation]]) -> Iterable[Detection]:
         """Options that a function passes to one of several calls are one defect."""
         spread = [event for event in events if any(it.arg is None for it in getattr(event.place.node, "keywords", ()))]
         first = {event.function: event for event in reversed(spread)}
@@ -79,7 +80,7 @@ class VerificationOff(FlowRule):
             [it for it in events if not any(it is each for each in spread) or first[it.function] is it]
         )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         for node, name, is_on in _switches(event):
             # Only turning it off is reported, since what reads it is out of sight.
             site = replace(event.place.module.site(node), code=name)
@@ -91,7 +92,7 @@ class VerificationOff(FlowRule):
             yield self.found(event, event.sink.detail if event.sink else "Certificates are not verified")
 
 
-def _switches(event: Event) -> Iterator[tuple[ast.expr, str, bool]]:
+def _switches(event: Event[Operation]) -> Iterator[tuple[ast.expr, str, bool]]:
     """The settings and a constructor's defaults that are named for verification, and whether each is on."""
     node = event.place.node
     given: list[tuple[str, ast.expr | None]] = []
@@ -106,19 +107,19 @@ def _switches(event: Event) -> Iterator[tuple[ast.expr, str, bool]]:
             yield value, name, value.value
 
 
-def _is_a_setting(event: Event) -> bool:
+def _is_a_setting(event: Event[Operation]) -> bool:
     """One that a framework hands out. A constant that is imported is followed to its use."""
     text = event.place.module.text
     return ("BaseSettings" in text or "INSTALLED_APPS" in text) and is_for_production(event)
 
 
-def _has_no_tls(event: Event) -> bool:
+def _has_no_tls(event: Event[Operation]) -> bool:
     """Whether the call itself spells out a plain address. A base that is set elsewhere may change."""
     addresses = getattr(event.place.node, "args", ())[:1]
     return any(ast.unparse(node).lstrip("f")[1:].startswith("http://") for node in addresses)
 
 
-def _switches_it_off(store: Event) -> bool:
+def _switches_it_off(store: Event[Operation]) -> bool:
     if not isinstance(store.detail, ast.Attribute):
         return False
     name, holder, value = store.detail.attr, last_name(store.detail.value).lower(), store.value
@@ -127,7 +128,7 @@ def _switches_it_off(store: Event) -> bool:
     return is_session or is_context or value.name == "ssl._create_unverified_context"
 
 
-def _sets_up_a_server(store: Event) -> bool:
+def _sets_up_a_server(store: Event[Operation]) -> bool:
     """Most servers ask their clients for no certificate."""
     line = store.place.node.lineno
     code = ast.unparse(store.function.node) if store.function else store.place.module.text
@@ -142,7 +143,7 @@ def _sets_up_a_server(store: Event) -> bool:
     )
 
 
-def _is_asked_for(event: Event) -> bool:
+def _is_asked_for(event: Event[Operation]) -> bool:
     """Whether it happens only under an option that says so, which is the user's own choice."""
     line = event.place.node.lineno
     if event.function and (_OPT_OUT.search(event.function.name) or _FETCHES_A_CERTIFICATE.search(event.function.name)):

@@ -7,6 +7,7 @@ from review_agent.rule import (
     Detection,
     Event,
     Function,
+    Operation,
     Severity,
     UnsafeCallRule,
     last_name,
@@ -43,10 +44,10 @@ class WeakCipher(UnsafeCallRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         """Whoever only decrypts did not choose the cipher."""
         if event.function is None or not _only_decrypts(event.function):
-            yield from super().check(event)
+            yield from super().check_event(event)
 
 
 def _only_decrypts(function: Function) -> bool:

@@ -6,7 +6,8 @@ from dataclasses import replace
 from review_agent.rule import (
     Detection,
     Event,
-    FlowRule,
+    EventRule,
+    Operation,
     Severity,
     regex,
 )
@@ -35,7 +36,7 @@ _SLOW = frozenset({"bcrypt", "scrypt", "argon", "pbkdf", "upgrade"})
 _SERVES_OR_STORES = regex(r"(?i)flask|django|fastapi|aiohttp|tornado|sqlalchemy|\.execute\(")
 
 
-class WeakHash(FlowRule):
+class WeakHash(EventRule):
     """MD5 and SHA-1 have practical collisions, and any fast hash lets a stolen table of passwords be guessed at
     billions a second.
 
@@ -67,16 +68,16 @@ class WeakHash(FlowRule):
         """,
     )
 
-    def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
+    def check_all(self, events: Sequence[Event[Operation]]) -> Iterator[Detection]:
         """The rounds of one derivation have one mend."""
         seen: set[object] = set()
         for event in events:
-            for found in self.check(event):
+            for found in self.check_event(event):
                 if (key := (event.function or event.place, found.message)) not in seen:
                     seen.add(key)
                     yield found
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         near = words_in(event.place.node) | words_of(event.function)
         if near & {"up", "in", "out"}:
             near.discard("sign")  # To sign up is not to sign.
@@ -95,19 +96,19 @@ class WeakHash(FlowRule):
             yield replace(self.found(event, "A secret or signature rests on a broken hash"), severity=Severity.MEDIUM)
 
 
-def _is_a_client(event: Event) -> bool:
+def _is_a_client(event: Event[Operation]) -> bool:
     """A module that calls a service and serves and stores nothing uses the hash that the service asks for."""
     text = event.place.module.text
     return bool(_CALLS_OUT.search(text)) and not _SERVES_OR_STORES.search(text)
 
 
-def _is_beside_a_slow_hash(event: Event) -> bool:
+def _is_beside_a_slow_hash(event: Event[Operation]) -> bool:
     """A fast hash that feeds a slow one, or that checks an old password so that it can be replaced."""
     function = event.function
     return function is not None and bool((words_in(function.node) | set(words(function.qualname))) & _SLOW)
 
 
-def _may_be_given_a_password(event: Event) -> bool:
+def _may_be_given_a_password(event: Event[Operation]) -> bool:
     """Whether its data came from one, or it is fed later in a function that handles one."""
     if event.chain:
         names = (origin.name.rpartition(".")[2] for origin in event.value.all_origins() if origin.built is None)

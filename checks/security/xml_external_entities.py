@@ -7,6 +7,7 @@ from review_agent.rule import (
     Detection,
     Event,
     InjectionRule,
+    Operation,
     Origin,
     Severity,
     Standing,
@@ -67,14 +68,14 @@ class XmlExternalEntities(InjectionRule):
         """,
     )
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         parser = event.sink.detail if event.sink else ""
         if parser in ("", "external", "lxml"):
-            yield from (found for found in super().check(event) if found.standing is Standing.DEFECT)
+            yield from (found for found in super().check_event(event) if found.standing is Standing.DEFECT)
         if parser and parser != "external" and any(origin.is_data for origin in event.value.all_origins()):
             found = self.found(event, "This XML parser no longer refuses entity declarations")
             standing = Standing.GUARDED if parser == "defused" else Standing.UNGUARDED
             yield replace(found, severity=Severity.MEDIUM, standing=standing, source=replace(found.site, code="parser"))
 
-    def distrusts(self, event: Event, origin: Origin) -> bool:
+    def distrusts(self, event: Event[Operation], origin: Origin) -> bool:
         return event.sink is not None and event.sink.detail == "external"

@@ -10,7 +10,7 @@ from review_agent.flow.containers import part_of
 from review_agent.flow.definitions import annotated, field_value, symbol_value
 from review_agent.flow.frame import Frame
 from review_agent.flow.handlers import has_fixed_route, request_type
-from review_agent.flow.origins import REMOTE, Origin, derive
+from review_agent.flow.origins import derive, named_origin
 from review_agent.flow.validators import has_validator
 from review_agent.flow.values import COLLECTIONS, NOTHING, Instance, Modelled, Routine, Value
 from review_agent.semantic.module import Class, Function
@@ -69,9 +69,8 @@ def remote(frame: Frame, source: str, node: ast.expr, key: str = "") -> Value:
         if has_fixed_route(frame):
             return NOTHING
         learnt = _ON_THIS_SITE
-    name = "remote:" + source.replace(".", ":") + (f".{key.replace('.', '_')}" if key else "")
-    type_ = source if source in frame.knowledge.owners else None
-    return Value((Origin(REMOTE, name, frame.place(node), learnt),), type_)
+    origins = (named_origin(frame.place(node), frame.knowledge.remote_source(source), source, learnt),)
+    return Value(derive(origins, key) if key else origins, source if source in frame.knowledge.owners else None)
 
 
 def member(

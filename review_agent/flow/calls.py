@@ -14,6 +14,7 @@ from review_agent.flow.facts import VALIDATED
 from review_agent.flow.frame import Frame, evaluates
 from review_agent.flow.invocation import invoke
 from review_agent.flow.methods import builtin_method
+from review_agent.flow.operations import Construct
 from review_agent.flow.origins import about
 from review_agent.flow.outside import emit_sinks, library_call, opaque_call
 from review_agent.flow.stores import note_binding
@@ -211,7 +212,7 @@ def _construct(frame: Frame, call: Call, class_: Class) -> Value:
     declared = [name for name, found in bindings.items() if isinstance(found[0], ast.AnnAssign)]
     fields = {**dict(zip(declared, call.arguments, strict=False)), **call.keywords}
     if any(value.origins for name, value in call.keywords.items() if "pass" in name):
-        frame.emit("construct", call.node, Value(origins_of(call.keywords.values())), call, detail=class_)
+        frame.emit(Construct(class_), call.node, Value(origins_of(call.keywords.values())), call)
     items: dict[Hashable, Value] = {f".{name}": bounded(value) for name, value in fields.items()}
     call.receiver = None
     return Value(

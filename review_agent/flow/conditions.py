@@ -10,7 +10,8 @@ from typing import Any
 from review_agent.flow import facts
 from review_agent.flow.frame import Frame, evaluates, join_states
 from review_agent.flow.guards import if_all_listed, if_equal, membership, negated, tested, verdict
-from review_agent.flow.origins import SLOT, Known, both, either
+from review_agent.flow.operations import Comparison, ItemComparison, Lookup, Scan
+from review_agent.flow.origins import Known, Source, both, either
 from review_agent.flow.values import NO_CONSTANT, NOTHING, Modelled, Size, Value, join_all, origins_of, refined
 from review_agent.semantic.scope import dotted, last_name
 
@@ -33,7 +34,7 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
         return verdict(origins_of([left, *others]))
     right, spelt = others[0], type(node.ops[0])
     kind = _OPPOSITES.get(spelt, spelt)
-    frame.emit("compare", node, Value(items={0: left, 1: right}))
+    frame.emit(Comparison(), node, Value(items={0: left, 1: right}))
     if kind is ast.Eq and frame.counts_costs and left.origins and right.origins:
         _note_match(frame, node, left, right)
     origins = origins_of([left, right])
@@ -44,11 +45,11 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
             else right
         )
         if searched and searched.type == "list":
-            frame.emit("scan", node, searched, detail=dotted(node.comparators[0]))
+            frame.emit(Scan(dotted(node.comparators[0])), node, searched)
         elif frame.loops and frame.is_root and right.type in ("set", "dict"):
-            frame.emit("lookup", node, NOTHING)
+            frame.emit(Lookup(), node, NOTHING)
         elif frame.counts_costs and right.type in ("set", "dict") and dotted(node.comparators[0]).startswith("self."):
-            frame.emit("lookup", node, Value(right.origins))
+            frame.emit(Lookup(), node, Value(right.origins))
         result = verdict(origins, *membership(left, right))
     elif kind in (ast.Eq, ast.Is) and left.outcomes and (right.constant is None or isinstance(right.constant, bool)):
         result = _compared_with_a_flag(left, right)
@@ -63,8 +64,8 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
 def _note_match(frame: Frame, node: ast.Compare, left: Value, right: Value) -> None:
     """Only the caller's loop shows whether a helper's search of its argument makes a nested scan."""
     over = frame.loops[0].over if len(frame.loops) == 1 else None
-    if over and any(origin.kind == SLOT for origin in over.origins):
-        frame.emit("match", node, Value(items={0: left, 1: right, 2: Value(over.origins)}))
+    if over and any(origin.source is Source.SLOT for origin in over.origins):
+        frame.emit(ItemComparison(), node, Value(items={0: left, 1: right, 2: Value(over.origins)}))
 
 
 def _compared_with_a_flag(test: Value, flag: Value) -> Value:

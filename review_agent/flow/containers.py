@@ -7,7 +7,18 @@ import ast
 from review_agent.flow import facts
 from review_agent.flow.events import Loop
 from review_agent.flow.frame import Frame
-from review_agent.flow.origins import LOOP, REMOTE, Origin, Origins, derive, knowing, merge
+from review_agent.flow.origins import (
+    ELEMENT,
+    REMOTE,
+    Origin,
+    Origins,
+    Root,
+    Source,
+    derive,
+    knowing,
+    merge,
+    named_origin,
+)
 from review_agent.flow.values import (
     COLLECTIONS,
     NO_CONSTANT,
@@ -30,7 +41,7 @@ _LOOKED_UP = facts.HARMLESS
 def part_of(frame: Frame, origins: Origins, part: str, node: ast.expr) -> Origins:
     """Like `derive`, and a remote origin's place grows to the whole read: `request.args["id"]`."""
     origins = derive(origins, part)
-    if len(origins) == 1 and origins[0].kind == REMOTE and not origins[0].trail:
+    if len(origins) == 1 and origins[0].source in REMOTE and not origins[0].trail:
         first = origins[0].place.node
         if (first.lineno, first.col_offset) == (node.lineno, node.col_offset):
             return (origins[0]._replace(place=frame.place(node)),)
@@ -39,7 +50,7 @@ def part_of(frame: Frame, origins: Origins, part: str, node: ast.expr) -> Origin
 
 def item_of(frame: Frame, holder: Value, key: Value, node: ast.expr) -> Value:
     if isinstance(holder.type, Modelled):
-        return holder.type.used(frame, holder, "subscript", node) or Value(derive(holder.origins, "[]"))
+        return holder.type.used(frame, holder, "subscript", node) or Value(derive(holder.origins, ELEMENT))
     if key.is_constant:
         index = key.constant
         if holder.items:
@@ -49,13 +60,13 @@ def item_of(frame: Frame, holder: Value, key: Value, node: ast.expr) -> Value:
                 return holder.items[index]
         if isinstance(holder.constant, str | bytes) and isinstance(index, int) and abs(index) < len(holder.constant):
             return constant(holder.constant[index])
-        rest = Value(part_of(frame, holder.origins, str(index).replace(".", "_"), node))
+        rest = Value(part_of(frame, holder.origins, str(index), node))
         if holder.name in frame.knowledge.sources and not holder.origins:
-            rest = Value((Origin(REMOTE, f"remote:{holder.name}:{index}", frame.place(node)),))
+            rest = _remote_part(frame, holder.name, str(index), node)
         if holder.type == "list" and holder.size != Size.EXACT and holder.items:
             rest = join_all([rest, *holder.items.values()])
         return _either(holder.element, rest)
-    rest = Value(part_of(frame, holder.origins if holder.type != "dict" or not holder.element else (), "[]", node))
+    rest = Value(part_of(frame, holder.origins if holder.type != "dict" or not holder.element else (), ELEMENT, node))
     found = _either(join_all(holder.contents()) if holder.contents() else None, rest)
     # The key only chooses among what is there: a lookup in a table of constants is an allow-list.
     is_table = holder.size <= Size.FEW and not holder.all_origins()
@@ -63,6 +74,12 @@ def item_of(frame: Frame, holder: Value, key: Value, node: ast.expr) -> Value:
     if is_table:
         chooser = knowing(key.all_origins(), facts.VALIDATED)
     return found._replace(origins=merge(found.origins, chooser), constant=NO_CONSTANT)
+
+
+def _remote_part(frame: Frame, holder: str, part: str, node: ast.expr) -> Value:
+    is_message = holder in frame.knowledge.messages or f"{holder}.__iter__" in frame.knowledge.messages
+    whole = named_origin(frame.place(node), Source.MESSAGE if is_message else Source.REQUEST, holder)
+    return Value(derive((whole,), part))
 
 
 def _either(known: Value | None, rest: Value) -> Value:
@@ -75,10 +92,10 @@ def _either(known: Value | None, rest: Value) -> Value:
 def element_of(frame: Frame, holder: Value, node: ast.expr) -> Value:
     """Any one of the things that iterating gives."""
     if isinstance(holder.type, Modelled):
-        return holder.type.used(frame, holder, "iterate", node) or Value(derive(holder.origins, "[]"))
+        return holder.type.used(frame, holder, "iterate", node) or Value(derive(holder.origins, ELEMENT))
     if holder.name in frame.knowledge.sources or f"{holder.name}.__iter__" in frame.knowledge.sources:
-        return Value((Origin(REMOTE, f"remote:{holder.name}:[]", frame.place(node)),))
-    rest = Value(derive(holder.origins, "[]"), "str" if holder.type == "str" else None)
+        return _remote_part(frame, holder.name, ELEMENT, node)
+    rest = Value(derive(holder.origins, ELEMENT), "str" if holder.type == "str" else None)
     if holder.type == "dict" or isinstance(holder.type, Instance):
         return rest
     parts = [item for key, item in (holder.items or {}).items() if isinstance(key, int)]
@@ -116,10 +133,10 @@ def collected(frame: Frame, source: Value, type_: str, node: ast.expr) -> Value:
 
 
 def enter_loop(frame: Frame, node: ast.AST, iterable: ast.expr, over: Value) -> Loop:
-    name = f"loop@{id(iterable)}"
-    marker = (Origin(LOOP, name, frame.place(iterable)),)
+    key = (Root(Source.LOOP, "loop", (id(iterable),)),)
+    marker = (Origin(key, frame.place(iterable)),)
     element = _varying(element_of(frame, over, iterable), marker) if over is not NOTHING else Value(marker)
-    return Loop(frame.place(iterable), node, over._replace(size=size_of(frame, over, iterable)), element, name)
+    return Loop(frame.place(iterable), node, over._replace(size=size_of(frame, over, iterable)), element, key)
 
 
 def _varying(value: Value, marker: Origins) -> Value:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from review_agent.flow import facts
 from review_agent.flow.frame import Frame
-from review_agent.flow.origins import MARK, REMOTE, UNKNOWN, Origin, Origins, Place, derive, knowing, merge
+from review_agent.flow.origins import ELEMENT, REMOTE, Origins, Place, Source, derive, knowing, merge, named_origin
 from review_agent.flow.values import (
     COLLECTIONS,
     NO_CONSTANT,
@@ -30,6 +30,8 @@ FIELD_BUDGET = 1
 """Globals and fields are worked out with this budget, at which fields are not looked up in turn."""
 
 _BUILTINS = frozenset(dir(builtins))
+_KEPT = REMOTE | {Source.MARK}
+"""The origins that a global or a field keeps, wherever it is read."""
 _MOST_STORING_METHODS = 4
 _LONG_METHOD = 50
 _STORE = regex(
@@ -92,7 +94,7 @@ def _variable_value(user: Frame, variable: Variable) -> Value:
         value = value._replace(constant=NO_CONSTANT, size=Size.UNKNOWN)
     elif variable.name.isupper() or variable.owner is None:
         # What a module sets up when it is imported comes from the program or its operator.
-        value = value.with_origins(tuple(it for it in value.origins if it.kind in (REMOTE, MARK)))
+        value = value.with_origins(tuple(it for it in value.origins if it.source in _KEPT))
     return value
 
 
@@ -136,15 +138,15 @@ def field_value(frame: Frame, receiver: Origins, class_: Class, name: str, decla
 
 def _seen_from(value: Value, attribute: Origins) -> Value:
     """A stored value with the storing method's own parameters renamed to the attribute."""
-    kept = [origin for origin in value.origins if origin.kind in (REMOTE, MARK)]
-    if others := [origin for origin in value.origins if origin.is_data and origin.kind != REMOTE]:
+    kept = [origin for origin in value.origins if origin.source in _KEPT]
+    if others := [origin for origin in value.origins if origin.is_data and origin.source not in REMOTE]:
         shared = frozenset.intersection(*(origin.facts for origin in others)) - {facts.INDIRECT, facts.HOT}
         built = next((origin.built for origin in others if origin.built), None)
         kept += [it._replace(built=it.built or built) for it in knowing(attribute or tuple(others), shared)]
     return value._replace(
         origins=merge(kept),
         items=value.items and {key: _seen_from(item, derive(attribute, str(key))) for key, item in value.items.items()},
-        element=value.element and _seen_from(value.element, derive(attribute, "[]")),
+        element=value.element and _seen_from(value.element, derive(attribute, ELEMENT)),
     )
 
 
@@ -169,7 +171,7 @@ def _stored_by(frame: Frame, method: Function, name: str) -> Value | None:
     lines = method.module.lines[method.first_line : method.last_line]
     is_dull = len(lines) > _LONG_METHOD and not any(sign in line for line in lines for sign in frame.knowledge.signs)
     if is_dull and method.name != "__init__":
-        return Value((Origin(UNKNOWN, name, Place(method.module, method.node)),))
+        return Value((named_origin(Place(method.module, method.node), Source.UNKNOWN, name),))
     return frame.engine.stores(method).get(name)
 
 
@@ -205,7 +207,7 @@ def annotated(frame: Frame, annotation: ast.expr, value: Value, module: Module |
         if inner is None or value.items or builtin == "tuple" or value.size == Size.EXACT:
             return value
         inner = inner.elts[-1 if builtin == "dict" else 0] if isinstance(inner, ast.Tuple) and inner.elts else inner
-        element = annotated(frame, inner, Value(derive(value.origins, "[]")), module)
+        element = annotated(frame, inner, Value(derive(value.origins, ELEMENT)), module)
         if element.type == "number" and builtin != "dict":
             return value._replace(origins=knowing(value.origins, facts.HARMLESS))
         return value._replace(element=element) if element.type not in (None, "str", "number") else value

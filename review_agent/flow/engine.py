@@ -15,6 +15,8 @@ from review_agent.flow.fact import Fact
 from review_agent.flow.frame import Frame, State, join_states
 from review_agent.flow.handlers import entry_parameters, handler_of, may_be_a_page, returns_html
 from review_agent.flow.knowledge import Knowledge
+from review_agent.flow.library import Sink
+from review_agent.flow.operations import Define, Operation
 from review_agent.flow.statements import run_block, run_body
 from review_agent.flow.summaries import Summary, summarise
 from review_agent.flow.values import NOTHING, Routine, Value, refined
@@ -28,12 +30,14 @@ Depth = Literal["project", "file", "function"]
 Unit = Function | Class | Module
 """What is analysed on its own: an outermost function, a class body or a module body."""
 
+_RETURNED_PAGE = Sink("html", "", detail="returned")
 _PLAIN_CALL = regex(r"return (?:await )?\w+\((?:self, )?(?:request, )?\*args, \*\*\w+\)")
 
 
 @record
 class Analysis:
-    events: Sequence[Event]
+    unit: Unit
+    events: Sequence[Event[Operation]]
     summary: Summary
     reads: frozenset[str]
 
@@ -95,7 +99,7 @@ class Engine:
                 self._define(frame, unit)
             body = unit.tree.body if isinstance(unit, Module) else unit.node.body
             run_block(frame, [statement for statement in body if not isinstance(statement, FunctionNode)])
-            return Analysis(frame.events, Summary(), frozenset())
+            return Analysis(unit, frame.events, Summary(), frozenset())
 
         return self.project.memo(("unit", unit), run)
 
@@ -113,17 +117,17 @@ class Engine:
             visible = {name: refined(value, end.known) for name, value in end.variables.items()}
             for other in inner:
                 events += self._function(other, visible).events
-        return Analysis(events, summary, frozenset(frame.reads))
+        return Analysis(function, events, summary, frozenset(frame.reads))
 
     def _define(self, frame: Frame, definition: Function | Class) -> None:
         handler = handler_of(frame, definition) if isinstance(definition, Function) else None
-        frame.emit("define", definition.node, NOTHING, detail=handler)
+        frame.emit(Define(handler), definition.node, NOTHING)
         for model in self.knowledge.definition_models:
             model(frame, definition)
 
     def _on_return(self, frame: Frame, function: Function) -> Callable[[Value, ast.stmt], None] | None:
         if function.owner and (sinks := self.knowledge.sinks.get(f"return.{function.name}")):
-            return lambda value, statement: frame.emit(sinks[0].kind, statement, value, sink=sinks[0])
+            return lambda value, statement: frame.emit(sinks[0], statement, value)
         if not returns_html(frame, function):
             return None
 
@@ -133,13 +137,13 @@ class Engine:
             if any(str(name).lower() == "content-type" and not may_be_a_page(it) for name, it in headers.items()):
                 return
             if body.type in ("str", "bytes") or (body.type is None and not body.items):
-                frame.emit("html", statement, body, detail="returned")
+                frame.emit(_RETURNED_PAGE, statement, body)
 
         return respond
 
-    def _through_decorators(self, function: Function, parameters: Mapping[str, Value]) -> list[Event]:
+    def _through_decorators(self, function: Function, parameters: Mapping[str, Value]) -> list[Event[Operation]]:
         """The events of a function as called by a decorator of the project that hands it remote input."""
-        events: list[Event] = []
+        events: list[Event[Operation]] = []
         for node in function.node.decorator_list if len(parameters) > bool(function.owner) else ():
             callee = node.func if isinstance(node, ast.Call) else node
             decorator = self.project.resolve(function.module, callee, function.parent)

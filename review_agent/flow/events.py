@@ -4,33 +4,15 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from review_agent.flow.origins import LOOP, Hop, Origins, Place
+from review_agent.flow.operations import Concerns, Operation
+from review_agent.flow.origins import Hop, Key, Origins, Place
 from review_agent.flow.values import NO_CONSTANT, NOTHING, Size, Value, origins_of
 from review_agent.model.records import mutable
 from review_agent.semantic.module import Function
 
-if TYPE_CHECKING:
-    from review_agent.flow.library import Sink
-
-COSTS = frozenset({"query", "write", "commit", "blocking", "fetch", "match"})
-"""Events that matter to every caller, whatever it passes."""
-LOCAL = frozenset(
-    {
-        "compare",
-        "bind",
-        "store",
-        "define",
-        "guard",
-        "rebuild",
-        "waste",
-        "whole-table",
-        "concatenate",
-        "timeout",
-    }
-)
-"""Events that matter only in the function where they happen."""
+Op = TypeVar("Op", bound=Operation, covariant=True)
 
 
 @mutable
@@ -83,15 +65,15 @@ class Loop:
     over: Value | None
     """None for a `while`."""
     element: Value
-    name: str
-    """The name of the origin that its elements carry."""
+    marker: Key | None
+    """The key of the origin that its elements carry."""
 
     @property
     def is_bounded(self) -> bool:
         return self.over is not None and self.over.size <= Size.FEW
 
     def varies(self, value: Value) -> bool:
-        return any(origin.kind == LOOP and origin.name == self.name for origin in value.all_origins())
+        return any(origin.key == self.marker for origin in value.all_origins())
 
 
 class Enclosing(NamedTuple):
@@ -100,8 +82,10 @@ class Enclosing(NamedTuple):
     """The operation or call, in the loop's own function, that leads to the event."""
 
 
-class Event(NamedTuple):
-    kind: str
+class Event(NamedTuple, Generic[Op]):
+    """An operation, and where and when it happens."""
+
+    operation: Op
     place: Place
     value: Value
     """What the operation acts on, in terms of the function being analysed."""
@@ -109,8 +93,6 @@ class Event(NamedTuple):
     """Where the operation stands."""
     call: Call | None = None
     """The call as its own function sees it. Its constants hold; its origins are not carried to callers."""
-    sink: Sink | None = None
-    detail: Any = None
     chain: tuple[Hop, ...] = ()
     """The calls from the function being analysed down to the operation."""
     loops: tuple[Enclosing, ...] = ()
@@ -119,6 +101,34 @@ class Event(NamedTuple):
     """The coroutine that runs the operation, itself or through plain calls."""
 
     @property
+    def is_cost(self) -> bool:
+        return self.operation.concerns is Concerns.EVERY_CALLER
+
+    @property
     def entry(self) -> Place:
         """Where the function being analysed sets the event off."""
         return self.chain[0].place if self.chain else self.place
+
+    @property
+    def kind(self) -> str:
+        """TRANSITIONAL: use `run.events(Type)` and `run.sinks(kind)`."""
+        name = type(self.operation).__name__
+        return str(getattr(self.operation, "kind", None) or _OLD_KINDS.get(name, name.lower()))
+
+    @property
+    def sink(self) -> Any:
+        """TRANSITIONAL: use `operation`."""
+        return self.operation if hasattr(self.operation, "kind") else None
+
+    @property
+    def detail(self) -> Any:
+        """TRANSITIONAL: use the fields of `operation`."""
+        operation: Any = self.operation
+        if self.sink or self.kind in ("lazy-load", "waste"):
+            return operation.key if self.sink else operation
+        first = getattr(operation, operation.__match_args__[0]) if operation.__match_args__ else None
+        return first or "sql" if self.kind in ("query", "write") else first
+
+
+_OLD_KINDS = {"Surround": "guard", "Comparison": "compare", "ItemComparison": "match", "PatternMatch": "match"}
+_OLD_KINDS |= {"LazyLoad": "lazy-load", "WholeTable": "whole-table"}

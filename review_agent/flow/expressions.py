@@ -12,6 +12,7 @@ from review_agent.flow.containers import collected, element_of, enter_loop, item
 from review_agent.flow.definitions import global_value, symbol_value
 from review_agent.flow.frame import Frame, evaluates
 from review_agent.flow.guards import if_all_listed, tested
+from review_agent.flow.operations import Rebuild
 from review_agent.flow.origins import derive, knowing, merge
 from review_agent.flow.special_methods import as_text, special_call
 from review_agent.flow.stores import assign, note_binding
@@ -150,7 +151,7 @@ def binary(frame: Frame, node: ast.BinOp | ast.AugAssign, left: Value, right: Va
         return _folded(op, left.constant, right.constant)
     if op is ast.Add:
         if frame.loops:
-            frame.emit("rebuild", node, left, detail=right)
+            frame.emit(Rebuild(right), node, left)
         if left.type == "bytearray":
             return concatenate(frame, [left, right], node)._replace(type=left.type)
         if left.type in _TEXT or right.type in _TEXT:

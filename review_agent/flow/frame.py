@@ -7,16 +7,16 @@ from collections.abc import Callable
 from dataclasses import field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from review_agent.flow.events import COSTS, LOCAL, Call, Enclosing, Event, Loop
+from review_agent.flow.events import Call, Enclosing, Event, Loop
 from review_agent.flow.flags import outcomes_of, settled_truth
-from review_agent.flow.origins import PARAMETER, UNKNOWN, Known, Located, Origin, Place, both, either
+from review_agent.flow.operations import Concerns, Operation
+from review_agent.flow.origins import Known, Located, Place, Source, both, either, origin_at
 from review_agent.flow.values import Value, join, refined
 from review_agent.model.records import mutable
 from review_agent.semantic.module import Class, Function, Module
 
 if TYPE_CHECKING:
     from review_agent.flow.engine import Engine
-    from review_agent.flow.library import Sink
 
 Evaluator = TypeVar("Evaluator", bound=Callable[..., Value])
 _EVALUATORS: dict[type[ast.AST], Callable[[Frame, Any], Value]] = {}
@@ -93,7 +93,7 @@ class Frame:
         """The least budget with which nothing here would have been cut short."""
         self.is_root = is_root
         self.state = State({})
-        self.events: list[Event] = []
+        self.events: list[Event[Operation]] = []
         self.exits: list[tuple[Value, State, ast.stmt | None]] = []
         self.yields: list[Value] = []
         self.loops: tuple[Loop, ...] = ()
@@ -137,8 +137,9 @@ class Frame:
     def place(self, node: Located) -> Place:
         return Place(self.module, node)
 
-    def unknown(self, node: Located, label: str = "value") -> Value:
-        return Value((Origin(UNKNOWN, f"{label}@{node.lineno}:{node.col_offset}", Place(self.module, node)),))
+    def unknown(self, node: Located, label: str = "value", source: Source = Source.UNKNOWN) -> Value:
+        """Data whose content is not known, such as a call's result."""
+        return Value((origin_at(Place(self.module, node), source, label),))
 
     def spend(self, needed: int) -> None:
         self.needs = max(self.needs, needed)
@@ -147,27 +148,19 @@ class Frame:
         self.state.known = both(self.state.known, learnt)
 
     def note_read(self, holder: Value, name: str) -> None:
-        if self.is_root and any(origin.kind == PARAMETER for origin in holder.origins):
+        if self.is_root and any(origin.source is Source.PARAMETER for origin in holder.origins):
             self.reads.add(name)
 
     def imports(self, *libraries: str) -> bool:
         return not self.project.libraries_of(self.module).isdisjoint(libraries)
 
-    def emit(
-        self,
-        kind: str,
-        node: Located,
-        value: Value,
-        call: Call | None = None,
-        sink: Sink | None = None,
-        detail: object = None,
-    ) -> None:
-        if self.is_root or kind not in LOCAL:
-            self.record(Event(kind, Place(self.module, node), value, self.function, call, sink, detail))
+    def emit(self, operation: Operation, node: Located, value: Value, call: Call | None = None) -> None:
+        if self.is_root or operation.concerns is not Concerns.NO_CALLER:
+            self.record(Event(operation, Place(self.module, node), value, self.function, call))
 
-    def record(self, event: Event) -> None:
+    def record(self, event: Event[Operation]) -> None:
         """Keep an event of this function or of a callee, with what this function adds to it."""
-        if self.is_free and event.kind in COSTS:
+        if self.is_free and event.is_cost:
             return
         loops = event.loops
         if self.loops:

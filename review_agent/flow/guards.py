@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterable
 
 from review_agent.flow import facts
 from review_agent.flow.alphabets import facts_without
 from review_agent.flow.containers import element_of
 from review_agent.flow.events import Call
 from review_agent.flow.frame import Frame
-from review_agent.flow.origins import MARK, Known, Origins, about, both, derive
+from review_agent.flow.origins import ELEMENT, OPAQUE, Key, Known, Origins, Source, about, both, derive, up_to, whole_of
 from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Size, Value
 from review_agent.model.regex import regex
 
-OPAQUE = "(?)"
-"""In an origin's name, a call that could not be followed."""
 OFF_SITE = facts.safe_for("url redirect")
 _ON_SITE = facts.safe_for("redirect")
 CONFINED = facts.safe_for("path")
-_HOST = regex(r"\.(?:netloc|hostname|host)(?:\.|$)")
+_HOST_PARTS = ("netloc", "hostname", "host")
 _FIXED_HOST = regex(r"[a-z][\w+.-]{0,20}://[^/]+/|/\w", re.IGNORECASE)
 _CHARACTER_TESTS = frozenset({"isalnum", "isalpha", "isdigit", "isdecimal", "isnumeric", "isidentifier"})
 _DENIED_CHARACTERS = facts.safe_for("shell sql html path ldap xpath code template")
@@ -33,17 +32,17 @@ def tested(frame: Frame, node: ast.expr) -> Value:
         value.type.used(frame, value, "truth", node)
     elif value.outcomes is None and (local := about_hosts(value.origins, _ON_SITE)):
         # Code that asks whether a target names a host goes on to judge that host, in ways too many to follow.
-        whole = {name.partition(".")[0]: _ON_SITE for name in local if name.startswith("$")}
+        whole: Known = {(key[0],): _ON_SITE for key in local if key[0].source is Source.SLOT}
         frame.vetted = both(frame.vetted, both(local, whole))
     # So does code that branches on what a library says of the target.
-    judged = (origin.name.partition(f".{OPAQUE}") for origin in value.origins if facts.INDIRECT in origin.facts)
-    frame.learn({name: frozenset({"redirect"}) for name, found, _ in judged if found})
+    judged = (up_to(origin.key, OPAQUE) for origin in value.origins if facts.INDIRECT in origin.facts)
+    frame.learn({key: frozenset({"redirect"}) for key in judged if key})
     return value
 
 
 def verdict(origins: Origins, if_true: Known | None = None, if_false: Known | None = None) -> Value:
     """The boolean result of a test on data with these origins."""
-    origins = tuple([origin for origin in origins if origin.kind != MARK])
+    origins = tuple([origin for origin in origins if origin.source is not Source.MARK])
     return Value(derive(origins, "?", facts.HARMLESS), "number", outcomes=(if_true or {}, if_false or {}))
 
 
@@ -55,12 +54,17 @@ def negated(value: Value) -> Value:
 
 def about_hosts(origins: Origins, learnt: facts.Facts = OFF_SITE) -> Known:
     """A test of a URL's host is a test of the URL."""
-    return {origin.name[: match.start()]: learnt for origin in origins if (match := _HOST.search(origin.name))}
+    return {url: learnt for origin in origins if (url := up_to(origin.key, *_HOST_PARTS))}
 
 
 def about_resolved(origins: Origins) -> Known:
     """A path's prefix shows where it lies only after `..` has been worked out."""
     return about([origin for origin in origins if facts.RESOLVED in origin.facts], CONFINED)
+
+
+def _about_children(folders: Iterable[Key]) -> Known:
+    """A path whose `parent` is a known folder lies in that folder."""
+    return {whole_of(key, "parent"): CONFINED for key in folders if key[-1] == "parent"}
 
 
 def if_equal(left: Value, right: Value) -> Known:
@@ -73,30 +77,30 @@ def if_equal(left: Value, right: Value) -> Known:
     for subject, other in ((left, right), (right, left)):
         if not subject.origins:
             continue
-        theirs = {origin.name: origin.facts for origin in other.origins if origin.is_data}
+        theirs = {origin.key: origin.facts for origin in other.origins if origin.is_data}
         # `name == secure_filename(name)`: the value has whatever safety its twin has.
-        known = both(known, {origin.name: theirs[origin.name] for origin in subject.origins if theirs.get(origin.name)})
+        known = both(known, {origin.key: theirs[origin.key] for origin in subject.origins if theirs.get(origin.key)})
         known = both(known, about_hosts(subject.origins))
         folders = about_resolved(subject.origins) if not other.is_remote else {}
-        known = both(known, {name.removesuffix(".parent"): CONFINED for name in folders if name.endswith(".parent")})
+        known = both(known, _about_children(folders))
         if other.is_constant and not other.constant:
             known = both(known, about(subject.origins, facts.ABSENT))
         elif not theirs or (subject.is_remote and not other.is_remote):
-            known = both(known, about([it for it in subject.origins if it.name not in theirs], facts.VALIDATED))
+            known = both(known, about([it for it in subject.origins if it.key not in theirs], facts.VALIDATED))
     return known
 
 
 def membership(needle: Value, haystack: Value) -> tuple[Known, Known]:
     """What `needle in haystack` shows when true, and when false."""
-    if any(origin.name.endswith(".parents") for origin in haystack.origins):
-        return {name.removesuffix(".parents"): learnt for name, learnt in about_resolved(haystack.origins).items()}, {}
+    if any(origin.key[-1] == "parents" for origin in haystack.origins):
+        return {whole_of(key, "parents"): learnt for key, learnt in about_resolved(haystack.origins).items()}, {}
     if not any(origin.is_data for origin in needle.origins):
         return {}, _wholes(about(haystack.all_origins(), _lacking(needle)))
-    if haystack.is_remote and not any(origin.name.endswith(".host") for origin in haystack.origins):
+    if haystack.is_remote and not any(origin.key[-1] == "host" for origin in haystack.origins):
         return {}, {}
     is_listed = haystack.size <= Size.FEW or not haystack.all_origins() or needle.is_remote
     learnt = facts.VALIDATED if is_listed else facts.HARMLESS
-    characters = [origin for origin in needle.origins if origin.name.endswith(".[]")] if haystack.string else []
+    characters = [origin for origin in needle.origins if origin.key[-1] == ELEMENT] if haystack.string else []
     if_absent = about(characters, facts_without(haystack.text)) if characters else {}
     return both(about(needle.origins, learnt), about_hosts(needle.origins)), if_absent
 
@@ -108,7 +112,7 @@ def if_all_listed(frame: Frame, part: Value, whole: Value, node: ast.expr) -> Kn
 
 def _wholes(known: Known) -> Known:
     """A test of a path's parts is a test of the path."""
-    return {name.removesuffix(".parts").removesuffix(".split"): learnt for name, learnt in known.items()}
+    return {whole_of(key, "parts", "split"): learnt for key, learnt in known.items()}
 
 
 def _lacking(needle: Value) -> facts.Facts:
@@ -127,8 +131,7 @@ def string_test(call: Call, subject: Value) -> Value | None:
     if call.method == "is_relative_to":
         return verdict(origins, about_resolved(origins))
     if call.method == "samefile":
-        parents = (origin.name for origin in origins if origin.name.endswith(".parent"))
-        return verdict(origins, {name.removesuffix(".parent"): CONFINED for name in parents})
+        return verdict(origins, _about_children(origin.key for origin in origins))
     if call.method == "is_absolute":
         return verdict(origins, None, about(origins, frozenset({facts.UNROOTED})))
     if call.method not in ("startswith", "endswith"):

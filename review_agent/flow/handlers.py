@@ -9,7 +9,7 @@ from review_agent.flow import facts
 from review_agent.flow.definitions import annotated
 from review_agent.flow.frame import Frame
 from review_agent.flow.library import Handler
-from review_agent.flow.origins import PARAMETER, REMOTE, Origin
+from review_agent.flow.origins import Source, named_origin
 from review_agent.flow.validators import is_checked_by_a_decorator, restricts_text
 from review_agent.flow.values import Instance, Value
 from review_agent.model.regex import regex
@@ -76,7 +76,11 @@ def entry_parameters(frame: Frame, function: Function) -> dict[str, Value]:
     for argument in (*positional, *arguments.kwonlyargs, *filter(None, (arguments.vararg, arguments.kwarg))):
         name = argument.arg
         value = Value(
-            (Origin(PARAMETER, name, frame.place(argument), _OWN_SHELL if "command" in decorators else facts.NONE),)
+            (
+                named_origin(
+                    frame.place(argument), Source.PARAMETER, name, _OWN_SHELL if "command" in decorators else facts.NONE
+                ),
+            )
         )
         if function.owner and positional and argument is positional[0] and "staticmethod" not in decorators:
             is_class = "classmethod" in decorators or function.name == "__new__"
@@ -90,12 +94,12 @@ def entry_parameters(frame: Frame, function: Function) -> dict[str, Value]:
         elif name == "request" and value.type is None and (route or not argument.annotation):
             value = value._replace(type=request_type(frame))
         elif route and (given := _remote_facts(frame, route, argument, defaults.get(argument), value)) is not None:
-            origin = Origin(REMOTE, f"remote:{name}", frame.place(argument), given)
+            origin = named_origin(frame.place(argument), Source.REQUEST, name, given)
             value = Value((origin,))
             if argument.annotation and not is_starred:
                 value = annotated(frame, argument.annotation, value)
         if value.name in frame.knowledge.sources:
-            value = Value((Origin(REMOTE, f"remote:{name}", frame.place(argument)),))
+            value = Value((named_origin(frame.place(argument), frame.knowledge.remote_source(value.name), name),))
         parameters[name] = value
     return parameters
 

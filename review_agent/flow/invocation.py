@@ -9,11 +9,13 @@ from collections.abc import Hashable, Sequence
 from review_agent.flow.attributes import RECEIVER
 from review_agent.flow.budget import longest_string, may_follow, summary_for
 from review_agent.flow.definitions import annotated
-from review_agent.flow.events import COSTS, Call, Event
+from review_agent.flow.events import Call, Event
 from review_agent.flow.expressions import closure
 from review_agent.flow.facts import INDIRECT
 from review_agent.flow.frame import Frame
-from review_agent.flow.origins import LOOP, SLOT, Place
+from review_agent.flow.library import Sink, blocks
+from review_agent.flow.operations import Operation
+from review_agent.flow.origins import Place, Source
 from review_agent.flow.outside import library_call, opaque_call
 from review_agent.flow.stores import mutate, note_binding
 from review_agent.flow.summaries import Binding
@@ -58,7 +60,7 @@ def invoke(frame: Frame, call: Call, routine: Routine, callee: Value, constructs
     events = _paid_here(summary.events, routine, decorators, receiver)
     if summary.result.type == "iterator" and not decorators and _is_handed_on(frame, call):
         # A generator runs where it is iterated, which may be on another thread.
-        events = [event for event in events if event.kind != "blocking"]
+        events = [event for event in events if not blocks(event.operation)]
     for event in events:
         frame.record(binding.event(event))
     frame.learn(binding.known(summary.known))
@@ -77,18 +79,18 @@ def invoke(frame: Frame, call: Call, routine: Routine, callee: Value, constructs
 
 
 def _paid_here(
-    events: Sequence[Event], routine: Routine, decorators: list[str], receiver: Value | None
-) -> Sequence[Event]:
+    events: Sequence[Event[Operation]], routine: Routine, decorators: list[str], receiver: Value | None
+) -> Sequence[Event[Operation]]:
     if not _DEFERRED.isdisjoint(decorators):
-        return [event for event in events if event.kind not in COSTS]
+        return [event for event in events if not event.is_cost]
     if events and _is_cached(routine, decorators, receiver):
-        return [event for event in events if event.kind not in COSTS or _hurts_on_a_miss(event)]
+        return [event for event in events if not event.is_cost or _hurts_on_a_miss(event)]
     return events
 
 
-def _hurts_on_a_miss(event: Event) -> bool:
+def _hurts_on_a_miss(event: Event[Operation]) -> bool:
     """A cache saves a query or a file read, but one longer wait still stalls an event loop."""
-    return event.kind == "blocking" and event.sink is not None and event.sink.detail != "file"
+    return isinstance(sink := event.operation, Sink) and blocks(sink) and sink.detail != "file"
 
 
 def _is_handed_on(frame: Frame, call: Call) -> bool:
@@ -98,7 +100,7 @@ def _is_handed_on(frame: Frame, call: Call) -> bool:
 
 def _is_cached(routine: Routine, decorators: list[str], receiver: Value | None) -> bool:
     """Whether a function's costs are paid only once. A cached property is still paid once per object."""
-    is_one_of_many = receiver and any(origin.kind in (LOOP, SLOT) for origin in receiver.origins)
+    is_one_of_many = receiver and any(origin.source in (Source.LOOP, Source.SLOT) for origin in receiver.origins)
     if any(_CACHED.search(name) and not ("property" in name and is_one_of_many) for name in decorators):
         return True
     body = routine.node.body

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from review_agent.flow.facts import Facts, safe_for
 from review_agent.flow.library import Check, Handler, Library, Sink, expand
+from review_agent.flow.origins import Source
 from review_agent.model.team import TeamKnowledge
 
 T = TypeVar("T")
@@ -22,7 +23,8 @@ class Knowledge:
         self.calls = _by_name(table.calls for table in tables)
         self.signs = [sign for table in tables for sign in table.signs.split()]
         self.routed = _names(table.routed for table in tables)
-        self.sources = _names(table.sources for table in tables) | self.routed
+        self.messages = _names(table.messages for table in tables)
+        self.sources = _names(table.sources for table in tables) | self.routed | self.messages
         self.trusted = _names(table.trusted for table in tables)
         self.holders = _names(table.holders for table in tables)
         self.read_whole = _names(table.read_whole for table in tables)
@@ -52,6 +54,9 @@ class Knowledge:
         self.owners = {name.rpartition(".")[0] for name in (*self.names, *self.aliases)} - {""}
         """The types and modules that have a member in some table."""
         self.team_names = [*team.sources, *(it.name for it in team.sinks), *(it.name for it in team.sanitisers)]
+
+    def remote_source(self, name: str) -> Source:
+        return Source.MESSAGE if name in self.messages else Source.REQUEST
 
     def canonical(self, name: str) -> str:
         """One name for a thing, however it was imported."""

@@ -13,6 +13,7 @@ from dataclasses import field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from review_agent.flow.events import Call
+from review_agent.flow.operations import Concerns, Operation
 from review_agent.flow.values import Value
 from review_agent.model.records import record
 from review_agent.semantic.module import Class, Function
@@ -25,7 +26,14 @@ CallModel = Callable[["Frame", Call], Value | None]
 AttributeModel = Callable[["Frame", Value, str, ast.expr], Value | None]
 
 
-class Sink(NamedTuple):
+_SINK_CONCERNS = {
+    **dict.fromkeys(("blocking", "fetch"), Concerns.EVERY_CALLER),
+    **dict.fromkeys(("concatenate", "timeout"), Concerns.NO_CALLER),
+}
+
+
+@record
+class Sink(Operation):
     """A call to one of `names` is an event of this kind."""
 
     kind: str
@@ -36,6 +44,20 @@ class Sink(NamedTuple):
     advice: str = ""
     detail: str = ""
     """A word for the rule, such as a driver's parameter style."""
+    key: str | None = None
+    """In the event of a store, the known part of its key. `HOLE` if remote input chooses all of it."""
+
+    @property
+    def concerns(self) -> Concerns:
+        return _SINK_CONCERNS.get(self.kind, Concerns.ITS_SUPPLIERS)
+
+    @property
+    def family(self) -> tuple[str, ...]:
+        return (self.kind, self.detail) if self.kind in _SINK_CONCERNS else (self.kind,)
+
+
+def blocks(operation: Operation) -> bool:
+    return isinstance(operation, Sink) and operation.kind == "blocking"
 
 
 class Check(NamedTuple):
@@ -72,7 +94,9 @@ class Library:
     returns: Mapping[str, str] = field(default_factory=dict)
     """The type that calls give. Calling a capitalised name gives that type without an entry."""
     sources: str = ""
-    """Attributes and calls that give remote input."""
+    """Attributes and calls that give part of a request."""
+    messages: str = ""
+    """Those that give remote input from a socket or a queue."""
     signs: str = ""
     """Bits of text that suggest a function may return input or rows, so that it is followed even when long."""
     routed: str = ""

@@ -11,7 +11,7 @@ from review_agent.flow.events import Loop
 from review_agent.flow.flags import FILLED
 from review_agent.flow.frame import Frame, State, join_states
 from review_agent.flow.guards import tested
-from review_agent.flow.origins import Known
+from review_agent.flow.origins import ELEMENT, Known, is_within, whole_of
 from review_agent.flow.statements import branch, meet, run_block, runs
 from review_agent.flow.stores import assign
 from review_agent.flow.values import NO_CONSTANT, NOTHING, Instance, Size, Value
@@ -45,24 +45,28 @@ def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
 
 def _forget_single_elements(state: State, entry: State, loop: Loop) -> None:
     """A flag that keeps its first truth speaks of every element. One that has turned speaks of one alone."""
-    elements = tuple(origin.name for origin in loop.element.origins if origin.is_data)
+    elements = [origin.key for origin in loop.element.origins if origin.is_data]
     for name, flag in state.variables.items():
         if flag.outcomes and flag.outcomes is not FILLED and (first := entry.variables.get(name)) and first is not flag:
             turned = not first.truth()
-            kept = {it: learnt for it, learnt in flag.when(turned).items() if not it.startswith(elements)}
+            kept = {
+                it: learnt
+                for it, learnt in flag.when(turned).items()
+                if not any(is_within(it, each) for each in elements)
+            }
             outcomes = (kept, flag.when(False)) if turned else (flag.when(True), kept)
             state.variables[name] = flag._replace(outcomes=outcomes)
 
 
 def _about_every_element(loop: Loop, known: Known) -> Known:
     """What each pass has shown of its element holds for the whole collection."""
-    names = [origin.name for origin in loop.element.origins if origin.name in known]
-    return {name.removesuffix(".[]"): known[name] for name in names if facts.EMPTY not in known[name]}
+    keys = [origin.key for origin in loop.element.origins if origin.key in known]
+    return {whole_of(key, ELEMENT): known[key] for key in keys if facts.EMPTY not in known[key]}
 
 
 @runs(ast.While)
 def _while(frame: Frame, node: ast.While) -> bool:
-    loop = Loop(frame.place(node.test), node, None, NOTHING, "")
+    loop = Loop(frame.place(node.test), node, None, NOTHING, None)
     leaving: list[State] = []
 
     def one_pass() -> State | None:

@@ -13,6 +13,7 @@ from review_agent.flow.expressions import appended
 from review_agent.flow.flags import FILLED
 from review_agent.flow.frame import Frame
 from review_agent.flow.guards import about_resolved, if_all_listed, membership, string_test, verdict
+from review_agent.flow.operations import Scan, Shift, Sort
 from review_agent.flow.origins import derive, knowing, merge
 from review_agent.flow.stores import mutate, note_binding
 from review_agent.flow.strings import brace_format, joined
@@ -147,7 +148,7 @@ def _relative_to(frame: Frame, call: Call, receiver: Value) -> Value:
 @_method("index count remove")
 def _search(frame: Frame, call: Call, receiver: Value) -> Value | None:
     if receiver.type == "list":
-        frame.emit("scan", call.node, receiver, detail=dotted(_holder(call)))
+        frame.emit(Scan(dotted(_holder(call))), call.node, receiver)
         if call.method == "remove":
             mutate(frame, _holder(call), _shrunk(receiver))
     return verdict(call.origins())._replace(outcomes=None) if call.arguments else None
@@ -204,7 +205,7 @@ def _pop(frame: Frame, call: Call, receiver: Value) -> Value | None:
     if receiver.type not in ("list", "deque", "set") and call.arguments:
         return _get(frame, call, receiver)
     if receiver.type == "list" and call.first.constant == 0:
-        frame.emit("shift", call.node, receiver, detail=dotted(_holder(call)))
+        frame.emit(Shift(dotted(_holder(call))), call.node, receiver)
     index = call.first.constant if call.arguments else 0 if call.method == "popleft" else -1
     parts = list((receiver.items or {}).values())
     if receiver.size == Size.EXACT and isinstance(index, int) and -len(parts) <= index < len(parts) and not frame.loops:
@@ -222,7 +223,7 @@ def _add(frame: Frame, call: Call, receiver: Value) -> Value | None:
         return None
     added = call.arguments[-1]
     if call.method == "insert" and receiver.type == "list" and call.first.constant == 0:
-        frame.emit("shift", call.node, receiver, detail=dotted(_holder(call)))
+        frame.emit(Shift(dotted(_holder(call))), call.node, receiver)
     if receiver.size == Size.EXACT and not frame.loops and call.method in ("append", "add"):
         changed = appended(receiver, sequence("list", [added]))
     elif receiver.size == Size.EXACT and not frame.loops and call.first.constant == 0:
@@ -265,7 +266,7 @@ def _reorder(frame: Frame, call: Call, receiver: Value) -> Value | None:
     if receiver.type != "list":
         return None
     if call.method == "sort":
-        frame.emit("sort", call.node, receiver, detail=dotted(_holder(call)))
+        frame.emit(Sort(dotted(_holder(call))), call.node, receiver)
     mutate(frame, _holder(call), _disordered(receiver))
     return NOTHING
 

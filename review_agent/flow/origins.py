@@ -4,28 +4,50 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
-from typing import NamedTuple
+from enum import StrEnum
+from typing import Any, NamedTuple, cast
 
 from review_agent.flow import facts
 from review_agent.flow.facts import Facts
 from review_agent.model.detection import Site, TraceStep
 from review_agent.semantic.module import Function, Module
 
-REMOTE = "remote"
-PARAMETER = "parameter"
-UNKNOWN = "unknown"
-SLOT = "slot"
-"""In a summary, whatever the caller passes."""
-LOOP = "loop"
-"""The value changes with each pass of the loop at this place."""
-MARK = "mark"
-"""The value was made by a call that a library table marks, such as a weak random generator."""
 
+class Source(StrEnum):
+    REQUEST = "request"
+    MESSAGE = "message"
+    """From a socket or a queue."""
+    PARAMETER = "parameter"
+    """Whatever an unseen caller passes, `self` included."""
+    ROW = "row"
+    FILE = "file"
+    REPLY = "reply"
+    """What another service answers to the program's own request."""
+    CONFIGURATION = "configuration"
+    PRINCIPAL = "principal"
+    """Whoever is signed in."""
+    UNKNOWN = "unknown"
+    SLOT = "slot"
+    """In a summary, whatever the caller passes."""
+    LOOP = "loop"
+    """No data: the value changes with each pass of the loop at this place."""
+    MARK = "mark"
+    """No data: the value was made by a call that a library table marks, such as a weak random generator."""
+
+
+REMOTE = frozenset({Source.REQUEST, Source.MESSAGE})
+_NOT_DATA = frozenset({Source.LOOP, Source.MARK})
 _MOST_ORIGINS = 8
-_LONGEST_NAME = 6
+_LONGEST_PATH = 6
 _LONGEST_TRAIL = 14
-_PRIORITY = {REMOTE: 0, LOOP: 1, MARK: 1, SLOT: 2, PARAMETER: 3, UNKNOWN: 3}
+_PRIORITY = {Source.REQUEST: 0, Source.MESSAGE: 0, Source.LOOP: 1, Source.MARK: 1, Source.SLOT: 2}
+
+ELEMENT = "[]"
+"""In an access path, any element of a collection."""
+OPAQUE = "(?)"
+"""In an access path, the result of a call that could not be followed."""
+DEEPER = "*"
+"""Ends an access path that has grown too long."""
 
 Located = ast.expr | ast.stmt | ast.arg
 
@@ -58,10 +80,24 @@ class Hop(NamedTuple):
     note: str
 
 
+class Root(NamedTuple):
+    """Where an access path starts."""
+
+    source: Source
+    label: str
+    """A parameter's name, a qualified name such as `flask.Request.args`, a mark, or the call that gave the value."""
+    position: tuple[int, ...] = ()
+    """Tells apart the roots that share a label. It differs between the two sides of a change."""
+
+
+Key = tuple[Root, *tuple[str, ...]]
+"""A root and the parts taken from it, so that a test of `data.a` says nothing of `data.b`."""
+
+
 class Origin(NamedTuple):
-    kind: str
-    name: str
-    """A dotted path that grows as parts are taken, so that a test of `data.a` says nothing of `data.b`."""
+    """`request.args["id"]` has the source `REQUEST`, the root `flask.Request.args` and the path `("id",)`."""
+
+    key: Key
     place: Place
     facts: Facts = facts.NONE
     trail: tuple[Hop, ...] = ()
@@ -69,34 +105,97 @@ class Origin(NamedTuple):
     """Where it was first spliced into other text."""
 
     @property
+    def source(self) -> Source:
+        return self.key[0].source
+
+    @property
+    def root(self) -> Root:
+        return self.key[0]
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        return self.key[1:]
+
+    @property
+    def kind(self) -> str:
+        """TRANSITIONAL: use `source`."""
+        kept = (Source.PARAMETER, Source.SLOT, Source.LOOP, Source.MARK)
+        return "remote" if self.source in REMOTE else self.source if self.source in kept else "unknown"
+
+    @property
+    def name(self) -> str:
+        """TRANSITIONAL: use `source`, `root` and `path`."""
+        source, label, position = self.root
+        label = "remote:" + label.replace(".", ":") if source in REMOTE else label
+        return ".".join((label + ("@" + ":".join(map(str, position))) * bool(position), *self.path))
+
+    @property
     def is_data(self) -> bool:
-        return self.kind != LOOP and self.kind != MARK
+        return self.key[0].source not in _NOT_DATA
 
     @property
     def is_remote(self) -> bool:
-        return (self.kind == REMOTE or facts.HOT in self.facts) and facts.INDIRECT not in self.facts
+        """Whether a stranger chooses it. What went through a call that could not be followed no longer counts."""
+        return (self.key[0].source in REMOTE or facts.HOT in self.facts) and facts.INDIRECT not in self.facts
 
     def knowing(self, more: Facts) -> Origin:
-        return self if more <= self.facts else Origin(*self[:3], self.facts | more, self.trail, self.built)
+        return self if more <= self.facts else Origin(self.key, self.place, self.facts | more, self.trail, self.built)
 
     def via(self, *hops: Hop) -> Origin:
-        return Origin(*self[:4], (self.trail + hops)[:_LONGEST_TRAIL], self.built)
+        return Origin(self.key, self.place, self.facts, (self.trail + hops)[:_LONGEST_TRAIL], self.built)
 
 
 Origins = tuple[Origin, ...]
-Known = Mapping[str, Facts]
-"""What tests have shown, by origin name. An entry also covers the parts of what it names."""
+Known = Mapping[Key, Facts]
+"""What tests have shown. An entry also covers the parts of what it names."""
+
+
+def origin_at(place: Place, source: Source, label: str, learnt: Facts = facts.NONE) -> Origin:
+    """An origin that differs from those made anywhere else, as the results of two calls do."""
+    return Origin((Root(source, label, (place.node.lineno, place.node.col_offset)),), place, learnt)
+
+
+def named_origin(place: Place, source: Source, label: str, learnt: Facts = facts.NONE) -> Origin:
+    """An origin that is the same wherever it is read, as a parameter or `request.args` is."""
+    return Origin((Root(source, label),), place, learnt)
+
+
+def shortened(key: Key, length: int) -> Key:
+    return cast(Key, key[:length])
+
+
+def followed_by(key: Key, path: tuple[str, ...]) -> Key:
+    return cast(Key, key + path)
+
+
+def whole_of(key: Key, *parts: str) -> Key:
+    """The key without its last step, if that is one of these parts."""
+    return shortened(key, len(key) - 1) if key[-1] in parts else key
+
+
+def up_to(key: Key, *parts: str) -> Key | None:
+    """The key before the first of these parts: `url` for `url.netloc.lower` and `netloc`."""
+    return next((shortened(key, index) for index, step in enumerate(key) if step in parts), None)
+
+
+def is_within(key: Key, whole: Key) -> bool:
+    return key[: len(whole)] == whole
+
+
+def spelt(key: Key) -> str:
+    """A key as text that compares between the two sides."""
+    return ".".join((key[0].label, *key[1:]))
 
 
 def merge(*groups: Iterable[Origin]) -> Origins:
-    """One origin per name, keeping only what holds for all of that name."""
-    merged: dict[str, Origin] = {}
+    """One origin per key, keeping only what holds for all of that key."""
+    merged: dict[Key, Origin] = {}
     for group in groups:
         for origin in group:
-            other = merged.setdefault(origin.name, origin)
+            other = merged.setdefault(origin.key, origin)
             if other is not origin and (other.facts != origin.facts or (origin.built and not other.built)):
                 weaker = min(other, origin, key=lambda it: (len(it.facts & facts.SINK_KINDS), it.built is None))
-                merged[origin.name] = weaker._replace(facts=facts.common(other.facts, origin.facts))
+                merged[origin.key] = weaker._replace(facts=facts.common(other.facts, origin.facts))
     if len(merged) <= _MOST_ORIGINS:
         return tuple(merged.values())
     return tuple(sorted(merged.values(), key=_importance)[:_MOST_ORIGINS])
@@ -104,21 +203,21 @@ def merge(*groups: Iterable[Origin]) -> Origins:
 
 def _importance(origin: Origin) -> tuple[bool, bool, int]:
     harmless = origin.is_data and origin.facts >= facts.SINK_KINDS
-    return harmless, origin.is_data and not origin.is_remote, _PRIORITY[origin.kind]
+    return harmless, origin.is_data and not origin.is_remote, _PRIORITY.get(origin.source, 3)
 
 
-def extended(name: str, part: str) -> str:
-    if name.count(".") < _LONGEST_NAME:
-        return f"{name}.{part}"
-    return name if name.endswith("*") else name + ".*"
+def extended(key: Key, part: str) -> Key:
+    if len(key) <= _LONGEST_PATH:
+        return (*key, part)
+    return key if key[-1] == DEEPER else (*key, DEEPER)
 
 
 def derive(origins: Origins, part: str, more: Facts = facts.NONE) -> Origins:
     """The origins of a part of a value, or of something computed from it."""
     return tuple(
         [
-            Origin(it[0], extended(it[1], part), it[2], it[3] | more if more else it[3], it[4], it[5])
-            if it[0] != LOOP and it[0] != MARK
+            Origin(extended(it.key, part), it.place, it.facts | more if more else it.facts, it.trail, it.built)
+            if it.key[0].source not in _NOT_DATA
             else it
             for it in origins
         ]
@@ -129,39 +228,34 @@ def knowing(origins: Origins, more: Facts) -> Origins:
     return tuple([origin.knowing(more) for origin in origins]) if more else origins
 
 
-def facts_about(name: str, known: Known) -> Facts:
+def facts_about(key: Key, known: Known) -> Facts:
     found = facts.NONE
-    for whole in _wholes(name):
-        if whole in known:
-            found = found | known[whole] if found else known[whole]
+    whole: Any = key
+    while whole:
+        if learnt := known.get(whole):
+            found = found | learnt if found else learnt
+        whole = whole[:-1]
     return found
-
-
-@lru_cache(maxsize=20_000)
-def _wholes(name: str) -> tuple[str, ...]:
-    """`a.b.c`, `a.b` and `a`."""
-    return (name, *_wholes(name.rpartition(".")[0])) if name else ()
 
 
 def refine(origins: Origins, known: Known) -> Origins:
     if not known or not origins:
         return origins
-    names = known.keys()
     for origin in origins:
-        if not names.isdisjoint(_wholes(origin.name)) and not facts_about(origin.name, known) <= origin.facts:
-            return tuple([each.knowing(facts_about(each.name, known)) for each in origins])
+        if not facts_about(origin.key, known) <= origin.facts:
+            return tuple([each.knowing(facts_about(each.key, known)) for each in origins])
     return origins
 
 
 def about(origins: Iterable[Origin], learnt: Facts) -> Known:
-    return {origin.name: learnt for origin in origins if origin.is_data} if learnt else {}
+    return {origin.key: learnt for origin in origins if origin.is_data} if learnt else {}
 
 
 def both(first: Known, second: Known) -> Known:
     """What is known when both hold."""
     if not first or not second:
         return first or second
-    return {**first, **{name: first.get(name, facts.NONE) | learnt for name, learnt in second.items()}}
+    return {**first, **{key: first.get(key, facts.NONE) | learnt for key, learnt in second.items()}}
 
 
 def either(first: Known, second: Known) -> Known:
@@ -170,5 +264,5 @@ def either(first: Known, second: Known) -> Known:
         return first
     if not first or not second:
         return {}
-    shared = ((name, facts.common(facts_about(name, first), facts_about(name, second))) for name in {**first, **second})
-    return {name: learnt for name, learnt in shared if learnt}
+    shared = ((key, facts.common(facts_about(key, first), facts_about(key, second))) for key in {**first, **second})
+    return {key: learnt for key, learnt in shared if learnt}

@@ -8,9 +8,9 @@ from review_agent.flow import facts
 from review_agent.flow.attributes import remote
 from review_agent.flow.events import Call
 from review_agent.flow.frame import Frame
-from review_agent.flow.guards import OPAQUE, about_hosts, verdict
+from review_agent.flow.guards import about_hosts, verdict
 from review_agent.flow.library import select
-from review_agent.flow.origins import MARK, Origin, Origins, about, both, derive, knowing, merge
+from review_agent.flow.origins import OPAQUE, Origins, Source, about, both, derive, knowing, merge, origin_at
 from review_agent.flow.values import NOTHING, Value, origins_of
 from review_agent.model.regex import regex
 
@@ -22,7 +22,7 @@ _CLEANER = regex(r"saniti[sz]e|escape|quote|secure_")
 def emit_sinks(frame: Frame, call: Call, name: str) -> None:
     for sink in frame.knowledge.sinks.get(name, ()):
         if (sink.when is None or sink.when(call)) and (value := select(call, sink.argument)):
-            frame.emit(sink.kind, call.node, value.itself(), call, sink)
+            frame.emit(sink, call.node, value.itself(), call)
 
 
 def library_call(frame: Frame, call: Call) -> Value:
@@ -43,7 +43,7 @@ def library_call(frame: Frame, call: Call) -> Value:
         return remote(frame, name, call.node, call.first.text or f"@{call.node.lineno}" * bool(call.arguments))
     result = _tabled(frame, call) or opaque_call(frame, call)
     if mark := knowledge.marks.get(name):
-        origin = Origin(MARK, f"{mark}@{call.node.lineno}:{call.node.col_offset}", frame.place(call.node))
+        origin = origin_at(frame.place(call.node), Source.MARK, mark)
         result = result.with_origins(merge((origin,), result.origins))
     return result._replace(type=type_) if type_ else result
 
@@ -89,7 +89,7 @@ def opaque_call(frame: Frame, call: Call) -> Value:
             frame.learn(shown)
         return Value(merge(own, _carried(given, _INDIRECT)), outcomes=(shown, {}))
     fresh = () if any(origin.is_data for origin in own) else frame.unknown(call.node, call.method).origins
-    return Value(merge(own, fresh, [it for it in derive(given, OPAQUE, _INDIRECT) if it.kind != MARK]))
+    return Value(merge(own, fresh, [it for it in derive(given, OPAQUE, _INDIRECT) if it.source is not Source.MARK]))
 
 
 def _carried(origins: Origins, learnt: facts.Facts) -> Origins:

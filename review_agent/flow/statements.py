@@ -11,6 +11,7 @@ from review_agent.flow.definitions import annotated
 from review_agent.flow.expressions import binary, closure
 from review_agent.flow.frame import Frame, Settled, State, join_states
 from review_agent.flow.guards import tested
+from review_agent.flow.operations import Shift
 from review_agent.flow.origins import Known, both
 from review_agent.flow.stores import assign, note_binding
 from review_agent.flow.values import NONE, Routine, Size, Unresolved, Value, join_all
@@ -274,7 +275,7 @@ def _delete(frame: Frame, node: ast.Delete) -> None:
         if isinstance(target, ast.Subscript):
             holder, key = frame.eval(target.value), frame.eval(target.slice)
             if holder.type == "list" and key.constant == 0:
-                frame.emit("shift", node, holder, detail=dotted(target.value))
+                frame.emit(Shift(dotted(target.value)), node, holder)
             if holder.type == "list" and holder.items and isinstance(target.value, ast.Name):
                 rest = Value(
                     holder.origins, "list", element=join_all(holder.contents()), size=max(holder.size, Size.FEW)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+from dataclasses import replace
 
 from review_agent.flow.containers import element_of, item_of, with_element
 from review_agent.flow.flags import FILLED
 from review_agent.flow.frame import Frame
-from review_agent.flow.origins import MARK, Located, derive, merge
+from review_agent.flow.operations import Bind, Store
+from review_agent.flow.origins import Located, Source, derive, merge
 from review_agent.flow.values import HOLE, Instance, Modelled, Size, Value, constant, join_all, sequence
 from review_agent.semantic.scope import last_name
 
@@ -21,7 +23,7 @@ def assign(frame: Frame, target: ast.expr, value: Value, statement: Located) -> 
         if frame.is_root:
             note_binding(frame, statement, target.id, value)
             if frame.function is None:
-                frame.emit("store", statement, value, detail=target)
+                frame.emit(Store(target), statement, value)
     elif isinstance(target, ast.Tuple | ast.List):
         _unpack(frame, target, value, statement)
     elif isinstance(target, ast.Starred):
@@ -82,10 +84,10 @@ def _note_store(frame: Frame, statement: Located, target: ast.expr, holder: Valu
         if sink.argument == "0" or key.text.lower() == sink.argument:
             stored = join_all([key, value]) if sink.detail == "key too" else value
             fixed_part = key.text.replace(HOLE, "")
-            frame.emit(sink.kind, statement, stored, sink=sink, detail=fixed_part or HOLE * key.is_remote)
+            frame.emit(replace(sink, key=fixed_part or HOLE * key.is_remote), statement, stored)
     if frame.is_root:
         if is_item or not _is_intercepted(frame, holder, key.text):
-            frame.emit("store", statement, value, detail=target)
+            frame.emit(Store(target), statement, value)
         label = (
             f"{last_name(target.value)} {key.text or last_name(target.slice)}"
             if isinstance(target, ast.Subscript)
@@ -103,5 +105,5 @@ def _is_intercepted(frame: Frame, holder: Value, name: str) -> bool:
 
 def note_binding(frame: Frame, node: Located, label: str, value: Value) -> None:
     """Tell the rules what name a marked value is given, since that shows its purpose."""
-    if frame.is_root and any(origin.kind == MARK for origin in value.origins):
-        frame.emit("bind", node, value, detail=label)
+    if frame.is_root and any(origin.source is Source.MARK for origin in value.origins):
+        frame.emit(Bind(label), node, value)

@@ -14,22 +14,27 @@ from dataclasses import field
 from functools import reduce
 
 from review_agent.flow import facts
-from review_agent.flow.events import COSTS, LOCAL, Event
+from review_agent.flow.events import Event
 from review_agent.flow.flags import with_outcomes
 from review_agent.flow.frame import Frame
+from review_agent.flow.library import blocks
+from review_agent.flow.operations import Concerns, Operation
 from review_agent.flow.origins import (
-    LOOP,
-    MARK,
-    PARAMETER,
-    SLOT,
+    DEEPER,
+    REMOTE,
     Hop,
+    Key,
     Known,
     Origin,
     Origins,
     Place,
+    Root,
+    Source,
     both,
     either,
+    followed_by,
     merge,
+    shortened,
 )
 from review_agent.flow.strings import looks_like_sql
 from review_agent.flow.values import (
@@ -51,6 +56,7 @@ from review_agent.model.records import record
 _MOST_EVENTS = 48
 _MOST_PLAIN_COSTS = 2
 _MOST_ITEMS = 12
+_LONGEST_KEY = 9
 _WORD = 8
 """Strings this short are always kept inside a collection, as the `sh` and `-c` of a command are."""
 _SLOT_FACTS = frozenset({facts.RESOLVED})
@@ -60,7 +66,7 @@ _HOT = frozenset({facts.HOT})
 @record
 class Summary:
     result: Value = NOTHING
-    events: Sequence[Event] = ()
+    events: Sequence[Event[Operation]] = ()
     known: Known = field(default_factory=dict)
     """What holds whenever it returns: the work of a validator that raises."""
     mutated: Mapping[str, Value] = field(default_factory=dict)
@@ -69,7 +75,7 @@ class Summary:
 
 
 def summarise(frame: Frame, routine: Routine, *, is_root: bool = False) -> Summary:
-    given = PARAMETER if is_root else SLOT
+    given = Source.PARAMETER if is_root else Source.SLOT
     events = _for_callers(frame.events, given, not is_root and _is_given_a_request(frame))
     if not frame.exits and not frame.yields:
         return Summary(events=events, returns=False, needs=frame.needs)
@@ -100,23 +106,23 @@ def _is_given_a_request(frame: Frame) -> bool:
     return any(frame.state.variables.get(it, NOTHING).name.endswith("Request") for it in names if it != "request")
 
 
-def _for_callers(events: Sequence[Event], given: str, keeps_remote: bool) -> list[Event]:
+def _for_callers(events: Sequence[Event[Operation]], given: Source, keeps_remote: bool) -> list[Event[Operation]]:
     """The events that a caller can change the meaning of. The rest belong to the function's own analysis."""
-    kept: dict[Hashable, Event] = {}
+    kept: dict[Hashable, Event[Operation]] = {}
     plain_costs: Counter[Hashable] = Counter()
     for event in events:
-        if event.kind in LOCAL or (event.kind == "blocking" and event.coroutine):
+        if event.operation.concerns is Concerns.NO_CALLER or (event.coroutine and blocks(event.operation)):
             continue
         origins = event.value.all_origins()
-        passed = [(it.name, it.facts, it.built) for it in origins if it.kind == given]
-        if event.kind in COSTS:
-            group = (event.kind, bool(passed), bool(event.loops), event.sink and event.sink.detail)
+        passed = [(it.key, it.facts, it.built) for it in origins if it.source is given]
+        if event.is_cost:
+            group = (event.operation.family, bool(passed), bool(event.loops))
             plain_costs[group] += 1
             if plain_costs[group] > _MOST_PLAIN_COSTS * (4 if passed else 1):
                 continue
         elif not passed and not (keeps_remote and event.value.is_remote):
             continue
-        kept.setdefault((event.kind, event.place, event.detail, bool(event.loops), *passed), event)
+        kept.setdefault((event.operation, event.place, bool(event.loops), *passed), event)
     if len(kept) <= _MOST_EVENTS:
         return list(kept.values())
     return sorted(kept.values(), key=lambda event: (not event.value.is_remote, len(event.chain)))[:_MOST_EVENTS]
@@ -126,7 +132,7 @@ class Binding:
     """The arguments of one call, as slots going in and as real origins coming out."""
 
     def __init__(self, routine: Routine, arguments: Mapping[str, Value], call: Place, longest_string: int) -> None:
-        self._slots: dict[str, Origins] = {}
+        self._slots: dict[Root, Origins] = {}
         self._place = Place(routine.module, routine.node.body if isinstance(routine.node, ast.Lambda) else routine.node)
         self._hop = Hop(call, f"it is passed to {routine.name}()")
         self._call = Hop(call, f"{routine.name}() is called")
@@ -168,41 +174,37 @@ class Binding:
         )
 
     def _slot(self, origins: Origins) -> Origins:
-        name = f"${len(self._slots)}"
-        self._slots[name] = tuple([origin for origin in origins if origin.kind != MARK])
+        root = Root(Source.SLOT, "", (len(self._slots),))
+        self._slots[root] = tuple([origin for origin in origins if origin.source is not Source.MARK])
         hot = [origin for origin in origins if origin.is_remote and not origin.facts >= facts.SINK_KINDS]
         self.is_hot |= bool(hot)
         shared = _SLOT_FACTS.intersection(*(it.facts for it in hot or origins)) if origins else facts.NONE
-        return (Origin(SLOT, name, self._place, shared | _HOT if hot else shared),)
+        return (Origin((root,), self._place, shared | _HOT if hot else shared),)
 
     def _origins(self, origins: Origins, keeps_loops: bool) -> Origins:
         found: list[Origin] = []
         for origin in origins:
-            if origin.kind != SLOT:
-                if origin.kind != LOOP or keeps_loops:
+            if origin.source is not Source.SLOT:
+                if origin.source is not Source.LOOP or keeps_loops:
                     found.append(origin)
                 continue
-            slot, dot, rest = origin.name.partition(".")
             learnt = origin.facts - _HOT
-            for real in self._slots.get(slot, ()):
+            for real in self._slots.get(origin.root, ()):
                 if real.is_data:
-                    name = _bounded_name(real.name + dot + rest)
-                    real = Origin(
-                        real.kind, name, real.place, real.facts | learnt, real.trail, real.built or origin.built
-                    )
+                    key = _bounded(followed_by(real.key, origin.path))
+                    real = Origin(key, real.place, real.facts | learnt, real.trail, real.built or origin.built)
                     real = real.via(self._hop, *origin.trail)
                 found.append(real)
         return merge(found) if len(found) > 1 else tuple(found)
 
     def known(self, known: Known) -> Known:
-        found: dict[str, facts.Facts] = {}
-        for name, learnt in known.items():
-            slot, dot, rest = name.partition(".")
-            for real in self._slots.get(slot, ()) if slot[0] == "$" else ():
+        found: dict[Key, facts.Facts] = {}
+        for key, learnt in known.items():
+            for real in self._slots.get(key[0], ()):
                 if real.is_data:
-                    found[real.name + dot + rest] = learnt
-            if slot.startswith("remote:"):
-                found[name] = learnt
+                    found[followed_by(real.key, key[1:])] = learnt
+            if key[0].source in REMOTE:
+                found[key] = learnt
         return found
 
     def value(self, value: Value, keeps_loops: bool = False) -> Value:
@@ -217,12 +219,12 @@ class Binding:
             value.outcomes and (self.known(value.outcomes[0]), self.known(value.outcomes[1])),
         )
 
-    def event(self, event: Event) -> Event:
+    def event(self, event: Event[Operation]) -> Event[Operation]:
         return event._replace(value=self.value(event.value, keeps_loops=True), chain=(self._call, *event.chain))
 
 
-def _bounded_name(name: str) -> str:
-    return name if name.count(".") < 9 else ".".join(name.split(".")[:8]) + ".*"
+def _bounded(key: Key) -> Key:
+    return key if len(key) <= _LONGEST_KEY else (*shortened(key, _LONGEST_KEY - 1), DEEPER)
 
 
 def is_telling(attribute: Value) -> bool:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import field
 
 from review_agent.flow.engine import Analysis, Depth, Engine
-from review_agent.flow.events import Event
 from review_agent.flow.knowledge import Knowledge
 from review_agent.limits import deep_recursion
 from review_agent.model.change import Change
@@ -17,7 +16,8 @@ from review_agent.model.team import TeamKnowledge
 from review_agent.reach.flows import Flows
 from review_agent.reach.selection import Key, Selection
 from review_agent.rule.discovery import discover_libraries
-from review_agent.rule.flow import FlowRule
+from review_agent.rule.flow import FlowRule, outside_side_code
+from review_agent.rule.passes import EventIndex, Pass
 from review_agent.semantic.files import Files
 from review_agent.semantic.project import Project
 
@@ -44,16 +44,12 @@ class FlowAnalysis:
     def detect(self, rules: Sequence[FlowRule], targets: Collection[str], depth: Depth = "project") -> FlowResult:
         with deep_recursion():
             selection = self._selection(targets, depth)
-            listeners: dict[str, list[FlowRule]] = {}
-            for rule in rules:
-                for kind in rule.events:
-                    listeners.setdefault(kind, []).append(rule)
             result = FlowResult()
             done: set[Key] = set()
             while pending := [key for key in selection.analyses if key not in done]:
                 done.update(pending)
                 for key in sorted(pending):
-                    self._check(selection, key, depth, listeners, result)
+                    self._check(selection, key, depth, rules, result)
         result.failures = {**selection.failures, **result.failures}
         return result
 
@@ -72,12 +68,11 @@ class FlowAnalysis:
         return own
 
     def _check(
-        self, selection: Selection, key: Key, depth: Depth, listeners: dict[str, list[FlowRule]], result: FlowResult
+        self, selection: Selection, key: Key, depth: Depth, rules: Sequence[FlowRule], result: FlowResult
     ) -> None:
-        before, after = selection.analyses[key]
         try:
-            head = _detections(after, listeners)
-            base = head if before is after else _detections(before, listeners)
+            sides = zip(self._engines[depth], selection.analyses[key], strict=True)
+            base, head = (_detections(engine, analysis, rules) if analysis else [] for engine, analysis in sides)
         except Exception as error:
             result.failures.setdefault(key.path, f"{type(error).__name__}: {error}")
             return
@@ -90,9 +85,15 @@ class FlowAnalysis:
                         selection.add_around(site.path, site.line, at_base)
 
 
-def _detections(analysis: Analysis | None, listeners: dict[str, list[FlowRule]]) -> list[Detection]:
-    by_rule: dict[FlowRule, list[Event]] = {}
-    for event in analysis.events if analysis else ():
-        for rule in listeners.get(event.kind, ()):
-            by_rule.setdefault(rule, []).append(event)
-    return [found for rule, events in by_rule.items() for found in rule.review(events)]
+def _detections(engine: Engine, analysis: Analysis, rules: Sequence[FlowRule]) -> list[Detection]:
+    """The two sides share these unless the analysis, or a fact that a rule asks for, looked at a changed file."""
+
+    def check() -> list[Detection]:
+        events, found = EventIndex(engine.analyse(analysis.unit).events), []
+        for rule in rules:
+            run = Pass(rule, engine, events)
+            rule.check(run)
+            found += outside_side_code(rule, run.detections)
+        return found
+
+    return engine.project.memo(("detections", analysis.unit, *rules), check) if analysis.events else []

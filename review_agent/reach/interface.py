@@ -6,15 +6,15 @@ from collections.abc import Hashable
 
 from review_agent.flow import facts
 from review_agent.flow.engine import Analysis
-from review_agent.flow.events import COSTS, Event
-from review_agent.flow.origins import LOOP, PARAMETER, UNKNOWN, Known, Origin
+from review_agent.flow.events import Event
+from review_agent.flow.operations import Operation
+from review_agent.flow.origins import REMOTE, Known, Origin, Source
 from review_agent.flow.strings import looks_like_sql
 from review_agent.flow.values import Instance, Modelled, Routine, Type, Value
-from review_agent.model.regex import regex
 from review_agent.semantic.module import Function
 from review_agent.semantic.scope import last_name
 
-_POSITION = regex(r"@\d+(?::\d+)?")
+_TELLING = REMOTE | {Source.PARAMETER, Source.MARK}
 
 
 def interface(function: Function, analysis: Analysis) -> Hashable:
@@ -51,19 +51,16 @@ def _built_into_fields(analysis: Analysis) -> Hashable:
     """The parameters that a builder's method splices into text that its object keeps."""
     receiver = analysis.summary.mutated.get("self")
     origins = receiver.all_origins() if receiver else ()
-    return frozenset(it.name for it in origins if it.built and it.kind == PARAMETER and "." not in it.name)
+    return frozenset(it.root for it in origins if it.built and it.source is Source.PARAMETER and not it.path)
 
 
-def _event(event: Event) -> Hashable:
-    passed = [origin for origin in event.value.all_origins() if origin.kind == PARAMETER]
-    if event.kind in COSTS:
-        return event.kind, bool(passed), event.sink and event.sink.detail
-    return event.kind, frozenset(map(_origin, passed))
+def _event(event: Event[Operation]) -> Hashable:
+    passed = [origin for origin in event.value.all_origins() if origin.source is Source.PARAMETER]
+    return event.operation.family, bool(passed) if event.is_cost else frozenset(map(_origin, passed))
 
 
 def _origin(origin: Origin) -> Hashable:
-    name = origin.name.partition(".")[0] if origin.kind == PARAMETER else _POSITION.sub("", origin.name)
-    return origin.kind, name, origin.facts
+    return origin.source, origin.root.label, () if origin.source is Source.PARAMETER else origin.path, origin.facts
 
 
 def _value(value: Value) -> Hashable:
@@ -71,7 +68,7 @@ def _value(value: Value) -> Hashable:
     telling = frozenset(
         _origin(origin)
         for origin in origins
-        if origin.kind not in (LOOP, UNKNOWN) and facts.INDIRECT not in origin.facts and not _is_plain(origin)
+        if origin.source in _TELLING and facts.INDIRECT not in origin.facts and not _is_plain(origin)
     )
     is_open = any(origin.is_data and not _is_plain(origin) for origin in origins)
     inner: frozenset[Hashable] = frozenset(
@@ -90,10 +87,9 @@ def _is_plain(origin: Origin) -> bool:
 
 def _known(known: Known) -> Hashable:
     """Only deliberate checks of parameters, and not that something was empty or has been loaded."""
-    checks = [
-        (name, learnt) for name, learnt in known.items() if facts.EMPTY not in learnt and facts.LOADED not in learnt
-    ]
-    return frozenset(check for check in checks if "@" not in check[0] and not check[0].startswith("self.")) or ()
+    checks = [(key, it) for key, it in known.items() if facts.EMPTY not in it and facts.LOADED not in it]
+    named = (check for check in checks if not check[0][0].position and check[0][0].label != "self")
+    return frozenset(named) or ()
 
 
 def _type(type_: Type) -> Hashable:

@@ -2,7 +2,23 @@
 
 from review_agent.flow import facts
 from review_agent.flow.events import Call, Enclosing, Event, Loop
-from review_agent.flow.origins import MARK, Origin, Place
+from review_agent.flow.library import Sink
+from review_agent.flow.operations import (
+    Bind,
+    Comparison,
+    Construct,
+    Define,
+    ItemComparison,
+    Lookup,
+    Operation,
+    Rebuild,
+    Scan,
+    Shift,
+    Sort,
+    Store,
+    Surround,
+)
+from review_agent.flow.origins import ELEMENT, OPAQUE, Origin, Place, Source
 from review_agent.flow.strings import looks_like_sql
 from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Routine, Size, Value
 from review_agent.model.detection import Detection, Measure, Mend, Severity, Site, Standing, TraceStep
@@ -10,39 +26,58 @@ from review_agent.model.records import mutable, record
 from review_agent.model.regex import regex
 from review_agent.model.thresholds import Thresholds
 from review_agent.rule.base import ChangeRule, ModulePair, ParsedFile, Rule, SyntaxRule, TextFile, TextRule
-from review_agent.rule.flow import FlowRule, InjectionRule, UnsafeCallRule, without_repeats
+from review_agent.rule.flow import EventRule, FlowRule, InjectionRule, UnsafeCallRule
+from review_agent.rule.passes import Pass, without_repeats
 from review_agent.semantic.module import Function, FunctionNode, Module, statements
 from review_agent.semantic.normalise import normalised
 from review_agent.semantic.scope import dotted, last_name, targets_of
 
 __all__ = [
+    "ELEMENT",
     "HOLE",
-    "MARK",
     "NO_CONSTANT",
+    "OPAQUE",
+    "Bind",
     "Call",
     "ChangeRule",
+    "Comparison",
+    "Construct",
+    "Define",
     "Detection",
     "Enclosing",
     "Event",
+    "EventRule",
     "FlowRule",
     "Function",
     "FunctionNode",
     "InjectionRule",
+    "ItemComparison",
+    "Lookup",
     "Loop",
     "Measure",
     "Mend",
     "Modelled",
     "Module",
     "ModulePair",
+    "Operation",
     "Origin",
     "ParsedFile",
+    "Pass",
     "Place",
+    "Rebuild",
     "Routine",
     "Rule",
+    "Scan",
     "Severity",
+    "Shift",
+    "Sink",
     "Site",
     "Size",
+    "Sort",
+    "Source",
     "Standing",
+    "Store",
+    "Surround",
     "SyntaxRule",
     "TextFile",
     "TextRule",

@@ -9,13 +9,14 @@ from typing import ClassVar
 
 from review_agent.flow import facts
 from review_agent.flow.events import Event
-from review_agent.flow.origins import PARAMETER, REMOTE, Origin, Place
-from review_agent.model.detection import Detection, Mend, Severity, Site, Standing, TraceStep
+from review_agent.flow.operations import Operation
+from review_agent.flow.origins import REMOTE, Origin, Place, Source, spelt
+from review_agent.model.detection import Detection, Mend, Severity, Site, Standing
 from review_agent.model.regex import regex
 from review_agent.rule.base import Rule
+from review_agent.rule.passes import Pass, without_repeats
 from review_agent.rule.trust import is_from_this_machine, is_worth_suspecting
 
-_POSITION = regex(r"@\d+(?::\d+)?")
 _LONGEST_UNGUARDED_TRAIL = 6
 """Further than this, a guard that seems lost is more often an accident of the analysis."""
 _STAND_IN = regex(r"(?:^|/)(?:mock|fake)_\w{1,40}\.py$")
@@ -30,45 +31,42 @@ _SIDE_CODE = regex(
 class FlowRule(Rule, ABC):
     """Is given the events of every function that the change reaches, on both sides."""
 
+    @abstractmethod
+    def check(self, run: Pass) -> None: ...
+
+
+class EventRule(FlowRule):
+    """TRANSITIONAL: derive from `FlowRule` and write `check(run)`."""
+
     events: ClassVar[tuple[str, ...]]
     """The kinds of event that it wants: the interpreter's own, or a library table's sink kinds."""
 
     @abstractmethod
-    def check(self, event: Event) -> Iterable[Detection]: ...
+    def check_event(self, event: Event[Operation]) -> Iterable[Detection]: ...
 
-    def check_all(self, events: Sequence[Event]) -> Iterable[Detection]:
+    def check_all(self, events: Sequence[Event[Operation]]) -> Iterable[Detection]:
         """All the events of one function. Override it where one event changes the meaning of another."""
-        return [found for event in events for found in self.check(event)]
+        return [found for event in events for found in self.check_event(event)]
 
-    def review(self, events: Sequence[Event]) -> list[Detection]:
-        """In examples and maintenance scripts, only remote input is worth a comment, and in a mock nothing."""
-        return [
-            found
-            for found in self.check_all(events)
-            if not _is_side_code(found.site)
-            or (
-                self.category == "security"
-                and found.source
-                and found.severity.rank >= Severity.HIGH.rank
-                and not _STAND_IN.search(found.site.path)
-            )
-        ]
+    def check(self, run: Pass) -> None:
+        if events := [event for event in run._events.all if event.kind in self.events]:
+            run.detections += self.check_all(events)
 
-    def found(self, event: Event, message: str, mend: Mend | None = None) -> Detection:
+    def found(self, event: Event[Operation], message: str, mend: Mend | None = None) -> Detection:
         """A detection at the event itself, with its library's advice."""
         advice = event.sink.advice if event.sink else ""
         return Detection(self.id, self.severity, event.place.site(), message, advice, mend=mend)
 
 
-class UnsafeCallRule(FlowRule):
+class UnsafeCallRule(EventRule):
     """Reports each event as it comes. The table decides when a call is unsafe, and its `detail` says how."""
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         if event.sink:
             yield self.found(event, event.sink.detail)
 
 
-class InjectionRule(FlowRule):
+class InjectionRule(EventRule):
     """Reports data that reaches a sink without being made safe for it. Its one event kind is the sink kind."""
 
     target: ClassVar[str]
@@ -76,7 +74,7 @@ class InjectionRule(FlowRule):
     action: ClassVar[str]
     """The last step of the trace, such as "the query runs"."""
 
-    def distrusts(self, event: Event, origin: Origin) -> bool:
+    def distrusts(self, event: Event[Operation], origin: Origin) -> bool:
         """Whether data of unknown origin is worth reporting here. Otherwise only the loss of a guard is."""
         return False
 
@@ -84,17 +82,17 @@ class InjectionRule(FlowRule):
         """Whether this remote input is worth reporting here. Otherwise only the loss of a guard is."""
         return True
 
-    def remote_severity(self, event: Event) -> Severity:
+    def remote_severity(self, event: Event[Operation]) -> Severity:
         return self.severity
 
-    def mend(self, event: Event) -> Mend | None:
+    def mend(self, event: Event[Operation]) -> Mend | None:
         return None
 
-    def cause(self, event: Event, origin: Origin) -> Site | None:
+    def cause(self, event: Event[Operation], origin: Origin) -> Site | None:
         """Where remote input should be checked, if that is not at each sink."""
         return None
 
-    def check_all(self, events: Sequence[Event]) -> Iterator[Detection]:
+    def check_all(self, events: Sequence[Event[Operation]]) -> Iterator[Detection]:
         """One suspect value that a function uses several times is one defect, and each further use a route into it."""
         first_uses: dict[tuple[object, ...], Site] = {}
         for found in super().check_all(events):
@@ -106,7 +104,7 @@ class InjectionRule(FlowRule):
             else:
                 yield found
 
-    def check(self, event: Event) -> Iterator[Detection]:
+    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         for origin in event.value.all_origins():
             if not origin.is_data or is_from_this_machine(origin):
                 continue
@@ -115,7 +113,7 @@ class InjectionRule(FlowRule):
                     yield Detection(
                         self.id, Severity.LOW, event.place.site(), "", source=_named(origin), standing=Standing.GUARDED
                     )
-            elif origin.kind == REMOTE and origin.is_remote and self.fears(origin):
+            elif origin.source in REMOTE and origin.is_remote and self.fears(origin):
                 severity = self.remote_severity(event)
                 if facts.UNSURE in origin.facts and severity is Severity.CRITICAL:
                     severity = Severity.HIGH
@@ -125,21 +123,44 @@ class InjectionRule(FlowRule):
             elif self.distrusts(event, origin) and is_worth_suspecting(origin):
                 message = f"{describe(origin)}, whose origin is not known, reaches {self.target}"
                 route = self._route(event, origin, Severity.MEDIUM, message, _where_built(origin, event.place))
-                is_its_own = origin.kind == PARAMETER and "." not in origin.name and not event.chain
+                is_its_own = origin.source is Source.PARAMETER and not origin.path and not event.chain
                 yield replace(route, awaits_callers=is_its_own)
             elif len(origin.trail) <= _LONGEST_UNGUARDED_TRAIL:
                 message = f"{describe(origin)} is no longer checked before it reaches {self.target}"
                 route = self._route(event, origin, Severity.MEDIUM, message, _named(origin))
                 yield replace(route, standing=Standing.UNGUARDED)
 
-    def _route(self, event: Event, origin: Origin, severity: Severity, message: str, source: Site | None) -> Detection:
-        verb = "is read" if origin.kind == REMOTE else "is a parameter" if origin.kind == PARAMETER else "is not known"
+    def _route(
+        self, event: Event[Operation], origin: Origin, severity: Severity, message: str, source: Site | None
+    ) -> Detection:
+        verb = (
+            "is read"
+            if origin.source in REMOTE
+            else "is a parameter"
+            if origin.source is Source.PARAMETER
+            else "is not known"
+        )
         steps = [
             origin.place.step(f"`{origin.place.code()}` {verb}"),
             *(place.step(note) for place, note in origin.trail),
         ]
         trace = without_repeats([*steps, event.place.step(self.action)])
         return replace(self.found(event, message, self.mend(event)), severity=severity, trace=trace, source=source)
+
+
+def outside_side_code(rule: Rule, detections: Iterable[Detection]) -> list[Detection]:
+    """In examples and maintenance scripts, only remote input is worth a comment, and in a mock nothing."""
+    return [
+        found
+        for found in detections
+        if not _is_side_code(found.site)
+        or (
+            rule.category == "security"
+            and found.source
+            and found.severity.rank >= Severity.HIGH.rank
+            and not _STAND_IN.search(found.site.path)
+        )
+    ]
 
 
 def _is_side_code(site: Site) -> bool:
@@ -149,23 +170,14 @@ def _is_side_code(site: Site) -> bool:
 
 def describe(origin: Origin) -> str:
     """A parameter with the attributes that were read from it, or else the code that the data came from."""
-    if origin.kind != PARAMETER:
+    if origin.source is not Source.PARAMETER:
         return f"`{origin.place.code()}`"
-    parts = origin.name.split(".")
+    parts = [origin.root.label, *origin.path]
     return f"`{'.'.join(parts[:2] if parts[0] in ('self', 'cls') and parts[1:2] != ['()'] else parts[:1])}`"
 
 
-def without_repeats(steps: list[TraceStep]) -> tuple[TraceStep, ...]:
-    """Of several steps in a row on one line, the first. The sink always stays."""
-    kept = steps[:1]
-    for step in steps[1:-1]:
-        if (step.path, step.line) not in ((kept[-1].path, kept[-1].line), (steps[-1].path, steps[-1].line)):
-            kept.append(step)
-    return (*kept, *steps[1:][-1:])
-
-
 def _named(origin: Origin) -> Site:
-    return replace(origin.place.site(), code=_POSITION.sub("", origin.name))
+    return replace(origin.place.site(), code=spelt(origin.key))
 
 
 def _where_built(origin: Origin, sink: Place) -> Site | None:

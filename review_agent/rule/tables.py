@@ -12,7 +12,23 @@ from review_agent.flow.frame import Frame
 from review_agent.flow.guards import OFF_SITE, about_hosts, verdict
 from review_agent.flow.handlers import may_be_a_page
 from review_agent.flow.library import Check, Handler, Library, Sink
-from review_agent.flow.origins import LOOP, Hop, Origins, Place, about, both, derive, facts_about, knowing, merge
+from review_agent.flow.operations import Cost, LocalOperation, Operation, Rebuild, Shift, Sort, Surround
+from review_agent.flow.origins import (
+    ELEMENT,
+    Hop,
+    Origins,
+    Place,
+    Source,
+    about,
+    both,
+    derive,
+    facts_about,
+    is_within,
+    knowing,
+    merge,
+    up_to,
+    whole_of,
+)
 from review_agent.flow.special_methods import as_text
 from review_agent.flow.stores import mutate
 from review_agent.flow.strings import concatenate, looks_like_sql
@@ -39,28 +55,36 @@ from review_agent.semantic.project import Project, Variable
 from review_agent.semantic.scope import dotted, last_name
 
 __all__ = [
+    "ELEMENT",
     "HOLE",
-    "LOOP",
     "NOTHING",
     "NO_CONSTANT",
     "OFF_SITE",
     "Call",
     "Check",
     "Class",
+    "Cost",
     "Frame",
     "Function",
     "Handler",
     "Hop",
     "Instance",
     "Library",
+    "LocalOperation",
     "Modelled",
     "Module",
+    "Operation",
     "Origins",
     "Place",
     "Project",
+    "Rebuild",
     "Routine",
+    "Shift",
     "Sink",
     "Size",
+    "Sort",
+    "Source",
+    "Surround",
     "Value",
     "Variable",
     "about",
@@ -81,6 +105,7 @@ __all__ = [
     "facts_for",
     "facts_of_match",
     "facts_without",
+    "is_within",
     "join_all",
     "knowing",
     "last_name",
@@ -100,5 +125,7 @@ __all__ = [
     "sequence",
     "size_of",
     "symbol_value",
+    "up_to",
     "verdict",
+    "whole_of",
 ]

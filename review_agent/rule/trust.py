@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from review_agent.flow.origins import PARAMETER, Origin
+from review_agent.flow.origins import Origin, Source
 from review_agent.model.regex import regex
 from review_agent.semantic.scope import last_name
 
@@ -32,7 +32,7 @@ def _is_from_outside(origin: Origin) -> bool:
         return True
     root, *parts = origin.name.split(".")
     is_deep_inside = root in ("self", "cls") and (len(parts) > 2 or "(?)" in parts)
-    return origin.kind == PARAMETER and not is_deep_inside
+    return origin.source is Source.PARAMETER and not is_deep_inside
 
 
 def is_worth_suspecting(origin: Origin) -> bool:
@@ -50,7 +50,7 @@ def is_from_this_machine(origin: Origin) -> bool:
 def _is_left_to_callers(origin: Origin) -> bool:
     """The parameters of a private function, or of one in a script, are judged where its own module calls it."""
     function = origin.place.function
-    if origin.kind != PARAMETER or function is None or origin.name.partition(".")[0] in ("self", "cls"):
+    if origin.source is not Source.PARAMETER or function is None or origin.name.partition(".")[0] in ("self", "cls"):
         return False
     is_private = function.parent or (function.name.startswith("_") and not function.name.endswith("__"))
     text = function.module.text
@@ -65,7 +65,7 @@ def _is_vouched_for(origin: Origin) -> bool:
         return True
     if _A_NUMBER.search(origin.name):
         return True
-    if origin.kind != PARAMETER or function is None:
+    if origin.source is not Source.PARAMETER or function is None:
         return False
     if any(last_name(decorator) in ("parametrize", "fixture") for decorator in function.node.decorator_list):
         return True

@@ -1,0 +1,131 @@
+"""What can happen in an event. Library tables add a `Sink`, and operations of their own such as a query."""
+
+from __future__ import annotations
+
+import ast
+from enum import Enum
+from typing import TYPE_CHECKING
+
+from review_agent.flow.values import Value
+from review_agent.model.records import record
+from review_agent.semantic.module import Class
+
+if TYPE_CHECKING:
+    from review_agent.flow.library import Handler
+
+
+class Concerns(Enum):
+    """Which functions, besides the one in which it happens, are told of an operation."""
+
+    NO_CALLER = "no caller"
+    ITS_SUPPLIERS = "callers that supply its value"
+    EVERY_CALLER = "every caller, since it is a cost"
+
+
+class Operation:
+    """A subclass is a frozen record. Rules ask for events by this type: `run.events(Store)`."""
+
+    __slots__ = ()
+
+    @property
+    def concerns(self) -> Concerns:
+        return Concerns.ITS_SUPPLIERS
+
+    @property
+    def family(self) -> tuple[str, ...]:
+        """Operations of one family are the same to a caller, however they differ in detail."""
+        return (type(self).__name__,)
+
+
+class LocalOperation(Operation):
+    __slots__ = ()
+
+    @property
+    def concerns(self) -> Concerns:
+        return Concerns.NO_CALLER
+
+
+class Cost(Operation):
+    __slots__ = ()
+
+    @property
+    def concerns(self) -> Concerns:
+        return Concerns.EVERY_CALLER
+
+
+@record
+class Define(LocalOperation):
+    """A function or class is analysed."""
+
+    handler: Handler | None
+    """Set if it serves requests."""
+
+
+@record
+class Surround(LocalOperation):
+    """A base class, a blueprint's hook or a router stands around a view."""
+
+    node: ast.AST
+
+
+@record
+class Construct(Operation):
+    """A project's class without `__init__` is given a password."""
+
+    class_: Class
+
+
+@record
+class Comparison(LocalOperation):
+    """Two values are compared. They are the contents of the event's value."""
+
+
+@record
+class ItemComparison(Cost):
+    """A helper that is called from a loop compares the items of its argument, which is the third content."""
+
+
+@record
+class Store(LocalOperation):
+    """An attribute, an item or a global is assigned."""
+
+    target: ast.expr
+
+
+@record
+class Bind(LocalOperation):
+    """A marked value, such as a random number, gets a name."""
+
+    label: str
+
+
+@record
+class Scan(Operation):
+    """A list is searched from its start."""
+
+    variable: str
+    """The list as it is spelt, such as `self.seen`. Empty if it has no name."""
+
+
+@record
+class Shift(Operation):
+    """A list is changed at its front."""
+
+    variable: str
+
+
+@record
+class Sort(Operation):
+    variable: str
+
+
+@record
+class Lookup(Operation):
+    """A set or a dictionary is searched in a loop."""
+
+
+@record
+class Rebuild(LocalOperation):
+    """`+` runs in a loop, or `sum` adds lists."""
+
+    added: Value | None = None

@@ -1,0 +1,98 @@
+"""What a flow rule is given: the events of one function, the project's facts, and a way to report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TypeVar, cast
+
+from review_agent.flow.engine import Engine
+from review_agent.flow.events import Event
+from review_agent.flow.fact import Fact
+from review_agent.flow.library import Sink
+from review_agent.flow.operations import Operation
+from review_agent.model.detection import Detection, Mend, Severity, Site, Standing, TraceStep
+from review_agent.rule.base import Rule
+
+Op = TypeVar("Op", bound=Operation)
+F = TypeVar("F", bound=Fact)
+
+
+class EventIndex:
+    """The events of one unit, sorted once for all rules."""
+
+    def __init__(self, events: Sequence[Event[Operation]]) -> None:
+        self.all = events
+        self.types = {type(event.operation) for event in events}
+        self.sink_kinds = {event.operation.kind for event in events if isinstance(event.operation, Sink)}
+
+
+class Pass:
+    """One rule's view of one function, class body or module body, on one side of the change."""
+
+    def __init__(self, rule: Rule, engine: Engine, events: EventIndex) -> None:
+        self._rule = rule
+        self._engine = engine
+        self._events = events
+        self.detections: list[Detection] = []
+
+    def events(self, *types: type[Op]) -> list[Event[Op]]:
+        """The events of these operations, its callees' too, in the order in which they happen."""
+        if self._events.types.isdisjoint(types):
+            return []
+        return [cast("Event[Op]", event) for event in self._events.all if type(event.operation) in types]
+
+    def sinks(self, *kinds: str) -> list[Event[Sink]]:
+        """The calls that a library table gives one of these kinds, such as `sql`."""
+        if self._events.sink_kinds.isdisjoint(kinds):
+            return []
+        return [event for event in self.events(Sink) if event.operation.kind in kinds]
+
+    def fact(self, kind: type[F]) -> F:
+        return self._engine.fact(kind)
+
+    def report(
+        self,
+        at: Event[Operation] | Site,
+        message: str,
+        *,
+        severity: Severity | None = None,
+        assumption: str = "",
+        doubt: str = "",
+        trace: Sequence[TraceStep] = (),
+        source: Site | None = None,
+        standing: Standing = Standing.DEFECT,
+        advice: str = "",
+        cwe: tuple[int, ...] = (),
+        mend: Mend | None = None,
+        cause: Site | None = None,
+    ) -> None:
+        """The keywords are the fields of `Detection`. Give a `doubt` for whatever you would otherwise drop."""
+        if not isinstance(at, Site):
+            advice = advice or (at.operation.advice if isinstance(at.operation, Sink) else "")
+            at = at.place.site()
+        self.detections.append(
+            Detection(
+                self._rule.id,
+                severity or self._rule.severity,
+                at,
+                message,
+                advice,
+                cwe,
+                without_repeats(trace),
+                source,
+                standing,
+                mend=mend,
+                cause=cause,
+                assumption=assumption,
+                doubt=doubt,
+            )
+        )
+
+
+def without_repeats(steps: Sequence[TraceStep]) -> tuple[TraceStep, ...]:
+    """Of several steps in a row on one line, the first. The sink always stays."""
+    kept = list(steps[:1])
+    for step in steps[1:-1]:
+        if (step.path, step.line) not in ((kept[-1].path, kept[-1].line), (steps[-1].path, steps[-1].line)):
+            kept.append(step)
+    return (*kept, *steps[1:][-1:])
