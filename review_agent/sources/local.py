@@ -128,7 +128,7 @@ def _uncommitted(objects: ObjectStore, base: str | None, staged: bool) -> Change
         after = found.new_side(objects, before)
         files = found.files(before, after)
     else:
-        after, files = working_tree(git, start, before)
+        after, files = working_tree(objects, start, before)
     commits = commits_between(git, start, tip)() if tip else []
     labels = start if tip or targets else "no commits", "staged changes" if staged else "working tree"
     return Change(
@@ -138,8 +138,7 @@ def _uncommitted(objects: ObjectStore, base: str | None, staged: bool) -> Change
 
 def _whole_tree(objects: ObjectStore, head: str | None) -> Change:
     if head is None:
-        disk = whole_working_tree(objects.git)
-        return _everything(disk, disk.entries, "working tree")
+        return _everything(*whole_working_tree(objects), "working tree")
     [commit] = revisions.named_commits(objects.git, head=head)
     tree = TreeSnapshot(objects, commit)
     blobs, others = tree.listing()
@@ -180,5 +179,5 @@ def _patch(objects: ObjectStore, folder: Path, diff: bytes, base: str | None, he
     elif staged:
         files = _uncommitted(objects, None, staged=True).head
     else:
-        files = whole_working_tree(git)
+        files, _ = whole_working_tree(objects)
     return change_from_patch(diff, Surroundings(files, git.root, _subfolder(git, folder), objects))
