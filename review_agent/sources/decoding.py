@@ -1,6 +1,7 @@
 """Turn a file's bytes into text."""
 
 import codecs
+import tokenize
 
 from review_agent.errors import Unreadable
 from review_agent.model.regex import regex
@@ -10,7 +11,6 @@ SNIFFED_BYTES = 8000
 
 _PYTHON_SUFFIXES = (".py", ".pyw")
 _SHEBANG = regex(rb"[/ ](?:python|pypy)[\d.]*[tw]?(?:\s|$)|[/ ]uv run\b")
-_CODING = regex(rb"coding[:=][ \t]*([-\w.]+)")
 _LINE_END = regex(rb"\r\n?|\n")
 # UTF-32 comes first because its little-endian mark starts with that of UTF-16.
 _WIDE_MARKS = (
@@ -21,6 +21,7 @@ _WIDE_MARKS = (
 )
 # These spell one character with several plain ones, so Python would run what a reader of the diff cannot see.
 _ESCAPING_CODECS = ("utf-7", "unicode-escape", "raw-unicode-escape", "idna", "punycode", "hz", "iso2022")
+_AS_ASCII = bytes(range(128)) + b"?" * 128
 _PLAIN = bytes(range(32, 127)).replace(b"\\", b"").replace(b"~", b"") + b"\t\n\r"
 
 
@@ -66,8 +67,7 @@ def decode_leniently(data: bytes) -> str:
 
 def python_encoding(data: bytes) -> str:
     """The codec that Python would read this source with. Raises `Unreadable` if it is not a plain text encoding."""
-    declared = _declared_encoding(data.removeprefix(codecs.BOM_UTF8))
-    name = _plain_codec(declared) if declared else "utf-8"
+    name = _plain_codec(_declared_encoding(data.removeprefix(codecs.BOM_UTF8)))
     if not data.startswith(codecs.BOM_UTF8):
         return name
     if name != "utf-8":
@@ -92,27 +92,17 @@ def _line_at(data: bytes, position: int) -> int:
     return data.count(b"\n", 0, position) + 1
 
 
-def _declared_encoding(data: bytes) -> str | None:
-    for line in _LINE_END.split(data, maxsplit=2)[:2]:
-        content = line.lstrip(b" \t\f")
-        if content and not content.startswith(b"#"):
-            break
-        if found := _CODING.search(content):
-            return found[1].decode("ascii")
-    return None
+def _declared_encoding(data: bytes) -> str:
+    # Unlike Python itself, `tokenize` ends no line at a lone CR, and refuses `# Jos\xe9` above `# coding: latin-1`.
+    lines = (line.translate(_AS_ASCII) + b"\n" for line in _LINE_END.split(data, maxsplit=2)[:2])
+    try:
+        return tokenize.detect_encoding(lines.__next__)[0]
+    except (SyntaxError, LookupError, ValueError) as error:
+        raise Unreadable(f"the coding line names no usable encoding ({str(error)[:60]})") from None
 
 
 def _plain_codec(declared: str) -> str:
-    # Python accepts Emacs's suffixes, as in `utf-8-unix`.
-    spelling = declared.lower().replace("_", "-") + "-"
-    if spelling.startswith("utf-8-"):
-        return "utf-8"
-    if spelling.startswith(("latin-1-", "iso-8859-1-", "iso-latin-1-")):
-        return "iso8859-1"
-    try:
-        name = codecs.lookup(declared).name
-    except LookupError:
-        raise Unreadable(f"the coding line names an unknown encoding, {declared[:40]}") from None
+    name = codecs.lookup(declared).name
     try:
         if not name.startswith(_ESCAPING_CODECS) and _PLAIN.decode(name) == _PLAIN.decode("ascii"):
             return name

@@ -14,6 +14,12 @@ from review_agent.sources.decoding import decode, is_binary, is_python
         (b"# coding: shift_jis\n'\x83\x5c'", "# coding: shift_jis\n'ソ'"),
         ("x = 1\n# coding: latin-1\n'é'".encode(), "x = 1\n# coding: latin-1\n'é'"),
         ("#\r#\r# coding: latin-1\n'é'".encode(), "#\r#\r# coding: latin-1\n'é'"),
+        (b"# Jos\xe9\n# coding: latin-1\n", "# José\n# coding: latin-1\n"),
+        (b"# coding: cp1252, by Jos\xe9\n", "# coding: cp1252, by José\n"),
+        (b"\n# coding: iso-latin-1-dos\n'\xe9'", "\n# coding: iso-latin-1-dos\n'é'"),
+        (b"#\r# coding: latin-1\r'\xe9'", "#\r# coding: latin-1\r'é'"),
+        ("\ufeff# coding: utf8\n'é'".encode(), "# coding: utf8\n'é'"),
+        (b"", ""),
         (b"\x0c\nif x:\n\ty\rz", "\x0c\nif x:\n\ty\rz"),
     ],
 )
@@ -31,8 +37,13 @@ def test_python_is_read_as_python_reads_it(data, text):
         (b"\xef\xbb\xbf# coding: latin-1\n", "byte order mark"),
         *(
             (f"# coding: {codec}\n# +AAo-eval(x) \\neval(x)\n".encode(), "not the code shown")
-            for codec in ("utf-7", "U7", "unicode_escape", "raw_unicode_escape", "rot13", "zlib", "utf-16", "cp037")
+            for codec in ("utf-7", "U7", "unicode_escape", "raw_unicode_escape", "iso2022_jp", "cp037")
         ),
+        # Newer versions of `tokenize` try the codec, and so refuse these before we do.
+        *((f"# coding: {codec}\n".encode(), "the coding line") for codec in ("rot13", "zlib", "utf-16", "punycode")),
+        (b"#\r# coding: utf-7\r", "not the code shown"),
+        (b"# \xe9\n# coding: utf-7\n", "not the code shown"),
+        (b"# \xe9\n", "line 1 is not valid utf-8"),
     ],
 )
 def test_python_that_cannot_be_read_says_why_and_is_never_binary(data, reason):
