@@ -20,6 +20,7 @@ _SCORES = {Severity.CRITICAL: "9.5", Severity.HIGH: "8.0", Severity.MEDIUM: "5.5
 # Code scanning's limits.
 _LONGEST_DESCRIPTION = 1024
 _MOST_RESULTS = 25_000
+_MOST_RESULTS_KEPT = 5_000
 _MOST_TAGS = 10
 
 Json = dict[str, Any]
@@ -36,9 +37,8 @@ def render(review: Review) -> str:
     run = {
         "tool": {"driver": {"name": "review-agent", "semanticVersion": VERSION, "rules": rules}},
         "columnKind": "unicodeCodePoints",
-        "invocations": [
-            {"executionSuccessful": not review.gaps, "toolExecutionNotifications": list(_notifications(review))}
-        ],
+        # True despite gaps: code scanning throws away every result of a run that says otherwise.
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": list(_notifications(review))}],
         "results": [_result(finding, positions[finding.rule]) for finding in findings],
         "properties": {"verdict": review.verdict, "verdictReason": review.verdict_reason},
     }
@@ -114,7 +114,9 @@ def _message(text: str) -> Json:
 
 def _notifications(review: Review) -> Iterator[Json]:
     for gap in review.gaps:
-        yield {"level": "error", "message": _message(f"Not checked: {gap.reason}"), "locations": [_location(gap.path)]}
+        # In SARIF, a notification of level `error` also means that the whole run failed.
+        message = _message(f"Not checked: {gap.reason}")
+        yield {"level": "warning", "message": message, "locations": [_location(gap.path)]}
     # Code scanning ignores a result's `suppressions` and would raise an alert, so these are not results.
     for entry in filter(needs_attention, review.suppressed):
         how = f"accepted by {entry.accepted_by}" if entry.accepted_by else f"hidden by `{entry.marker}`"
@@ -125,5 +127,8 @@ def _notifications(review: Review) -> Iterator[Json]:
         }
     for notice in review.notices:
         yield {"level": "note", "message": _message(notice)}
+    if len(review.findings) > _MOST_RESULTS_KEPT:
+        text = f"Code scanning keeps only the {_MOST_RESULTS_KEPT:,} worst of the {len(review.findings):,} findings."
+        yield {"level": "warning", "message": _message(text)}
     if left_out := review.findings[_MOST_RESULTS:]:
         yield {"level": "warning", "message": _message(f"The {len(left_out):,} mildest findings are left out.")}

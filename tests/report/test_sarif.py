@@ -8,6 +8,7 @@ import pytest
 
 from review_agent.model.detection import Severity
 from review_agent.report import render
+from support.code_scanning import alerts
 from support.markup import HOSTILE
 from support.reviews import CLEAN, FULL, INJECTION, review_saying
 
@@ -48,11 +49,17 @@ def test_a_mild_finding_of_a_critical_rule_is_not_scored_critical():
     assert run["tool"]["driver"]["rules"][0]["properties"]["security-severity"] == "5.5"
 
 
-def test_a_gap_is_not_a_successful_run():
+def test_a_gap_is_named_and_costs_no_alert():
+    assert FULL.gaps and len(alerts(run_of(FULL))) == len(FULL.findings)
     [invocation] = run_of(FULL)["invocations"]
-    assert invocation["executionSuccessful"] is False
     assert "does not parse" in invocation["toolExecutionNotifications"][0]["message"]["text"]
-    assert run_of(CLEAN)["invocations"][0]["executionSuccessful"] is True
+
+
+@pytest.mark.parametrize("count", [5_000, 5_001])
+def test_results_that_code_scanning_drops_are_announced(count):
+    run = run_of(replace(CLEAN, findings=(replace(INJECTION, trace=(), other_routes=()),) * count))
+    announced = "keeps only the 5,000 worst" in str(run["invocations"])
+    assert len(run["results"]) == count and announced == (len(alerts(run)) < count)
 
 
 def test_paths_are_uris_and_messages_hold_no_link():
