@@ -27,6 +27,7 @@ class Knowledge:
         self.sources = _names(table.sources for table in tables) | self.routed | self.messages
         self.trusted = _names(table.trusted for table in tables)
         self.holders = _names(table.holders for table in tables)
+        self._providers = [provider for table in tables for provider in table.providers]
         self.read_whole = _names(table.read_whole for table in tables)
         self.reads = _names(table.reads for table in tables)
         self.decodes = _names(table.decodes for table in tables)
@@ -57,6 +58,9 @@ class Knowledge:
 
     def remote_source(self, name: str) -> Source:
         return Source.MESSAGE if name in self.messages else Source.REQUEST
+
+    def providers(self, kind: type[T]) -> list[T]:
+        return [provider for provider in self._providers if isinstance(provider, kind)]
 
     def canonical(self, name: str) -> str:
         """One name for a thing, however it was imported."""

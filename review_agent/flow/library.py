@@ -132,6 +132,8 @@ class Library:
     """Whether reading an attribute of this name could cost something, on some object of the project."""
     definition: Callable[[Frame, Function | Class], None] | None = None
     """Told of each function and class that is analysed, to play what a framework does with it."""
+    providers: tuple[object, ...] = ()
+    """What it tells the facts about a project. Each fact asks for those of its own type."""
 
 
 def expand(names: str) -> list[str]:

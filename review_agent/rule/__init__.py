@@ -1,5 +1,6 @@
 """The whole API that a rule may use. Library tables use `review_agent.rule.tables`."""
 
+from review_agent.facts.entry_points import HAND_RUN, LIVE, EntryPoint, EntryPoints
 from review_agent.flow import facts
 from review_agent.flow.events import Call, Enclosing, Event, Loop
 from review_agent.flow.library import Sink
@@ -34,7 +35,9 @@ from review_agent.semantic.scope import dotted, last_name, targets_of
 
 __all__ = [
     "ELEMENT",
+    "HAND_RUN",
     "HOLE",
+    "LIVE",
     "NO_CONSTANT",
     "OPAQUE",
     "Bind",
@@ -45,6 +48,8 @@ __all__ = [
     "Define",
     "Detection",
     "Enclosing",
+    "EntryPoint",
+    "EntryPoints",
     "Event",
     "EventRule",
     "FlowRule",

@@ -1,5 +1,6 @@
 """The whole API that a library table may use."""
 
+from review_agent.facts.entry_points import Contract, EventLoops
 from review_agent.flow import facts
 from review_agent.flow.alphabets import facts_for, facts_of_match, facts_without, read_pattern
 from review_agent.flow.attributes import remote
@@ -63,7 +64,9 @@ __all__ = [
     "Call",
     "Check",
     "Class",
+    "Contract",
     "Cost",
+    "EventLoops",
     "Frame",
     "Function",
     "Handler",
