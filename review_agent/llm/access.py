@@ -48,6 +48,12 @@ def _missing(module: str, extra: str) -> str:
     return "" if found else f"review-agent was installed without its `{extra}` extra"
 
 
+def thinks_unasked(model: str) -> bool:
+    """Whether the id is that of a Claude from 5 on, in any provider's spelling."""
+    generation = re.search(r"claude-[a-z]+-(\d{1,2})(?!\d)", model)
+    return generation is not None and int(generation[1]) >= 5
+
+
 def model_id(settings: LlmSettings) -> str:
     """Raises `InputError`. The cloud providers make the id a part of the address."""
     if not settings.model:

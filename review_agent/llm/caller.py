@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from review_agent.llm.exchange import Body, Failure, Reply, Transport, invalid_reply, too_late
+from review_agent.llm.exchange import Body, Failure, Reply, Transport, estimate_tokens, invalid_reply, too_late
 from review_agent.model.usage import Usage
 
 Answer = TypeVar("Answer")
@@ -58,7 +58,7 @@ class Caller:
         try:
             reply = self._transport.send(request, left)
             self._count(reply.usage)
-            _check_ending(reply)
+            _check_ending(reply, request["max_tokens"])
             return read(reply)
         except Failure as failure:
             return failure
@@ -68,9 +68,12 @@ class Caller:
             self.usage += usage
 
 
-def _check_ending(reply: Reply) -> None:
+def _check_ending(reply: Reply, max_tokens: int) -> None:
     if reply.stop_reason == "refusal":
         raise Failure("the model refused to answer", "skip")
+    # A shorter prompt asks for a shorter answer, but puts no limit on thinking.
+    if reply.stop_reason == "max_tokens" and estimate_tokens(reply.text) < max_tokens / 2:
+        raise Failure("the model's reply was cut off by its own thinking (choose another with --model)", "skip")
     if reply.stop_reason in ("max_tokens", "model_context_window_exceeded"):
         raise Failure("the model's reply was cut off (lower llm.token-budget)", "skip")
     if reply.stop_reason not in ("end_turn", "tool_use"):

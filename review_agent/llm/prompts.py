@@ -8,7 +8,7 @@ from hashlib import sha256
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from review_agent.executor.workspace import Workspace
-from review_agent.llm.access import model_id
+from review_agent.llm.access import model_id, thinks_unasked
 from review_agent.llm.exchange import Body, estimate_tokens
 from review_agent.llm.privacy import Privacy
 
@@ -62,8 +62,8 @@ class Prompts:
             "messages": [{"role": "user", "content": f"<{tag}>\n{material.rstrip()}\n</{tag}>"}],
         }
         output: Body = {"format": {"type": "json_schema", "schema": schema}} if schema else {}
-        if not self._settings.model:
-            output["effort"] = "low"  # Thinking is paid out of `max_tokens`. Some other models refuse the parameter.
+        if thinks_unasked(self._model):
+            output["effort"] = "low"  # Thinking is paid out of `max_tokens`. Some older models refuse the parameter.
         return request | ({"output_config": output} if output else {})
 
     def fits(self, request: Body) -> bool:

@@ -46,7 +46,9 @@ Shaped = TypeVar("Shaped", bound=Shape)
 
 
 def parsed(shape: type[Shaped], reply: Reply) -> Shaped:
+    # Where the service does not enforce the schema, a model may put a code fence or a sentence around the object.
+    text = reply.text
     try:
-        return shape.model_validate_json(reply.text)
+        return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError as error:
         raise invalid_reply() from error

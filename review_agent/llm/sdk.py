@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
+import threading
 from typing import Any
 
 import anthropic
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from review_agent.llm.access import aws_region, own_keys, variable
+from review_agent.llm.downgrade import refused_options, without_options
 from review_agent.llm.exchange import Body, Failure, Reply, invalid_reply, too_late
 from review_agent.model.usage import Usage
 from review_agent.settings.values import Provider
@@ -16,6 +19,8 @@ from review_agent.settings.values import Provider
 Client = anthropic.Anthropic | anthropic.AnthropicBedrock | anthropic.AnthropicVertex
 _USUAL_ADDRESS = "https://api.anthropic.com"
 _LONGEST_DETAIL = 200
+_AWS_IDENTITY = re.compile(r"\barn:aws[\w-]*:(?:iam|sts):\S+")
+_AWS_ACCOUNT = re.compile(r":\d{12}:")
 
 
 class _Tokens(BaseModel):
@@ -36,6 +41,8 @@ class _Message(BaseModel):
 class SdkTransport:
     def __init__(self, provider: Provider) -> None:
         """Raises `Failure`."""
+        self._refused_options: frozenset[str] = frozenset()
+        self._lock = threading.Lock()
         try:
             self._client = _client(provider)
             self._messages = self._client.messages.with_raw_response
@@ -43,9 +50,14 @@ class SdkTransport:
             raise _unusable(error) from error
 
     def send(self, request: Body, timeout: float) -> Reply:
+        request = without_options(request, self._refused_options)
         try:
             data = self._messages.create(**request, timeout=timeout).http_response.read()
         except anthropic.APIStatusError as error:
+            if error.status_code == 400 and (options := refused_options(request, _message(error))):
+                with self._lock:
+                    self._refused_options |= options
+                raise Failure(_rejection(error), "repeat", wait=0.0) from error
             raise _refused(error, request["model"]) from error
         except anthropic.APITimeoutError as error:
             raise too_late() from error
@@ -76,7 +88,10 @@ def _client(provider: Provider) -> Client:
         "http_client": anthropic.DefaultHttpxClient(follow_redirects=False),
     }
     if provider == "bedrock":
-        return anthropic.AnthropicBedrock(aws_region=aws_region(), **options)
+        bedrock = anthropic.AnthropicBedrock(aws_region=aws_region(), **options)
+        # The SDK takes even an empty variable for a key, and then does not sign with AWS credentials.
+        bedrock.api_key = variable("AWS_BEARER_TOKEN_BEDROCK")
+        return bedrock
     if provider == "vertex":
         return anthropic.AnthropicVertex(**options)
     if "ANTHROPIC_BASE_URL" in os.environ:
@@ -93,7 +108,11 @@ def _unusable(error: Exception) -> Failure:
 
 def _refused(error: anthropic.APIStatusError, model: str) -> Failure:
     status = error.status_code
-    if status in (401, 403):
+    if (error.error_code or "").endswith("spend_limit_reached"):
+        return Failure(f"the model's account has reached its spend limit (HTTP {status}{_detail(error)})", "stop")
+    if status == 403:
+        return Failure(f"the model's service denied access (HTTP 403{_detail(error)})", "stop")
+    if status == 401:
         return Failure(f"the model's service refused the key (HTTP {status}; check or replace it)", "stop")
     if status == 402:
         return Failure("the model's account has no credit (HTTP 402)", "stop")
@@ -101,10 +120,19 @@ def _refused(error: anthropic.APIStatusError, model: str) -> Failure:
         return Failure(f"the model {model} is retired or unknown (HTTP {status}; choose another with --model)", "stop")
     if status == 413:
         return Failure("the prompt was too large (HTTP 413; lower llm.token-budget)", "skip")
-    if status in (408, 409, 429) or status >= 500:
-        state = {429: "limited the rate of calls", 529: "was overloaded"}.get(status, "failed")
-        return Failure(f"the model's service {state} (HTTP {status})", "repeat", _wait(error))
-    return Failure(f"the model's service rejected the request (HTTP {status}{_detail(error)})", "skip")
+    passing = status in (408, 409, 429) or status >= 500
+    repeat = {"true": True, "false": False}.get(error.response.headers.get("x-should-retry", ""), passing)
+    if status == 429:
+        cause = f"the model's service limited the rate of calls (HTTP 429{_detail(error)})"
+    elif passing:
+        cause = f"the model's service {'was overloaded' if status == 529 else 'failed'} (HTTP {status})"
+    else:
+        cause = _rejection(error)
+    return Failure(cause, "repeat" if repeat else "skip", _wait(error))
+
+
+def _rejection(error: anthropic.APIStatusError) -> str:
+    return f"the model's service rejected the request (HTTP {error.status_code}{_detail(error)})"
 
 
 def _wait(error: anthropic.APIStatusError) -> float | None:
@@ -116,8 +144,16 @@ def _wait(error: anthropic.APIStatusError) -> float | None:
     return None
 
 
+def _message(error: anthropic.APIStatusError) -> str:
+    """The SDK reads only Anthropic's form of an error. Bedrock's is `{"message": ...}`, in either case."""
+    body = error.body if isinstance(error.body, dict) else {}
+    said = error.api_message or body.get("message") or body.get("Message")
+    return said if isinstance(said, str) else ""
+
+
 def _detail(error: anthropic.APIStatusError) -> str:
-    text = error.api_message or ""
+    # AWS names the caller's account and role, and the report may be posted.
+    text = _AWS_ACCOUNT.sub(":(the account):", _AWS_IDENTITY.sub("(the caller)", _message(error)))
     for key in own_keys():
         text = text.replace(key, "(the key)")
     text = " ".join(text.split())[:_LONGEST_DETAIL]

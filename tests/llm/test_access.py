@@ -12,8 +12,8 @@ import pytest
 
 from review_agent.errors import InputError
 from review_agent.llm import access
-from support.anthropic_api import KEY, Response
-from support.anthropic_models import review_of, shop
+from support.anthropic_api import KEY, Response, error, says
+from support.anthropic_models import good, review_of, shop
 from support.anthropic_rules import faults
 from support.repos import Repo
 
@@ -66,6 +66,70 @@ def test_bedrock(model_service, monkeypatch):
     review = review_of(shop(), settings='[llm]\nprovider = "bedrock"')
     assert {call.path for call in model_service.calls} == {"/model/global.anthropic.claude-sonnet-5-6/invoke"}
     assert all(finding.explanation for finding in review.findings)
+    # It refuses to enforce a schema, which only the first request has to find out.
+    assert (review.plan.summary_by_model, review.notices, review.usage.llm_calls) == (True, (), 5)
+    assert all(call.body["output_config"] == {"effort": "low"} for call in model_service.calls[1:])
+
+
+@pytest.mark.parametrize("token", ["", f"{KEY}\n"])
+def test_an_empty_bedrock_token_leaves_signing_to_aws(model_service, monkeypatch, token):
+    # AWS's library, which would look for credentials, is replaced by a signature that the stand-in takes.
+    signed = []
+    monkeypatch.setattr(
+        sys.modules[anthropic.AnthropicBedrock._prepare_request.__module__],
+        "get_auth_headers",
+        lambda **request: signed.append(request) or {"Authorization": f"Bearer {KEY}"},
+    )
+    monkeypatch.setattr(access, "find_spec", lambda name: object())
+    monkeypatch.setenv("AWS_REGION", "eu-west-1")
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", token)
+    assert review_of(CLEAN, settings='[llm]\nprovider = "bedrock"').plan.summary_by_model
+    assert bool(signed) == (not token)
+
+
+@pytest.mark.parametrize(
+    ("complaint", "refused", "left"),
+    [
+        ("This model does not support the effort parameter.", "effort", ["format"]),
+        ("output_config: Extra inputs are not permitted", "format", []),
+    ],
+)
+def test_a_refused_option_is_left_out_from_then_on(model_service, complaint, refused, left):
+    def particular(call):
+        return error(400, complaint) if refused in call.body.get("output_config", {}) else good(call)
+
+    model_service.model = particular
+    review = review_of(shop(), settings='[llm]\nmodel = "claude-haiku-5-5"')
+    assert (review.notices, review.usage.llm_calls) == ((), 5)
+    assert [list(call.body.get("output_config", ())) for call in model_service.calls[1:]] == [left] * 4
+
+
+def test_a_reply_in_a_code_fence_is_read(model_service):
+    model_service.model = lambda call: says('Here it is:\n```json\n{"summary": "Sets x.", "steps": []}\n```')
+    assert review_of(CLEAN).plan.pr_summary == "Sets x."
+
+
+def test_naming_the_default_model_changes_no_request(model_service):
+    for settings in (None, '[llm]\nmodel = "claude-sonnet-5-6"'):
+        assert review_of(CLEAN, settings=settings).plan.summary_by_model
+    unnamed, named = model_service.calls
+    assert unnamed.body == named.body
+
+
+@pytest.mark.parametrize(
+    ("model", "effort"),
+    [
+        ("eu.anthropic.claude-opus-5-5", "low"),
+        ("claude-sonnet-5@20260630", "low"),
+        ("claude-haiku-4-5-20251001", None),
+        ("claude-3-5-sonnet-20241022", None),
+        ("our-gateway-alias", None),
+    ],
+)
+def test_only_a_model_that_thinks_unasked_is_asked_for_low_effort(model_service, model, effort):
+    assert review_of(CLEAN, settings=f'[llm]\nmodel = "{model}"').plan.summary_by_model
+    [call] = model_service.calls
+    assert call.body["output_config"].get("effort") == effort
 
 
 def test_vertex(model_service, monkeypatch):

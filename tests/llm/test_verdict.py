@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from review_agent.report import render
-from support.anthropic_api import KEY, Response, error, message, says
+from support.anthropic_api import KEY, Response, bedrock_error, error, message, says
 from support.anthropic_models import advice, good, listed, only, review_of, shop
 from support.reviewing import reviewed
 
@@ -62,7 +62,8 @@ def test_a_model_that_obeys_the_code_changes_nothing(model_service, extra):
 
 FAILURES = {
     "refusal": (says("I cannot help.", "refusal"), "refused to answer", 4),
-    "cut off": (says('{"summary": "Ad', "max_tokens"), "cut off", 4),
+    "cut off": (says('{"summary": "' + "Ad " * 9_000, "max_tokens"), "cut off (lower llm.token-budget)", 4),
+    "thought too long": (says('{"summary": "Ad', "max_tokens"), "cut off by its own thinking", 4),
     "context full": (says("{", "model_context_window_exceeded"), "cut off", 4),
     "schema failed": (says("{}", "schema_enforcement_failed"), "not valid", 8),
     "paused": (says("{}", "pause_turn"), "not valid", 8),
@@ -77,8 +78,21 @@ FAILURES = {
     "400": (error(400, f"Bad\nfield, {KEY}"), "HTTP 400: Bad field, (the key)", 4),
     "401": (error(401), "refused the key (HTTP 401", 1),
     "402": (error(402), "no credit", 1),
+    "403": (error(403, "Not from this address.", code="ip_not_in_allowed_range"), "403: Not from this address", 1),
+    "Bedrock's 400": (bedrock_error(400, "Malformed input."), "HTTP 400: Malformed input", 4),
+    "Bedrock's 403": (
+        bedrock_error(
+            403, "arn:aws:sts::111122223333:role/ci may not use arn:aws:bedrock:eu:111122223333:x", "Message"
+        ),
+        "403: (the caller) may not use arn:aws:bedrock:eu:(the account):x",
+        1,
+    ),
+    "monthly limit": (error(429, code="enforced_spend_limit_reached"), "reached its spend limit", 1),
+    "contract limit": (error(429, code="contract_spend_limit_reached"), "reached its spend limit", 1),
+    "told not to repeat": (error(500, headers={"x-should-retry": "false"}), "HTTP 500", 4),
+    "told to repeat": (error(400, headers={"x-should-retry": "true", "retry-after": "0"}), "HTTP 400", 8),
     "413": (error(413), "lower llm.token-budget", 4),
-    "429": (error(429), "rate of calls (HTTP 429)", 8),
+    "429": (error(429, "Too many tokens."), "rate of calls (HTTP 429: Too many tokens.)", 8),
     "429 for an hour": (error(429, headers={"retry-after": "3600"}), "HTTP 429", 4),
     "500": (error(500), "HTTP 500", 8),
     "529": (error(529), "overloaded (HTTP 529)", 8),

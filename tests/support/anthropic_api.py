@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from support.anthropic_rules import THINKING, faults
+from support.anthropic_rules import THINKING, faults, thinks_past_its_limit
 
 KEY = "made-up-key-for-the-stand-in"
 INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS = 100, 20, 7
@@ -31,7 +31,14 @@ class Call:
     def kind(self):
         if "tools" in self.body:
             return "react"
-        return "plan" if "summary" in self.body["output_config"]["format"]["schema"]["properties"] else "explain"
+        return "plan" if "summary" in self.schema["properties"] else "explain"
+
+    @property
+    def schema(self):
+        """The one that the service is to enforce, or else the one that ends the instructions."""
+        if enforced := self.body.get("output_config", {}).get("format"):
+            return enforced["schema"]
+        return json.loads(self.body["system"].splitlines()[-1])
 
 
 @dataclass
@@ -63,9 +70,14 @@ def uses(*calls):
     return message(*blocks, stop_reason="tool_use")
 
 
-def error(status, text="It went wrong.", headers=None):
-    document = {"type": "error", "error": {"type": "api_error", "message": text}}
+def error(status, text="It went wrong.", headers=None, code=None):
+    details = {"details": {"error_code": code}} if code else {}
+    document = {"type": "error", "error": {"type": "api_error", "message": text, **details}}
     return Response(json.dumps(document).encode(), status, {"retry-after": "0"} if headers is None else headers)
+
+
+def bedrock_error(status, text, field="message"):
+    return Response(json.dumps({field: text}).encode(), status)
 
 
 class StandIn(ThreadingHTTPServer):
@@ -91,9 +103,13 @@ class StandIn(ThreadingHTTPServer):
         self.calls.append(call)
         if headers["authorization"] != f"Bearer {KEY}":
             return error(401, "The key is not valid.")
+        if path.startswith("/model/") and "format" in call.body.get("output_config", {}):
+            return bedrock_error(400, "output_config.format: Extra inputs are not permitted")
         if reasons := [*faults(call.body), *([] if version else ["unknown path, or no version"])]:
             self.refused += reasons
             return error(400, reasons[0])
+        if thinks_past_its_limit(call.body):
+            return message(stop_reason="max_tokens")
         return self.model(call)
 
     def handle_error(self, request, client_address):

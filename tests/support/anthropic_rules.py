@@ -26,6 +26,12 @@ def faults(body):
     yield from _turn_faults(body["messages"])
 
 
+def thinks_past_its_limit(body):
+    """Models from 5 on think unasked, out of `max_tokens`. Here only low effort leaves a small limit any room."""
+    thinks = any(name in body["model"] for name in ("sonnet-5", "opus-5"))
+    return thinks and body["max_tokens"] <= 4_000 and body.get("output_config", {}).get("effort") != "low"
+
+
 def _schema_faults(schema, root=None, within=()):
     root = root or schema
     yield from (f"schema keyword {name} is not supported" for name in schema.keys() - _KEYWORDS)
