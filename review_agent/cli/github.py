@@ -72,9 +72,11 @@ def _explain_posting(runner: Runner, job: Job, outcome: Outcome) -> None:
         runner.annotate("notice", f"There is no GITHUB_TOKEN, so nothing was posted. {MISSING_PERMISSION} {_FALLBACK}")
     refusal = next((problem for problem in outcome.problems if problem.forbidden), None)
     refused = refusal is not None and job.post and not outcome.is_delivered
-    if refused and (job.proposal.from_fork or runner.actor == "dependabot[bot]"):
-        expected = "GitHub withholds it from the runs of forks and Dependabot."
-        runner.annotate("notice", f"{MISSING_PERMISSION} {expected} {_FALLBACK}")
+    if refused and job.proposal.from_fork:
+        runner.annotate("notice", f"{MISSING_PERMISSION} GitHub withholds it from the runs of forks. {_FALLBACK}")
+    elif refused and runner.actor == "dependabot[bot]":
+        cure = "Dependabot's runs have it only if the workflow's `permissions` grant it."
+        runner.annotate("notice", f"{MISSING_PERMISSION} {cure} {_FALLBACK}")
     elif refused:
         runner.annotate("warning", f"{refusal} {MISSING_PERMISSION} {_FALLBACK}")
     for problem in outcome.problems:

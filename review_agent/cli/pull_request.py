@@ -91,6 +91,6 @@ def review_pull_request(request: Request, saved: Path | None, *, post: bool) -> 
         say(f"warning: {problem} {MISSING_PERMISSION if post and problem.forbidden else ''}".rstrip())
     if outcome.is_outdated:
         say(OUTDATED)
-    elif outcome.is_delivered:
+    elif outcome.is_delivered and not outcome.problems:
         say("The pull request's comments are up to date.")
     return outcome.review

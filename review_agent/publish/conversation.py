@@ -135,16 +135,17 @@ class Conversation:
         )
 
     def edit(self, remark: Remark, body: str) -> None:
-        self._client.call("update an inline comment", lambda: remark.stored.edit(body))
+        self._client.write("update an inline comment", lambda: remark.stored.edit(body))
 
     def resolve(self, thread: Thread) -> None:
-        self._client.graphql("resolve a thread", _RESOLVE, id=thread.id)
+        requester = self._client.github.requester
+        self._client.write("resolve a thread", lambda: requester.graphql_query(_RESOLVE, {"id": thread.id}))
 
     def put_summary(self, text: str, *, only_update: bool) -> None:
         body = f"{markers.SUMMARY}\n{text}"
         summaries = self._client.call("read the comments", self._read_summaries)
         if summaries:
-            self._client.call("update the summary", lambda: summaries[0].edit(body))
+            self._client.write("update the summary", lambda: summaries[0].edit(body))
         elif not only_update:
             self._client.create(
                 "post the summary", lambda: self._pull.create_issue_comment(body), lambda: bool(self._read_summaries())
@@ -152,7 +153,7 @@ class Conversation:
         # Two runs at once can each post one, and the second would go on showing an old verdict.
         for surplus in summaries[1:]:
             with suppress(GitHubError):
-                self._client.call("delete a second summary", surplus.delete)
+                self._client.write("delete a second summary", surplus.delete)
 
     def _read_summaries(self) -> list[IssueComment]:
         return [

@@ -25,6 +25,10 @@ MOST_INLINE_COMMENTS = 25
 """GitHub has been seen to answer 502 to a review of about thirty."""
 _MOST_BYTES = 64_000
 """GitHub's limit is 65,536 characters, and a marker or a closing note may be added."""
+_DRAFT_IN_THE_WAY = (
+    "Could not post the inline comments: the token's owner has a pending review of this pull request. "
+    "Submit or discard it on GitHub, and run this again."
+)
 
 
 @record
@@ -97,6 +101,8 @@ class Publisher:
         try:
             self._send(new, manner)
         except GitHubError as error:
+            if error.status == 422 and "one pending review" in str(error):
+                raise GitHubError(_DRAFT_IN_THE_WAY, error.status) from error
             if error.status != 422 or all(place.suggestion is None for _, place in new):
                 raise
             # GitHub does not say which comment it refused. Ranges are what it is strictest about.

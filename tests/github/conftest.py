@@ -30,8 +30,13 @@ def waits(monkeypatch):
 
 
 @pytest.fixture
-def hub(tmp_path, monkeypatch, no_real_service):
-    hub = GitHub(tmp_path / "origin", START)
+def object_format():
+    return "sha1"
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch, no_real_service, object_format):
+    hub = GitHub(tmp_path / "origin", START, object_format)
     monkeypatch.setenv("GITHUB_SERVER_URL", hub.url)
     yield hub
     hub.close()

@@ -177,6 +177,7 @@ def test_dependabot_and_a_narrow_token_are_told_the_permission(hub, run, tmp_pat
     narrow = run()
     [warning] = narrow.annotations("warning")
     assert "`pull-requests: write`" in notice and "`pull-requests: write`" in warning
+    assert "workflow's `permissions`" in notice and "withholds" not in notice
     assert narrow.status == 1 and "shell-injection" in narrow.annotations("error")[1] and "os.system" in narrow.summary
 
 

@@ -261,3 +261,22 @@ def test_a_server_that_quotes_the_token_does_not_get_it_printed(hub):
     assert [str(each) for each in publisher.problems] == [
         "Could not post the summary: GitHub answered 400 (Bad header: token ***)."
     ]
+
+
+def test_a_pending_review_is_named_with_its_cure_and_not_tried_again(hub):
+    hub.pending_reviews.add("maria")
+    finding = at(5, "new.py", (5, 6, "x\n"))
+    [problem] = post(hub, finding, token=PERSONAL_TOKEN).problems
+    assert "Submit or discard it" in str(problem)
+    assert [call.status for call in hub.writes()] == [422, 201]
+    hub.pending_reviews.clear()
+    assert post(hub, finding, token=PERSONAL_TOKEN).problems == []
+    assert places(hub) == [("new.py", 5, 6)]
+
+
+def test_many_writes_are_a_second_apart(hub, waits):
+    hub.clock = lambda: sum(waits)
+    post(hub, *map(at, range(1, 9)))
+    assert waits == []
+    assert (post(hub).problems, len(hub.resolvers)) == ([], 8)
+    assert set(waits) == {1} and 403 not in [call.status for call in hub.writes()]

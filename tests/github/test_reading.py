@@ -66,6 +66,27 @@ def test_a_partial_clone_is_not_relied_on(hub, run, tmp_path):
     assert run("--no-post", job=job).status == 1 and hub.git_requests
 
 
+@pytest.mark.parametrize(("object_format", "default"), [("sha1", "sha256"), ("sha256", "sha1")])
+def test_the_repositorys_hash_counts_and_not_gits_default(hub, run, monkeypatch, default):
+    hub.push({"shop/views.py": VIEWS + PING})
+    monkeypatch.setenv("GIT_DEFAULT_HASH", default)
+    for _ in range(2):
+        assert (run().status, len(hub.inline), len(hub.comments)) == (1, 1, 1)
+
+
+@pytest.mark.parametrize("branches", [True, False])
+def test_after_a_change_of_base_a_trial_merge_with_the_old_target_hides_nothing(hub, run, tmp_path, branches):
+    old_target = hub.push({"shop/views.py": VIEWS + PING})
+    hub.push({"README": "A harmless change on top.\n"})
+    job = Job(hub, tmp_path)
+    checkout = job.check_out(history=True)
+    stale = checkout.git("commit-tree", "HEAD^{tree}", "-p", old_target, "-p", hub.head, "-m", "Merge")
+    checkout.git("switch", "--quiet", "--detach", stale)
+    if not branches:
+        checkout.git("update-ref", "-d", "refs/remotes/origin/main")
+    assert places(run("--no-post", job=job).report()) == [("shell-injection", "shop/views.py", 18)]
+
+
 def test_a_distant_merge_base_is_reached(hub, run):
     hub.push({"shop/views.py": VIEWS + PING})
     tip = hub.recorded_base

@@ -48,8 +48,8 @@ def _hunks(patch):
 
 
 class GitHub:
-    def __init__(self, folder, files):
-        self.repo = Repo(folder)
+    def __init__(self, folder, files, object_format="sha1"):
+        self.repo = Repo(folder, object_format)
         self.recorded_base = self.head = self.repo.commit(files, "Start")
         self.repo.git("switch", "--quiet", "--create", "feature")
         self.title, self.head_repository, self.merged, self.public = "Add a feature", REPOSITORY, False, False
@@ -59,6 +59,10 @@ class GitHub:
         self.comments, self.reviews, self.inline, self.resolvers = [], [], [], {}
         self.faults, self.calls, self.too_large = [], [], set()
         self.git_requests, self.git_is_down = 0, False
+        self.pending_reviews = set()
+        self.clock = None
+        """A function that gives the time in seconds. With one, a burst of writes meets a secondary rate limit."""
+        self._write_times = []
         self._ids = itertools.count(1)
         self._server = serve(self)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -153,6 +157,10 @@ class GitHub:
             raise Refusal(401, "Bad credentials") if call.token else Refusal(404, "Not Found")
         if call.method != "GET" and call.path != "/api/graphql" and call.token in (FORK_TOKEN, ""):
             raise Refusal(403, NOT_ACCESSIBLE)
+        if self.clock and call in self.writes():
+            self._write_times.append(self.clock())
+            if sum(self.clock() - time < 1 for time in self._write_times) > 10:
+                raise Refusal(403, "You have exceeded a secondary rate limit")
         for pattern, name in _ROUTES.items():
             if found := re.fullmatch(pattern, request):
                 return getattr(self, name)(call, *found.groups())
@@ -216,6 +224,8 @@ class GitHub:
 
     def _create_review(self, call):
         request, patches = call.body, self._patches()
+        if self.logins[call.token] in self.pending_reviews:
+            raise Refusal(422, "Unprocessable Entity", "User can only have one pending review per pull request")
         if request.get("event") != "COMMENT" or request.get("commit_id") != self.head:
             raise Refusal(422, "Unprocessable Entity", "Only a COMMENT on the head is expected here")
         for draft in request["comments"]:

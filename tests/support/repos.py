@@ -8,10 +8,10 @@ from pathlib import Path
 class Repo:
     """A new repository on branch `main` that no configuration of the user's can reach."""
 
-    def __init__(self, path):
+    def __init__(self, path, object_format="sha1"):
         self.path = Path(path)
         self.path.mkdir(parents=True, exist_ok=True)
-        self.git("init", "--quiet", "--initial-branch=main", "--template=")
+        self.git("init", "--quiet", "--initial-branch=main", "--template=", f"--object-format={object_format}")
 
     def git(self, *args):
         """What the command prints, without the white space around it."""

@@ -17,6 +17,8 @@ from review_agent.version import VERSION
 _ATTEMPTS = 3
 _PATIENCE_SECONDS = 150.0
 _RATE_LIMIT_SECONDS = 60.0
+_WRITES_WITHOUT_PAUSE = 4
+"""GitHub asks for a second between writes when there are many. Most runs make two."""
 _NONSENSE = (BadAttributeException, RuntimeError, AssertionError, LookupError, TypeError, AttributeError)
 
 Result = TypeVar("Result")
@@ -43,9 +45,10 @@ class Client:
             # PyGithub's own retry repeats a POST that may have been stored, and waits without limit.
             retry=None,
             seconds_between_requests=None,
-            seconds_between_writes=None,
+            seconds_between_writes=None,  # It would count each GraphQL query as one. See `write`.
         )
         self._patience = _PATIENCE_SECONDS
+        self._writes = 0
 
     def close(self) -> None:
         self.github.close()
@@ -75,7 +78,14 @@ class Client:
                 sent = True
                 send()
 
-        self.call(purpose, send_unless_stored)
+        self.write(purpose, send_unless_stored)
+
+    def write(self, purpose: str, send: Callable[[], object]) -> None:
+        """A write that is safe to repeat."""
+        self._writes += 1
+        if self._writes > _WRITES_WITHOUT_PAUSE:
+            time.sleep(1.0)
+        self.call(purpose, send)
 
     def call(self, purpose: str, request: Callable[[], Result]) -> Result:
         """A request that is safe to repeat. `purpose` completes "Could not ..." in the `GitHubError`."""

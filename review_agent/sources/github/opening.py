@@ -69,8 +69,12 @@ def _start_in_checkout(checkout: Path, proposal: Proposal) -> str | None:
         tips = [tip for tip in (branch, merged_into if merged == proposal.head else None) if tip]
         # A tip that lacks the recorded base is left over from an earlier job.
         tips = [tip for tip in tips if _contains(git, tip, proposal.recorded_base)]
-        if tips and (start := merge_base(git, proposal.head, tips)) != proposal.head:
-            return start
+        if tips and branch not in tips:
+            tips.append(proposal.recorded_base)
+        # After a change of base, the trial merge may still be one with the old target. So it needs a second witness.
+        starts = {merge_base(git, proposal.head, [tip]) for tip in tips}
+        if len(starts) == 1 and proposal.head not in starts:
+            return starts.pop()
     return None
 
 
@@ -95,7 +99,9 @@ class _Download:
         self._server, self._proposal = server, proposal
         self._address = f"{server.url}/{proposal.repository}.git"
         self._git = Git(folder, shallow=True)
-        self._git.run("init", "--quiet", "--template=")
+        # git fetches only between repositories with the same hash, and its default depends on version and settings.
+        hash_name = "sha1" if len(proposal.head) == 40 else "sha256"
+        self._git.run("init", "--quiet", "--template=", f"--object-format={hash_name}")
         # These reach git through its environment, so the token is in no command line and no file.
         settings = {"credential.helper": "", "http.lowSpeedLimit": "1", "http.lowSpeedTime": "300"}
         settings |= {"gc.auto": "0", "maintenance.auto": "false", "protocol.version": "2"}
