@@ -14,6 +14,9 @@ inputs:
   model:
     description: The id of the model that explains the findings.
     default: ""
+  extra:
+    description: bedrock or vertex, to install what signs in to that provider with the job's cloud credentials.
+    default: ""
   fail-on:
     description: The least severity that fails the job. By default the repository's setting, or critical.
     default: ""
@@ -68,24 +71,34 @@ runs:
     - id: python
       uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
       with:
-        python-version: "3.13"
+        # On 3.13, libcst needs pyyaml-ft, which has no wheel for Windows on ARM.
+        python-version: ${{ runner.os == 'Windows' && runner.arch == 'ARM64' && '3.12' || '3.13' }}
         update-environment: false
 
     # Both steps run outside the workspace and with -I, so that no file of the pull request is imported.
+    # This Python looks for its library in the hosted tool cache, which a container or another runner has elsewhere.
     - id: install
       name: Install review-agent
       shell: bash
       working-directory: ${{ runner.temp }}
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        EXTRA: ${{ inputs.extra }}
       run: |
+        pins=(--requirement "$GITHUB_ACTION_PATH/action-requirements.txt")
+        case "$EXTRA" in
+          "") ;;
+          bedrock | vertex) pins+=(--requirement "$GITHUB_ACTION_PATH/action-requirements-$EXTRA.txt") ;;
+          *) echo "::error::The input extra takes bedrock or vertex."; exit 2 ;;
+        esac
+        export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         unset PYTHONPATH PYTHONHOME PIP_TARGET PIP_PREFIX PIP_USER PIP_CONSTRAINT PIP_REQUIRE_HASHES
         venv="$(mktemp -d "$RUNNER_TEMP/review-agent-venv.XXXXXX")"
         "$PYTHON" -I -m venv "$venv"
         python="$venv/bin/python"
         if [ ! -e "$python" ]; then python="$venv/Scripts/python.exe"; fi
         install=("$python" -I -m pip install --quiet --disable-pip-version-check --no-deps)
-        "${install[@]}" --only-binary :all: --requirement "$GITHUB_ACTION_PATH/action-requirements.txt"
+        "${install[@]}" --only-binary :all: "${pins[@]}"
         "${install[@]}" --no-build-isolation "$GITHUB_ACTION_PATH"
         echo "python=$python" >> "$GITHUB_OUTPUT"
 
@@ -95,6 +108,7 @@ runs:
       working-directory: ${{ runner.temp }}
       env:
         PYTHON: ${{ steps.install.outputs.python }}
+        BASE_PYTHON: ${{ steps.python.outputs.python-path }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
         ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
         MODEL: ${{ inputs.model }}
@@ -114,4 +128,5 @@ runs:
         if [ -n "$FAIL_ON" ]; then flags+=(--fail-on="$FAIL_ON"); fi
         if [ "$ALLOW_GAPS" = true ]; then flags+=(--allow-gaps); fi
         if [ "$POST" = false ]; then flags+=(--no-post); fi
+        export LD_LIBRARY_PATH="${BASE_PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -I -X utf8 -m review_agent github "${flags[@]}"

@@ -2,6 +2,7 @@ name: Review
 
 on:
   pull_request:
+    types: [opened, synchronize, reopened, edited] # a change of base is an edit
   merge_group:
 
 permissions: {}
@@ -26,4 +27,5 @@ jobs:
           persist-credentials: false
       - uses: ./ # zizmor: ignore[self-repository] `$/` would be the code under review
         with:
-          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          # An environment that has to admit every pull request's branch would not protect the key.
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }} # zizmor: ignore[secrets-outside-env]

@@ -15,6 +15,7 @@ from packaging.requirements import Requirement
 from support.github import ACTIONS_TOKEN, FORK_TOKEN
 from support.github_runner import Job
 from support.github_samples import PING, VIEWS
+from support.github_workflows import evaluate
 
 ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text(encoding="utf-8"))
@@ -75,7 +76,7 @@ def checked_out(hub, tmp_path):
 def test_a_members_pull_request(hub, checked_out, install):
     if install and not os.environ.get("TEST_ACTION_INSTALL"):
         pytest.skip("TEST_ACTION_INSTALL is not set, and the install step needs a package index")
-    result = run_action(checked_out(ACTIONS_TOKEN), install=install)
+    result = run_action(checked_out(ACTIONS_TOKEN), install=install, extra="bedrock")
     assert (result.status, result.outputs["verdict"], result.outputs["critical"]) == (1, "block", "1"), result.log
     assert [(each["path"], each["line"]) for each in hub.inline] == [("shop/views.py", 18)]
     assert f"[full report]({hub.url}/acme/shop/actions/runs/99)" in hub.comments[0]["body"]
@@ -112,6 +113,94 @@ def test_with_a_key_the_model_explains_the_comment(hub, checked_out, model_servi
     result = run_action(checked_out(ACTIONS_TOKEN), anthropic_api_key=os.environ["ANTHROPIC_API_KEY"])
     assert result.status == 1 and result.report()["usage"]["llm_calls"] > 0
     assert "**The model says:**" in hub.inline[0]["body"]
+
+
+RELOCATED_PYTHON = """#!/bin/bash
+IFS=: read -ra folders <<< "$LD_LIBRARY_PATH:"
+for folder in "${folders[@]}"; do
+  [ -n "$folder" ] || { echo "an empty entry loads libraries from the current folder"; exit 1; }
+  if [ -e "$folder/libpython.so" ]; then found=1; fi
+done
+[ -n "$found" ] || { echo "libpython.so: cannot open shared object file"; exit 127; }
+if [ "$3" = venv ]; then mkdir "$4/bin" && ln -s "$0" "$4/bin/python"; fi
+echo "python $*"
+"""
+
+
+@pytest.fixture
+def in_container(hub, tmp_path, monkeypatch):
+    """Runs a step with a stand-in for setup-python's build, away from the folder that it was built for."""
+    monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
+    python, library = tmp_path / "__t/Python/bin/python", tmp_path / "__t/Python/lib/libpython.so"
+    for file in (python, library):
+        file.parent.mkdir(parents=True)
+        file.write_text(RELOCATED_PYTHON, encoding="utf-8")
+    python.chmod(0o755)
+    job = Job(hub, tmp_path)
+    job.environment["GITHUB_ACTION_PATH"] = str(ROOT)
+    values = {f"inputs.{name}": spec["default"] for name, spec in ACTION["inputs"].items()}
+    values |= {"runner.temp": job.environment["RUNNER_TEMP"], "steps.python.outputs.python-path": str(python)}
+    return lambda step, more: run_step(step, job, values | more)
+
+
+@needs_bash
+def test_python_starts_outside_the_hosted_tool_cache(in_container):
+    installed = in_container("install", {})
+    assert installed.status == 0, installed.log
+    reviewed = in_container("review", {"steps.install.outputs.python": installed.outputs["python"]})
+    assert reviewed.status == 0 and "-m review_agent github" in reviewed.log, reviewed.log
+
+
+@needs_bash
+def test_an_extra_installs_the_providers_library(in_container):
+    for extra, library in (("bedrock", "boto3"), ("vertex", "google-auth"), ("", None)):
+        files = re.findall(r"--requirement (.*?\.txt)", in_container("install", {"inputs.extra": extra}).log)
+        names = {pin.name for file in files for pin in pins_in(Path(file))}
+        assert "anthropic" in names and names & {"boto3", "google-auth"} == {library} - {None}
+    assert in_container("install", {"inputs.extra": "../other"}).status == 2
+
+
+def pins_in(file):
+    return [Requirement(line) for line in file.read_text(encoding="utf-8").splitlines() if not line.startswith("#")]
+
+
+RUNNERS = {
+    "Linux X64": ("linux", "x86_64", "manylinux_2_28_x86_64 manylinux2014_x86_64"),
+    "Linux ARM64": ("linux", "aarch64", "manylinux_2_28_aarch64 manylinux2014_aarch64"),
+    "macOS X64": ("darwin", "x86_64", "macosx_13_0_x86_64"),
+    "macOS ARM64": ("darwin", "arm64", "macosx_14_0_arm64"),
+    "Windows X64": ("win32", "AMD64", "win_amd64"),
+    "Windows ARM64": ("win32", "ARM64", "win_arm64"),
+}
+
+
+def installed_on(runner):
+    """The version of Python, and the version of each package."""
+    context = dict(zip(("runner.os", "runner.arch"), runner.split(), strict=True))
+    python = evaluate(STEPS["python"]["with"]["python-version"], context)
+    system, machine, _ = RUNNERS[runner]
+    facts = {"sys_platform": system, "platform_machine": machine, "python_full_version": f"{python}.0"}
+    pins = [pin for file in ROOT.glob("action-requirements*.txt") for pin in pins_in(file)]
+    pins = [pin for pin in pins if not pin.marker or pin.marker.evaluate(facts)]
+    versions = {pin.name: str(pin.specifier).removeprefix("==") for pin in pins}
+    assert len(versions) == len(pins)
+    return python, versions
+
+
+def test_no_runner_is_given_a_package_that_is_known_to_have_no_wheel_for_it():
+    assert int(installed_on("macOS X64")[1]["cryptography"].partition(".")[0]) <= 48
+    assert "pyyaml-ft" not in installed_on("Windows ARM64")[1]
+
+
+@pytest.mark.skipif(not os.environ.get("TEST_ACTION_INSTALL"), reason="TEST_ACTION_INSTALL is not set")
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_the_index_has_every_wheel_for_every_runner(runner, tmp_path):
+    python, versions = installed_on(runner)
+    command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", f"--dest={tmp_path}"]
+    command += [f"--python-version={python}", *(f"--platform={tag}" for tag in RUNNERS[runner][2].split())]
+    command += [f"{name}=={version}" for name, version in versions.items()]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
 
 
 def test_no_expression_is_pasted_into_a_script():
