@@ -7,3 +7,7 @@ class InputError(Exception):
 
 class Unreadable(Exception):
     """One file cannot be read, decoded or parsed. The message is the reason given for its gap."""
+
+
+class NotInClone(Unreadable):
+    """Git knows the file and lacks its content, as in a partial clone."""

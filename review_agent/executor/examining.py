@@ -41,3 +41,6 @@ def examine(workspace: Workspace, tool: Tool, paths: Iterable[str], found: Detec
             detect_syntax(workspace, syntax_rules, pair, found)
     if pairs and (flow_rules := [rule for rule in rules if isinstance(rule, FlowRule)]):
         detect_flows(workspace, flow_rules, [pair.change.path for pair in pairs], found)
+    for path, reason in workspace.head_files.not_in_clone.items():
+        if path not in workspace.head_files.changed and workspace.scope.reviewable(path):
+            found.gaps.setdefault(path, f"the change may use it or be used by it, but {reason}")

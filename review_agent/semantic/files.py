@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 
-from review_agent.errors import Unreadable
+from review_agent.errors import NotInClone, Unreadable
 from review_agent.model.change import Change, Role, Snapshot
 from review_agent.semantic.module import Module
 from review_agent.semantic.parsing import parse
@@ -34,6 +34,8 @@ class Files:
         self._search_of_changed = WordSearch(snapshot, changed)
         self._modules: dict[str, Module | Unreadable] = {}
         self.parsed_characters = 0
+        self.not_in_clone = self._search.not_in_clone
+        """The files that were wanted and could not be had, each with the reason."""
 
     def forget(self) -> None:
         """Let go of the trees. A module that is asked for again is a new object."""
@@ -55,7 +57,11 @@ class Files:
 
     def text(self, path: str) -> str:
         """Raises `Unreadable`."""
-        data = self.snapshot.read(path)
+        try:
+            data = self.snapshot.read(path)
+        except NotInClone as error:
+            self.not_in_clone[path] = str(error)
+            raise
         if data is None:
             raise Unreadable("the file does not exist on this side of the change")
         return decode(path, data)

@@ -6,7 +6,7 @@ import ast
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
 
-from review_agent.errors import Unreadable
+from review_agent.errors import NotInClone, Unreadable
 from review_agent.model.change import COMMON_TEST_FOLDERS, Snapshot
 from review_agent.model.regex import regex
 from review_agent.sources.decoding import is_python, may_be_python
@@ -26,6 +26,7 @@ class WordSearch:
         self._texts: dict[str, str] = {}
         self._holders: dict[str, list[str]] = {}
         self._searches = 0
+        self.not_in_clone: dict[str, str] = {}
 
     def holders(self, words: Collection[str]) -> set[str]:
         if new := {word for word in words if word not in self._holders}:
@@ -46,7 +47,9 @@ class WordSearch:
         if path not in self._texts:
             try:
                 data = (self._snapshot.read(path) or b"") if may_be_python(path) and not _is_test(path) else b""
-            except Unreadable:
+            except Unreadable as error:
+                if isinstance(error, NotInClone):
+                    self.not_in_clone[path] = str(error)
                 data = b""
             self._texts[path] = data.decode("utf-8", "replace") if is_python(path, data) else ""
         return self._texts[path]

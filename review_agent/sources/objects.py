@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import IO, cast
 
 from review_agent import limits
-from review_agent.errors import Unreadable
+from review_agent.errors import NotInClone, Unreadable
 from review_agent.sources.decoding import SNIFFED_BYTES, is_binary
 from review_agent.sources.git import Git
 
@@ -70,7 +70,7 @@ class ObjectStore:
             header = answers.readline().split()
             if len(header) != 3:
                 in_step = header[-1:] == [b"missing"]
-                raise Unreadable(MISSING)
+                raise NotInClone(MISSING)
             size = int(header[2])
             if size > limits.MAX_FILE_BYTES and header[1] == b"blob":
                 return answers.read(SNIFFED_BYTES), size

@@ -6,6 +6,8 @@ import pytest
 
 from review_agent.cli import main
 from review_agent.errors import InputError
+from review_agent.semantic.files import Files
+from review_agent.sources.local import open_change
 from support.changes import numbered, read_change
 
 FLAW = 'import os\nfrom flask import request\n\ndef ping():\n    os.system("ping " + request.args["host"])\n'
@@ -42,6 +44,13 @@ def hide(repo, how):
         repo.git("update-index", how, *paths)
         repo.write(dict.fromkeys(paths))
     assert not (repo.path / "out/edited.py").exists()
+
+
+def partial_clone(repo, copy, *options):
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "--filter=blob:none", "--sparse", repo.path.as_uri(), copy)
+    repo.git("-C", copy, "sparse-checkout", "set", *options, "in")
+    return copy
 
 
 def review(folder, capsys, *options):
@@ -98,14 +107,34 @@ def test_a_flaw_outside_the_cone_blocks(feature, capsys):
 @pytest.mark.parametrize("index", ["--sparse-index", "--no-sparse-index"])
 @pytest.mark.parametrize("options", [(), ("--staged", "--base=origin/main"), ("--all",)])
 def test_what_a_sparse_partial_clone_never_fetched_is_a_gap(feature, tmp_path, capsys, index, options):
-    feature.git("config", "uploadpack.allowFilter", "true")
-    copy = tmp_path / "copy"
-    feature.git("clone", "--filter=blob:none", "--sparse", feature.path.as_uri(), copy)
-    feature.git("-C", copy, "sparse-checkout", "set", index, "in")
+    copy = partial_clone(feature, tmp_path / "copy", index)
     status, report = review(copy, capsys, *options, *([] if options else ["--base=origin/main"]))
     gaps = {gap["path"]: gap["reason"] for gap in report["gaps"]}
     assert (status, report["verdict"]) == (3, "incomplete")
     assert "not in this clone" in gaps["out/edited.py"] and "not in this clone" in gaps["out/né w.py"]
+
+
+SHELL = "import os\n\ndef run(command):\n    os.system(command)\n"
+VIEW = "from flask import request\nfrom {} import run\n\ndef view():\n    run(request.args['c'])\n"
+
+
+@pytest.mark.parametrize(
+    ("unseen", "edit"),
+    [
+        pytest.param(SHELL, VIEW.format("out.other"), id="callee"),
+        pytest.param(VIEW.format("tool"), SHELL, id="caller"),
+    ],
+)
+def test_unchanged_code_that_a_partial_clone_lacks_is_a_gap_when_it_is_needed(repo, tmp_path, capsys, unseen, edit):
+    repo.commit({"tool.py": "def run(command):\n    pass\n", "in/a.txt": "a\n", "out/other.py": unseen})
+    copy = partial_clone(repo, tmp_path / "copy")
+    (copy / "in/a.txt").write_text("b\n")
+    assert review(copy, capsys)[0] == 0
+    (copy / "tool.py").write_text(edit)
+    status, report = review(copy, capsys)
+    assert (status, [gap["path"] for gap in report["gaps"]]) == (3, ["out/other.py"])
+    repo.git("-C", copy, "sparse-checkout", "add", "out")
+    assert review(copy, capsys)[0] == 1
 
 
 @pytest.mark.parametrize("staged", [False, True])
@@ -115,3 +144,9 @@ def test_a_clone_without_a_checkout_has_not_deleted_everything(feature, tmp_path
         read_change(tmp_path / "copy", base="origin/main", staged=staged)
     feature.git("rm", "-r", ".")
     assert set(read_change(feature.path, staged=staged).statuses.values()) == {"deleted"}
+
+
+def test_a_search_remembers_the_files_that_it_could_not_look_into(feature, tmp_path):
+    with open_change(partial_clone(feature, tmp_path / "copy"), base="HEAD") as change:
+        _, head = Files.of(change)
+        assert head.holders(["same"]) == set() and "out/deep/same.py" in head.not_in_clone
