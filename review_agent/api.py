@@ -41,9 +41,10 @@ def review(
     llm: bool = True,
     model: str | None = None,
     progress: Callable[[Plan], None] | None = None,
+    hints: bool = False,
 ) -> Review:
     """Review a change, as `review-agent review` does. `diff` is a patch's content. Raises `InputError`."""
-    request = Request(repo, base, head, staged, diff, whole_tree, config, fail_on, llm, model, pr=pr)
+    request = Request(repo, base, head, staged, diff, whole_tree, config, fail_on, llm, model, pr=pr, hints=hints)
     return run_review(request, plan, progress)
 
 
@@ -83,6 +84,7 @@ class Request:
     pr: str | None = None
     change: Change | None = None
     """A pull request that the caller has opened already."""
+    hints: bool = False
 
     def __post_init__(self) -> None:
         others = {"--base": self.base, "--head": self.head, "--staged": self.staged, "--all": self.whole_tree}
@@ -103,7 +105,8 @@ def run_review(
         request = replace(request, own_files=(*request.own_files, Path(saved)))
         saved = read_plan(Path(saved))
     with open_workspace(request) as workspace, connect(workspace.settings.llm) as connection:
-        return review_with(connection, workspace, saved, Hooks(progress) if progress else None)
+        result = review_with(connection, workspace, saved, Hooks(progress) if progress else None)
+    return replace(result, lists_hints=request.hints)
 
 
 @contextmanager

@@ -30,6 +30,7 @@ class HardcodedSecret(TextRule):
     )
     aliases = ("S105", "S106", "S107", "B105", "B106", "B107")
     in_history = True
+    looks_for = "secrets"
     fires = (
         f'DB_PASSWORD = "{_INVENTED}"  # fires\n',
         {"deploy.yaml": f"database: postgres://shop:{_INVENTED}@db.internal/shop  # fires\n"},

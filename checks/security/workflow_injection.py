@@ -30,13 +30,17 @@ class WorkflowInjection(TextRule):
     category = "security"
     severity = Severity.CRITICAL
     cwe = (94, 78)
+    looks_for = "workflow injection"
     summary = "Text that a stranger writes is pasted into a workflow's script"
     advice = 'Put the expression in the step\'s `env:` and read the variable: `"$NAME"`, or `process.env.NAME`.'
     fires = ({".github/workflows/greet.yml": _EXAMPLE + '            run: echo "${{ env.TITLE }}"  # fires\n'},)
     silent = ({".github/workflows/greet.yml": _EXAMPLE + '            run: echo "$TITLE"\n'},)
 
+    def reads(self, path: str) -> bool:
+        return re.search(_WORKFLOW_PATH, path) is not None
+
     def check(self, file: TextFile) -> Iterator[Detection]:
-        if not re.search(_WORKFLOW_PATH, file.path) or not _may_paste_untrusted_text(file.text):
+        if not self.reads(file.path) or not _may_paste_untrusted_text(file.text):
             return
         from .workflows.scripts import injections
 

@@ -44,6 +44,7 @@ def request_from(options: argparse.Namespace) -> Request:
         model=options.model,
         pr=options.pr,
         own_files=(output,) if output else (),
+        hints=getattr(options, "hints", False),
     )
 
 

@@ -13,6 +13,7 @@ from review_agent.errors import InputError
 from review_agent.model.detection import Severity
 from review_agent.model.review import Review
 from review_agent.report import FORMATS, render
+from review_agent.report.coverage import coverage_line
 from review_agent.verdict import exit_status
 
 
@@ -26,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     verdict.add_argument("--allow-gaps", action="store_true", help="exit 0 although some file could not be checked")
     report = parser.add_argument_group("the report")
     report.add_argument("--format", choices=FORMATS, default="text", help="default: text")
+    report.add_argument("--hints", action="store_true", help="also list what probably does not matter, and why")
     report.add_argument("--output", type=Path, metavar="FILE", help="write the report here, not to standard output")
     report.add_argument("--post", action="store_true", help="with --pr, also comment on the pull request")
 
@@ -53,7 +55,8 @@ def run(options: argparse.Namespace) -> int:
 def deliver(review: Review, format: str, output: Path | None) -> None:
     if output:
         write(render(review, format), output)
-        say(f"{review.verdict}: {review.verdict_reason} The report is in {output}")
+        parts = (f"{review.verdict}:", review.verdict_reason, coverage_line(review), f"The report is in {output}")
+        say(" ".join(filter(None, parts)))
     elif format == "text":
         from review_agent.report.terminal import print_review
 

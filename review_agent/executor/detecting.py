@@ -32,6 +32,8 @@ class Detected:
     """Not yet in `base` and `head`, because the files of several batches may reach the same unit."""
     parsed: dict[str, bool] = field(default_factory=dict)
     """The Python files that parse, each with whether it has a base side that does."""
+    searched: set[str] = field(default_factory=set)
+    """The files that the text rules read in full."""
     gaps: dict[str, str] = field(default_factory=dict)
     replans: list[Replan] = field(default_factory=list)
     failed: bool = False
@@ -46,6 +48,7 @@ class Detected:
         self.head += other.head
         self.flows |= other.flows
         self.parsed |= other.parsed
+        self.searched |= other.searched
         self.gaps = other.gaps | self.gaps
         self.replans += [replan for replan in other.replans if replan not in self.replans]
         self.failed |= other.failed
@@ -73,6 +76,8 @@ def detect_text(workspace: Workspace, rules: Sequence[TextRule], entry: Entry, f
     for rule in rules:
         whole: list[Job] = [(into, partial(rule.check, each)) for into, each in sides]
         _attempt(rule, file.path, whole, f"{_LINES_IN_A_PART} lines at a time", _text_parts(rule, sides), found)
+    if file.path not in found.gaps:
+        found.searched.add(file.path)
 
 
 def _text_parts(rule: TextRule, sides: list[tuple[list[Detection], TextFile]]) -> Iterator[Job]:

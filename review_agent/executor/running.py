@@ -10,11 +10,12 @@ from functools import cached_property
 from review_agent.executor import summing_up
 from review_agent.executor.batches import Examined, examine_if_large
 from review_agent.executor.checking import conclude
+from review_agent.executor.coverage import coverage
 from review_agent.executor.detecting import Detected, describe
 from review_agent.executor.examining import CATEGORY_OF, examine
 from review_agent.executor.findings import Results, ranked, rule_info
 from review_agent.executor.workspace import Workspace
-from review_agent.model.plan import FileNote, Plan, Step
+from review_agent.model.plan import FileNote, Plan, Step, Tool
 from review_agent.model.records import record
 from review_agent.model.review import Maintainability, Review
 from review_agent.model.words import counted
@@ -36,6 +37,7 @@ class Execution:
         self._hooks = hooks
         self._with_maintainability = with_maintainability
         self._results = Results(gaps=dropped_files(plan, workspace.scope))
+        self._found: dict[Tool, Detected] = {}
 
     def run(self) -> Review:
         """The review, with its verdict still to be given."""
@@ -79,8 +81,10 @@ class Execution:
             results = conclude(self._workspace, step, found)
         except Exception as error:
             results = Results()
+            found.searched.clear()
             for path in step.target_files or ["."]:
                 found.give_up(path, f"{step.tool_name} failed: {describe(error)}")
+        self._found[step.tool_name] = found
         mask = self._workspace.head.masked.words
         results.gaps = [FileNote(path, mask(reason, [path])) for path, reason in found.gaps.items()]
         self._results.extend(results)
@@ -125,5 +129,5 @@ class Execution:
             base_label=workspace.change.base_label,
             head_label=workspace.change.head_label,
             hints=hints,
-            hint_count=len(hints),
+            coverage=tuple(coverage(workspace, self._found)),
         )

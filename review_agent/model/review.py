@@ -11,6 +11,7 @@ from review_agent.model.records import record
 from review_agent.model.usage import Usage
 
 Verdict = Literal["block", "incomplete", "warn", "pass"]
+OTHER_FILE = "file"
 
 
 @record
@@ -111,6 +112,18 @@ class Maintainability:
 
 
 @record
+class Coverage:
+    """The checks that one changed file got in full."""
+
+    path: str
+    analysed: bool
+    """As code, and not only as text."""
+    checks: tuple[str, ...]
+    kind: str = OTHER_FILE
+    deleted: bool = False
+
+
+@record
 class RuleInfo:
     """A rule's documentation, for reports that carry it."""
 
@@ -148,6 +161,11 @@ class Review:
     base_label: str = ""
     head_label: str = ""
     hints: tuple[Finding, ...] = ()
-    """What the change introduced and probably does not matter. Empty unless hints were asked for."""
-    hint_count: int = 0
-    """How many hints there are, listed or not."""
+    """What the change introduced and probably does not matter."""
+    lists_hints: bool = False
+    """Whether reports list the hints. Otherwise they only count them."""
+    coverage: tuple[Coverage, ...] = ()
+
+    @property
+    def listed_hints(self) -> tuple[Finding, ...]:
+        return self.hints if self.lists_hints else ()

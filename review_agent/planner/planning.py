@@ -57,7 +57,20 @@ def adopt(plan: Plan, scope: Scope) -> Plan:
     for step in plan.steps:
         _check_targets(step, scope)
     steps = tuple(replace(step, status="pending", result="", duration_sec=0.0, replans=()) for step in plan.steps)
-    return replace(plan, steps=steps, skipped=scope.skipped)
+    return replace(plan, steps=_with_wsgi_files(steps, scope), skipped=scope.skipped)
+
+
+def _with_wsgi_files(steps: tuple[Step, ...], scope: Scope) -> tuple[Step, ...]:
+    """0.1.0 took a `.wsgi` file for text, so its plans name it in the security step alone. That is no one's edit."""
+    named = Counter(path for step in steps for path in step.target_files)
+    security = (path for step in steps if step.tool_name == "security_check" for path in step.target_files)
+    missing = [it for it in security if it.lower().endswith(".wsgi") and scope.entries[it].analysed and named[it] == 1]
+    return tuple(
+        replace(step, target_files=(*step.target_files, *missing))
+        if step.tool_name in ("performance_check", "complexity_check")
+        else step
+        for step in steps
+    )
 
 
 def _check_targets(step: Step, scope: Scope) -> None:

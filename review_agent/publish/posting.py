@@ -75,7 +75,9 @@ class Publisher:
                 self._update_old(self._earlier, manner)
             outside = {fingerprint for fingerprint, place in anchors.items() if place is None}
             text = markdown.summary(self.review, manner.links, outside_diff=outside, most_bytes=_MOST_BYTES)
-            self._conversation.put_summary(text, only_update=self.review.verdict == "pass")
+            self._conversation.put_summary(
+                text, only_update=self.review.verdict == "pass" and not self.review.listed_hints
+            )
             self.is_delivered = True
 
     def _anchors(self, manner: Manner) -> dict[str, Anchor | None]:
@@ -140,6 +142,8 @@ class Publisher:
     def _close(self, remark: Remark, earlier: Earlier) -> None:
         if any(entry.finding.fingerprint == remark.marker.fingerprint for entry in self._found.suppressed):
             outcome = "🔕 **Suppressed** in the code"
+        elif any(hint.fingerprint == remark.marker.fingerprint for hint in self._found.hints):
+            outcome = "💡 **Only a hint:** the code is still there, but it probably does not matter"
         elif earlier.may_live_on(remark):
             outcome = "↪️ **Changed:** this code is gone, but the file has a new finding of the same rule"
         else:

@@ -34,6 +34,8 @@ def diagnostic(finding: Finding, width: int | None, *, with_reason: bool) -> Ite
         yield from note("also from", " -> ".join(f"{one_line(step.path)}:{step.line}" for step in route))
     if len(finding.other_routes) > _MOST_ROUTES:
         yield from note("also from", counted(len(finding.other_routes) - _MOST_ROUTES, "more route"))
+    if finding.assumption:
+        yield from note("likely, not proven", finding.assumption)
     if finding.reason and with_reason:
         yield from note("why", " ".join(finding.reason.split()))
     if finding.advice:

@@ -9,6 +9,7 @@ from review_agent.model.detection import TraceStep
 from review_agent.model.plan import FileNote
 from review_agent.model.review import Finding, Fix, Review, Suppressed
 from review_agent.planner.document import plan_to_json
+from review_agent.report.coverage import coverage_line
 from review_agent.report.escaping import json_text
 from review_agent.report.wording import severity_counts
 from review_agent.version import VERSION
@@ -31,10 +32,21 @@ def review_to_json(review: Review) -> dict[str, Any]:
         "head": review.head_label,
         "counts": {severity.value: count for severity, count in severity_counts(review.findings).items()},
         "findings": [finding_to_json(finding) for finding in review.findings],
-        "hint_count": review.hint_count,
-        "hints": [finding_to_json(hint) for hint in review.hints],
+        "hint_count": len(review.hints),
+        "hints": [finding_to_json(hint) for hint in review.listed_hints],
         "fixed": [finding_to_json(finding) for finding in review.fixed],
         "suppressed": [_suppressed(entry) for entry in review.suppressed],
+        "coverage": [
+            {
+                "path": row.path,
+                "analysed": row.analysed,
+                "checks": list(row.checks),
+                "kind": row.kind,
+                "deleted": row.deleted,
+            }
+            for row in review.coverage
+        ],
+        "coverage_summary": coverage_line(review),
         "gaps": _notes(review.gaps),
         "skipped": _notes(review.skipped),
         "themes": [

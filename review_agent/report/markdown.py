@@ -54,7 +54,15 @@ def summary(
     `outside_diff` holds the fingerprints of findings that no inline comment can show.
     """
     template = _templates().get_template("summary.md.j2")
-    lists = (review.findings, review.fixed, review.suppressed, review.gaps, review.skipped, review.maintainability)
+    lists = (
+        review.findings,
+        review.listed_hints,
+        review.fixed,
+        review.suppressed,
+        review.gaps,
+        review.skipped,
+        review.maintainability,
+    )
     replans = [step.replans for step in review.plan.steps]
     listed = max(10, *map(len, (*lists, *replans, review.themes, review.notices, review.plan.steps)))
     if most_bytes is not None:

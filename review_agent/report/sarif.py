@@ -10,6 +10,7 @@ from urllib.parse import quote
 from review_agent.model.detection import Severity, TraceStep
 from review_agent.model.review import Finding, Review, RuleInfo
 from review_agent.report import inert
+from review_agent.report.coverage import coverage_line
 from review_agent.report.escaping import json_text, visible
 from review_agent.report.wording import clipped, needs_attention, short
 from review_agent.version import VERSION
@@ -40,7 +41,12 @@ def render(review: Review) -> str:
         # True despite gaps: code scanning throws away every result of a run that says otherwise.
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": list(_notifications(review))}],
         "results": [_result(finding, positions[finding.rule]) for finding in findings],
-        "properties": {"verdict": review.verdict, "verdictReason": review.verdict_reason},
+        "properties": {
+            "verdict": review.verdict,
+            "verdictReason": review.verdict_reason,
+            "coverage": coverage_line(review),
+            "hintCount": len(review.hints),
+        },
     }
     return json_text({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
@@ -75,8 +81,15 @@ def _result(finding: Finding, rule_index: int) -> Json:
         "message": _message(finding.message + history),
         "locations": [_location(finding.path, _region(finding))],
         "partialFingerprints": {"primaryLocationLineHash": finding.fingerprint},
-        "properties": {"severity": finding.severity.value, "category": finding.category, "advice": finding.advice},
+        "properties": {
+            "severity": finding.severity.value,
+            "category": finding.category,
+            "advice": finding.advice,
+            "confidence": finding.confidence,
+        },
     }
+    if finding.assumption:
+        result["properties"]["assumption"] = finding.assumption
     if routes := [route for route in (finding.trace, *finding.other_routes) if route]:
         result["codeFlows"] = [{"threadFlows": [{"locations": [_step(step) for step in route]}]} for route in routes]
     if finding.explanation:
@@ -124,6 +137,13 @@ def _notifications(review: Review) -> Iterator[Json]:
             "level": "warning",
             "message": _message(f"{entry.finding.rule} is {how}: {entry.finding.message}"),
             "locations": [_location(entry.finding.path, _region(entry.finding))],
+        }
+    # As results, hints would raise alerts too.
+    for hint in review.listed_hints[:_MOST_RESULTS_KEPT]:
+        yield {
+            "level": "note",
+            "message": _message(f"Hint of {hint.rule}: {hint.message.rstrip('.')}. {hint.doubt}"),
+            "locations": [_location(hint.path, _region(hint))],
         }
     for notice in review.notices:
         yield {"level": "note", "message": _message(notice)}

@@ -6,6 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from review_agent.model.words import counted
 from review_agent.report import wording
+from review_agent.report.coverage import coverage_line
 from review_agent.version import VERSION
 
 HEADLINES = {
@@ -25,7 +26,7 @@ def environment(folder: str, *, autoescape: bool) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.globals.update(wording=wording, headlines=HEADLINES, version=VERSION)
+    templates.globals.update(wording=wording, coverage_line=coverage_line, headlines=HEADLINES, version=VERSION)
     templates.filters.update(counted=counted, duration=wording.duration, short=wording.short)
     templates.tests.update(needing_attention=wording.needs_attention)
     return templates

@@ -9,6 +9,7 @@ from review_agent.model.plan import Plan
 from review_agent.model.review import Finding, Review
 from review_agent.model.words import counted
 from review_agent.report import wording
+from review_agent.report.coverage import coverage_line
 from review_agent.report.diagnostic import diagnostic
 from review_agent.report.escaping import one_line, terminal_text
 from review_agent.report.lines import SEVERITY_STYLES, STATUS_STYLES, Line, Span, cells, paragraph
@@ -27,6 +28,7 @@ def report_lines(review: Review, width: int | None) -> Iterator[Line]:
     blocks = [
         list(_heading(review, width)),
         *_findings(review, width),
+        _section("Hints (no part of the verdict)", _hints(review, width)),
         _section("Themes", _themes(review, width)),
         _section("Fixed by this change", (line for found in review.fixed for line in _brief(found, width))),
         _section("Suppressed", _suppressed(review, width)),
@@ -76,6 +78,17 @@ def _brief(finding: Finding, width: int | None) -> Iterator[Line]:
     label = Span(f"{finding.severity}[{one_line(finding.rule)}] ", SEVERITY_STYLES[finding.severity])
     yield [_INDENT, label, Span(f"{one_line(finding.path)}:{finding.line}", "cyan")]
     yield from paragraph([_INDENT, _INDENT], finding.message, width)
+
+
+def _hints(review: Review, width: int | None) -> Iterator[Line]:
+    for hint in review.listed_hints:
+        yield [
+            _INDENT,
+            Span(f"hint[{one_line(hint.rule)}] ", "bold"),
+            Span(f"{one_line(hint.path)}:{hint.line}", "cyan"),
+        ]
+        yield from paragraph([_INDENT, _INDENT], hint.message, width)
+        yield from paragraph([_INDENT, _INDENT, Span("doubt: ", "dim")], hint.doubt, width, "dim")
 
 
 def _suppressed(review: Review, width: int | None) -> Iterator[Line]:
@@ -135,6 +148,8 @@ def _verdict(review: Review, width: int | None) -> Iterator[Line]:
         yield from paragraph([Span("note: ", "bold cyan")], notice, width)
     if usage := wording.usage_line(review):
         yield [Span(usage, "dim")]
+    if covered := coverage_line(review):
+        yield from paragraph([], covered, width)
     if tally := wording.tally(review):
         yield [Span(", ".join(tally))]
     lead = [Span(review.verdict.upper(), _VERDICT_STYLES[review.verdict]), Span(": ", "bold")]

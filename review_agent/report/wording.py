@@ -30,7 +30,13 @@ def tally(review: Review) -> list[str]:
         parts.append(f"{len(review.suppressed):,} suppressed")
     if review.gaps:
         parts.append(counted(len(review.gaps), "gap"))
+    if review.hints:
+        parts.append(hint_tally(review))
     return parts
+
+
+def hint_tally(review: Review) -> str:
+    return counted(len(review.hints), "hint") + ("" if review.lists_hints else " (see `--hints`)")
 
 
 def is_commit_id(label: str) -> bool:

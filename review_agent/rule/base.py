@@ -48,6 +48,12 @@ class TextRule(Rule, ABC):
 
     in_history: ClassVar[bool] = False
     """Whether a detection also counts when one commit adds it and a later one removes it."""
+    looks_for: ClassVar[str] = ""
+    """What a report says that a file was checked for, such as "secrets". By default the rule's id."""
+
+    def reads(self, path: str) -> bool:
+        """Whether it has anything to check in such a file."""
+        return True
 
     @abstractmethod
     def check(self, file: TextFile) -> Iterable[Detection]: ...

@@ -39,9 +39,13 @@ class Pattern:
 class _PatternRule(TextRule):
     pattern: ClassVar[Pattern]
     fires = silent = ()
+    looks_for = "team patterns"
+
+    def reads(self, path: str) -> bool:
+        return not self.pattern.paths or self.pattern.paths.match(path)
 
     def check(self, file: TextFile) -> Iterator[Detection]:
-        if self.pattern.paths and not self.pattern.paths.match(file.path):
+        if not self.reads(file.path):
             return
         for number, line in enumerate(file.text.split("\n"), 1):
             if match := self.pattern.regex.search(line):

@@ -9,7 +9,7 @@ from review_agent.model.regex import regex
 SNIFFED_BYTES = 8000
 """How much of a file decides whether it is binary, as in git."""
 
-_PYTHON_SUFFIXES = (".py", ".pyw")
+_PYTHON_SUFFIXES = (".py", ".pyw", ".wsgi")
 _SHEBANG = regex(rb"[/ ](?:python|pypy)[\d.]*[tw]?(?:\s|$)|[/ ]uv run\b")
 _LINE_END = regex(rb"\r\n?|\n")
 # UTF-32 comes first because its little-endian mark starts with that of UTF-16.
@@ -31,7 +31,7 @@ def may_be_python(path: str) -> bool:
 
 
 def is_python(path: str, data: bytes) -> bool:
-    """A `.py` or `.pyw` file, or a script without an extension that names Python on its first line."""
+    """A `.py`, `.pyw` or `.wsgi` file, or a script without an extension that names Python on its first line."""
     if path.lower().endswith(_PYTHON_SUFFIXES):
         return True
     return data.startswith(b"#!") and may_be_python(path) and bool(_SHEBANG.search(data[:256].partition(b"\n")[0]))

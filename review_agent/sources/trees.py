@@ -15,8 +15,8 @@ from review_agent.sources.snapshots import LazyPaths, search_by_reading
 
 _LIST = ("ls-tree", "-r", "-z", "--full-tree")
 _GREP = ("grep", "-l", "-z", "-w", "--text", "--no-color", "--no-textconv", "--full-name", "-f", "-")
-# A pattern cannot say "has no extension", but it can leave out every extension that does not end as .py and .pyw do.
-_LIKELY_PYTHON = (".", ":(exclude,glob)**/*.*[!ywYW]")
+# A pattern cannot say "has no extension", but it can leave out every extension that ends unlike Python's.
+_LIKELY_PYTHON = (".", ":(exclude,glob)**/*.*[!ywiYWI]")
 _MOST_FIXED_STRINGS = 4
 _WORDS_PER_PATTERN = 250
 _UNREAD = regex(r"^error: '\w+:(.*)': unable to read", re.MULTILINE)

@@ -28,7 +28,7 @@ def test_only_what_is_proven_is_critical(evidence, confidence, severity, verdict
     review = review_of({}, function(evidence, "danger(remote())"))
     [found] = review.hints if confidence == "possible" else review.findings
     assert (found.confidence, found.severity, review.verdict) == (confidence, severity, verdict)
-    assert len(review.findings) + review.hint_count == 1
+    assert len(review.findings) + len(review.hints) == 1
     assert (bool(found.assumption), bool(found.doubt)) == ("assumed" in evidence, "doubted" in evidence)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from review_agent.model.detection import Severity, TraceStep
 from review_agent.model.plan import FileNote, Plan, Replan, Step
 from review_agent.model.review import (
+    Coverage,
     Edit,
     Excerpt,
     Explanation,
@@ -111,6 +112,7 @@ FULL = Review(
     common_causes=(("security", "No layer validates form fields."),),
     rules=(RuleInfo("sql-injection", "security", Severity.CRITICAL, (89,), "SQL built from input.", "Why.", "Bind."),),
     usage=Usage(3, 4200, 610),
+    coverage=(Coverage("shop/auth.py", True, ("secrets", "security", "performance", "complexity"), "Python file"),),
     base_label=BASE,
     head_label=HEAD,
 )
@@ -132,6 +134,7 @@ def review_saying(text):
         excerpt=Excerpt(3, tuple(text.split("\n"))),
         fix=Fix("model", (), text),
         explanation=Explanation(text, text),
+        assumption=text,
     )
     replans = (Replan(text, text, text, False),)
     return Review(
@@ -147,6 +150,9 @@ def review_saying(text):
         maintainability=(Maintainability(text, 1, 20),),
         notices=(text,),
         common_causes=(("security", text),),
+        hints=(replace(finding, confidence="possible", doubt=text),),
+        lists_hints=True,
+        coverage=(Coverage(text, False, ("secrets",)),),
         base_label=text,
         head_label=text,
     )
