@@ -5,12 +5,39 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from review_agent.rule.tables import Class, Project, Variable, last_name
+from review_agent.rule.tables import (
+    Class,
+    Engine,
+    FieldKind,
+    Library,
+    ModelField,
+    ModelRelation,
+    Models,
+    Orm,
+    Place,
+    Project,
+    Settings,
+    Variable,
+    last_name,
+    library_name,
+)
 
-from .rows import classes_that_may_name, model_named
+from .model_search import DJANGO_WORDS, classes_that_may_name, model_named
 
 _TO_ONE = ("ForeignKey", "OneToOneField", "ParentalKey")
 _TO_MANY = ("ManyToManyField", "GenericRelation", "TaggableManager")
+_KINDS: dict[FieldKind, tuple[str, ...]] = {
+    "number": ("IntegerField", "AutoField", "DecimalField", "FloatField"),
+    "boolean": ("BooleanField",),
+    "time": ("DateField", "TimeField", "DurationField"),
+    "uuid": ("UUIDField",),
+    "text": ("CharField", "TextField", "SlugField", "EmailField", "URLField", "IPAddressField", "FilePathField"),
+    "json": ("JSONField", "ArrayField", "HStoreField"),
+    "binary": ("BinaryField",),
+    "file": ("FileField", "ImageField"),
+    "other": ("Field",),
+}
+_USER = "django.contrib.auth.models.User"
 _MODEL_BASES = ("Model", "AbstractUser", "AbstractBaseUser", "Page", "MP_Node", "Group")
 _PLAIN_BASES = ("django.", "models.", "typing.", "abc.", "builtins.")
 
@@ -100,3 +127,68 @@ def _reverse(project: Project, model: Class, name: str) -> Relation | None:
                 back = last_name(statement.targets[0]) if kind.endswith(_TO_ONE) else ""
                 return Relation(not is_one, other, other, is_one, back)
     return None
+
+
+def _column(engine: Engine, model: Class, name: str) -> ModelField | None:
+    project = engine.project
+    found = field_call(project, model, name)
+    if found is None:
+        return _implied_column(engine, model, name)
+    owner, call = found
+    spellings = library_name(project, owner.module, call), last_name(call)
+    kinds = [kind for kind, endings in _KINDS.items() if any(it.endswith(endings) for it in spellings)]
+    if not kinds or relation_of(project, model, name):
+        return None
+    kind = "choice" if kinds[0] == "text" and _argument(call, "choices") else kinds[0]
+    return ModelField(name, kind, Place(owner.module, call), _is_on(call, "unique") or _is_on(call, "primary_key"))
+
+
+def _is_on(call: ast.Call, option: str) -> bool:
+    return getattr(_argument(call, option), "value", None) is True
+
+
+def _implied_column(engine: Engine, model: Class, name: str) -> ModelField | None:
+    """The primary key, and the column behind a foreign key."""
+    project = engine.project
+    if name in ("id", "pk"):
+        members = (
+            it
+            for base in project.ancestors(model)
+            if isinstance(base, Class)
+            for it in project.scope(base.node).bindings
+        )
+        keys = [it for it in members if (found := field_call(project, model, it)) and _is_on(found[1], "primary_key")]
+        if not keys:
+            return ModelField(name, "number", Place(model.module, model.node), is_unique=True)
+        key = engine.fact(Models).field(model, keys[0]) if name == "pk" else None
+        return key and key._replace(name=name)
+    declared = field_call(project, model, name.removesuffix("_id"))
+    relation = _model_relation(engine, model, name.removesuffix("_id")) if declared else None
+    if not declared or not relation or relation.is_many:
+        return None
+    key = engine.fact(Models).field(relation.target, "pk") if relation.target else None
+    is_unique = last_name(declared[1]).endswith("OneToOneField")
+    return ModelField(name, key.kind if key else "number", relation.place, is_unique, relation.target)
+
+
+def _model_relation(engine: Engine, model: Class, name: str) -> ModelRelation | None:
+    project = engine.project
+    relation = relation_of(project, model, name)
+    if relation is None:
+        return None
+    owner, named = relation.owner, relation.target
+    target, outside = relation.model(project), ""
+    if target is None and isinstance(named, ast.expr):
+        outside = library_name(project, owner.module, named) or str(getattr(named, "value", ""))
+        if outside.endswith(("AUTH_USER_MODEL", "get_user_model")):
+            label = engine.fact(Settings).value("AUTH_USER_MODEL")
+            target = model_named(project, owner, label) if isinstance(label, str) else None
+            outside = "" if target else _USER
+    declared = field_call(project, model, name)
+    back = getattr(_argument(declared[1], "related_name"), "value", "") if declared else relation.back
+    place = Place(owner.module, declared[1] if declared else owner.node)
+    outside = _USER if outside == "auth.User" else outside
+    return ModelRelation(name, target, relation.is_many, place, back if isinstance(back, str) else "", False, outside)
+
+
+DJANGO_MODELS = Library(modules="", providers=(Orm("django", DJANGO_WORDS, is_model, _column, _model_relation),))

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import ast
 from dataclasses import field, replace
-from typing import NamedTuple
 
 from review_agent.rule.tables import (
     Call,
     Class,
     Frame,
     Instance,
-    Library,
     Modelled,
     Origins,
     Place,
-    Project,
     Shift,
     Size,
     Source,
@@ -24,7 +21,6 @@ from review_agent.rule.tables import (
     facts,
     merge,
     record,
-    regex,
 )
 
 from .database_operations import Waste
@@ -32,11 +28,6 @@ from .database_operations import Waste
 EVERYTHING = "*"
 """Among loaded relations: options that cannot be read, which may load anything."""
 ORDERED = "~"
-_CLASS = regex(r"\nclass (\w+)\(")
-_BACK_NAMES = [regex(word + r"""\s*[=(]\s*['"](\w+)['"]""") for word in ("related_name", "backref")]
-_MEMBER = regex(r"\n {4}(?:def (\w+)|(\w+)(?:: [^=\n]{1,80})? = [\w.]{0,40}(?:Key|ToOne|ToMany|elation))")
-_SMALL_PROJECT = 200
-_MODEL_FILE = regex(r"(?:^|/)(?:\w*models?\w{0,60}|db|orm|tables|entities)(?:/|\.py$)")
 
 
 @record
@@ -148,62 +139,3 @@ def _takes_first(node: ast.expr) -> bool:
 def _takes_a_few(node: ast.expr, how: str) -> bool:
     upper = getattr(getattr(node, "slice", None), "upper", None)
     return how == "slice" and upper is not None and not isinstance(upper, ast.UnaryOp)
-
-
-class _Index(NamedTuple):
-    classes: dict[str, list[str]]
-    back_names: dict[str, list[str]]
-    members: set[str]
-    """The relations and methods of the classes."""
-
-
-def _index(project: Project) -> _Index:
-    def build() -> _Index:
-        index = _Index({}, {}, set())
-        for path in sorted(project.paths_like(_MODEL_FILE)):
-            if "/migrations/" not in path and "test" not in path:
-                text = project.text(path)
-                index.members.update(name for pair in _MEMBER.findall(text) for name in pair)
-                for name in _CLASS.findall("\n" + text):
-                    index.classes.setdefault(name, []).append(path)
-                for name in {name for pattern in _BACK_NAMES for name in pattern.findall(text)}:
-                    index.back_names.setdefault(name, []).append(path)
-        return index
-
-    return project.memo("model index", build)
-
-
-def model_named(project: Project, near: Class, label: str) -> Class | None:
-    """The model that a string such as `"Author"` or `"shop.Author"` means."""
-    app, _, name = label.rpartition(".")
-    if name == "self":
-        return near
-    if not app and isinstance(found := project.lookup(near.module, name), Class):
-        return found
-    paths = _index(project).classes.get(name, [])
-    home = f"{app}/" if app else near.module.path.rpartition("models")[0]
-    for path in [path for path in paths if home in path] or paths[: len(paths) == 1]:
-        module = project.module(path)
-        if module and isinstance(found := project.lookup(module, name), Class):
-            return found
-    return None
-
-
-def classes_that_may_name(project: Project, model: Class, back_name: str) -> list[Class]:
-    """The classes that may give a model a reverse relation of this name."""
-    index = _index(project)
-    paths = {model.module.path, *index.back_names.get(back_name, ())}
-    implied = back_name.removesuffix("_set")
-    paths.update(path for name, found in index.classes.items() if name.lower() == implied for path in found)
-    return [class_ for path in sorted(paths) if (module := project.module(path)) for class_ in module.classes]
-
-
-def may_be_a_relation(project: Project, name: str) -> bool:
-    """In a small project, whose models may be in any file, every name may."""
-    if len(project.files.snapshot.paths()) <= _SMALL_PROJECT:
-        return True
-    index = _index(project)
-    return name in index.members or name in index.back_names or name.endswith("_set")
-
-
-MODELS = Library(modules="", signs=".objects .query", costly_attribute=may_be_a_relation)

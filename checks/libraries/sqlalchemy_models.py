@@ -5,11 +5,37 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from review_agent.rule.tables import Class, Function, Project, Variable, last_name
+from review_agent.rule.tables import (
+    Class,
+    Engine,
+    FieldKind,
+    Function,
+    Library,
+    ModelField,
+    ModelRelation,
+    Models,
+    Orm,
+    Place,
+    Project,
+    Variable,
+    last_name,
+)
 
-from .rows import classes_that_may_name, model_named
+from .model_search import SQLALCHEMY_WORDS, classes_that_may_name, model_named
 
 _EAGER = frozenset({"joined", "selectin", "subquery", "immediate", "noload", "raise", "raise_on_sql", False, None})
+_TYPES: dict[FieldKind, str] = {
+    "number": "int integer biginteger smallinteger bigint float double numeric decimal",
+    "boolean": "bool boolean",
+    "time": "date datetime time timestamp timedelta interval",
+    "uuid": "uuid guid",
+    "choice": "enum literal",
+    "text": "str string text unicode unicodetext varchar char emailstr",
+    "json": "json jsonb array dict list",
+    "binary": "bytes largebinary blob pickletype",
+}
+_KINDS = {name: kind for kind, names in _TYPES.items() for name in names.split()}
+_COLUMNS = ("Column", "mapped_column", "Field", "deferred")
 _COLLECTIONS = frozenset({"list", "List", "set", "Set", "WriteOnlyMapped", "DynamicMapped"})
 
 
@@ -131,3 +157,62 @@ def _backref(project: Project, model: Class, name: str) -> Relationship | None:
                 forward = last_name(getattr(statement, "target", None) or getattr(statement, "targets", [call])[0])
                 return Relationship(model, other, bool(is_many), _literal(_option(options, "lazy"), "select"), forward)
     return None
+
+
+def _column(engine: Engine, model: Class, name: str) -> ModelField | None:
+    member = engine.project.class_member(model, name)
+    if found := declaration(engine.project, model, name):
+        owner, call, annotation = found
+        if last_name(call) not in _COLUMNS:
+            return None
+    elif isinstance(member, Variable) and member.owner and isinstance(last := member.statements[-1], ast.AnnAssign):
+        owner, call, annotation = member.owner, ast.Call(last.target, [], []), last.annotation
+        if name.startswith("_") or last_name(getattr(annotation, "value", annotation)) == "ClassVar":
+            return None
+    else:
+        return None
+    typed = [node for part in (*call.args, annotation) if part for node in ast.walk(part)]
+    kinds = (_kind_of(engine.project, owner, node) for node in typed if isinstance(node, ast.Name | ast.Attribute))
+    is_unique = any(_literal(_option(call, option)) is True for option in ("primary_key", "unique"))
+    target = _referred(engine, call)
+    key = engine.fact(Models).field(target, "id") if target else None
+    kind = next(filter(None, kinds), key.kind if key else "other")
+    return ModelField(name, kind, Place(owner.module, call if found else call.func), is_unique, target)
+
+
+def _kind_of(project: Project, owner: Class, node: ast.expr) -> FieldKind | None:
+    symbol = project.resolve(owner.module, node)
+    if isinstance(symbol, Class):
+        return "choice" if any(base.endswith("Enum") for base in project.outside_bases(symbol)) else None
+    return _KINDS.get(last_name(node).lower())
+
+
+def _referred(engine: Engine, column: ast.Call) -> Class | None:
+    """The model whose table a foreign key names."""
+    keys = [it.args[0] for it in column.args if isinstance(it, ast.Call) and last_name(it) == "ForeignKey" and it.args]
+    label = _literal(keys[0] if keys else _option(column, "foreign_key"))
+    if not isinstance(label, str) or "." not in label:
+        return None
+    table = label.split(".")[-2]
+    return next((it for it in engine.fact(Models).all() if _is_table_of(engine.project, table, it)), None)
+
+
+def _is_table_of(project: Project, table: str, model: Class) -> bool:
+    member = project.own_member(model, "__tablename__")
+    if isinstance(member, Variable):
+        return _literal(getattr(member.statements[-1], "value", None)) == table
+    return model.name.lower() == table.replace("_", "")
+
+
+def _model_relation(engine: Engine, model: Class, name: str) -> ModelRelation | None:
+    found = relationship_of(engine.project, model, name)
+    if found is None:
+        return None
+    declared = declaration(engine.project, model, name)
+    place = Place(found.owner.module, declared[1] if declared else found.owner.node)
+    return ModelRelation(name, found.target, found.is_many, place, found.back, found.is_eager)
+
+
+SQLALCHEMY_MODELS = Library(
+    modules="", providers=(Orm("sqlalchemy", SQLALCHEMY_WORDS, is_mapped, _column, _model_relation),)
+)

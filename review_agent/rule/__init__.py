@@ -1,6 +1,8 @@
 """The whole API that a rule may use. Library tables use `review_agent.rule.tables`."""
 
 from review_agent.facts.entry_points import HAND_RUN, LIVE, EntryPoint, EntryPoints
+from review_agent.facts.models import ModelField, ModelRelation, Models
+from review_agent.facts.settings import UNKNOWN_VALUE, Setting, Settings
 from review_agent.flow import facts
 from review_agent.flow.events import Call, Enclosing, Event, Loop
 from review_agent.flow.library import Sink
@@ -30,6 +32,7 @@ from review_agent.rule.base import ChangeRule, ModulePair, ParsedFile, Rule, Syn
 from review_agent.rule.flow import EventRule, FlowRule, InjectionRule, UnsafeCallRule
 from review_agent.rule.passes import Pass, without_repeats
 from review_agent.semantic.module import Function, FunctionNode, Module, statements
+from review_agent.semantic.naming import library_name
 from review_agent.semantic.normalise import normalised
 from review_agent.semantic.scope import dotted, last_name, targets_of
 
@@ -40,6 +43,7 @@ __all__ = [
     "LIVE",
     "NO_CONSTANT",
     "OPAQUE",
+    "UNKNOWN_VALUE",
     "Bind",
     "Call",
     "ChangeRule",
@@ -61,7 +65,10 @@ __all__ = [
     "Loop",
     "Measure",
     "Mend",
+    "ModelField",
+    "ModelRelation",
     "Modelled",
+    "Models",
     "Module",
     "ModulePair",
     "Operation",
@@ -73,6 +80,8 @@ __all__ = [
     "Routine",
     "Rule",
     "Scan",
+    "Setting",
+    "Settings",
     "Severity",
     "Shift",
     "Sink",
@@ -93,6 +102,7 @@ __all__ = [
     "dotted",
     "facts",
     "last_name",
+    "library_name",
     "looks_like_sql",
     "mutable",
     "normalised",

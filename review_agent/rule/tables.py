@@ -1,12 +1,15 @@
 """The whole API that a library table may use."""
 
 from review_agent.facts.entry_points import Contract, EventLoops
+from review_agent.facts.models import FieldKind, ModelField, ModelRelation, Models, Orm
+from review_agent.facts.settings import Configuration, Settings, SettingsSource
 from review_agent.flow import facts
 from review_agent.flow.alphabets import facts_for, facts_of_match, facts_without, read_pattern
 from review_agent.flow.attributes import remote
 from review_agent.flow.calls import call_method, call_value, read_attribute
 from review_agent.flow.containers import collected, element_of, enter_loop, size_of
 from review_agent.flow.definitions import symbol_value
+from review_agent.flow.engine import Engine
 from review_agent.flow.events import Call
 from review_agent.flow.expressions import path_joined
 from review_agent.flow.frame import Frame
@@ -52,8 +55,10 @@ from review_agent.flow.values import (
 from review_agent.model.records import record
 from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, Module
-from review_agent.semantic.project import Project, Variable
+from review_agent.semantic.naming import library_name
+from review_agent.semantic.project import Package, Project, Variable
 from review_agent.semantic.scope import dotted, last_name
+from review_agent.semantic.words import lines_with, nodes_on
 
 __all__ = [
     "ELEMENT",
@@ -64,9 +69,12 @@ __all__ = [
     "Call",
     "Check",
     "Class",
+    "Configuration",
     "Contract",
     "Cost",
+    "Engine",
     "EventLoops",
+    "FieldKind",
     "Frame",
     "Function",
     "Handler",
@@ -74,14 +82,21 @@ __all__ = [
     "Instance",
     "Library",
     "LocalOperation",
+    "ModelField",
+    "ModelRelation",
     "Modelled",
+    "Models",
     "Module",
     "Operation",
     "Origins",
+    "Orm",
+    "Package",
     "Place",
     "Project",
     "Rebuild",
     "Routine",
+    "Settings",
+    "SettingsSource",
     "Shift",
     "Sink",
     "Size",
@@ -112,11 +127,14 @@ __all__ = [
     "join_all",
     "knowing",
     "last_name",
+    "library_name",
+    "lines_with",
     "looks_like_sql",
     "made_safe",
     "may_be_a_page",
     "merge",
     "mutate",
+    "nodes_on",
     "only_reshapes_text",
     "origins_of",
     "path_joined",

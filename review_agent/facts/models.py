@@ -1,0 +1,95 @@
+"""The project's ORM models, with their fields and relations, whichever library maps them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+from review_agent.flow.engine import Engine
+from review_agent.flow.fact import Fact
+from review_agent.flow.origins import Place
+from review_agent.semantic.module import Class
+from review_agent.semantic.project import Project
+
+FieldKind = Literal["number", "boolean", "time", "uuid", "choice", "text", "json", "binary", "file", "other"]
+
+
+class ModelField(NamedTuple):
+    """A column."""
+
+    name: str
+    kind: FieldKind
+    place: Place
+    is_unique: bool = False
+    """True of a primary key too."""
+    refers_to: Class | None = None
+    """For a foreign key's own column, such as `author_id`, the model that it points to."""
+
+
+class ModelRelation(NamedTuple):
+    name: str
+    target: Class | None
+    """None for a model from outside the project."""
+    is_many: bool
+    place: Place
+    back: str = ""
+    """The attribute of the target that leads back, if it is known."""
+    is_eager: bool = False
+    """Whether the model itself has it loaded with every row."""
+    library_target: str = ""
+    """The qualified name of a target from outside the project, such as `django.contrib.auth.models.User`."""
+
+
+class Orm(NamedTuple):
+    """What a library table provides."""
+
+    name: str
+    words: str
+    """Every file that starts a family of models holds one of these identifiers."""
+    is_model: Callable[[Project, Class], bool]
+    field: Callable[[Engine, Class, str], ModelField | None]
+    relation: Callable[[Engine, Class, str], ModelRelation | None]
+
+
+class Models(Fact):
+    def orm_of(self, class_: Class) -> Orm | None:
+        """None if the class is no model."""
+        return next((orm for orm in self.knowledge.providers(Orm) if orm.is_model(self.project, class_)), None)
+
+    def all(self) -> tuple[Class, ...]:
+        """Abstract ones too. It parses every file that may hold one."""
+
+        def collect() -> tuple[Class, ...]:
+            words = [word for orm in self.knowledge.providers(Orm) for word in orm.words.split()]
+            paths = [path for path in self.project.holders(*words) if self.project.role(path) != "migration"]
+            modules = [self.project.module(path) for path in paths if "class " in self.project.text(path)]
+            seeds = [class_ for module in modules if module for class_ in module.classes if self.orm_of(class_)]
+            roots = [it for it in seeds if not any(base in seeds for base in self.project.ancestors(it)[1:])]
+            return tuple(dict.fromkeys([*seeds, *(it for root in roots for it in self.project.index.subclasses(root))]))
+
+        return self.project.memo("models", collect, ())
+
+    def field(self, model: Class, name: str) -> ModelField | None:
+        orm = self.orm_of(model)
+        return orm and self.project.memo(
+            ("model field", model, name), lambda: orm.field(self.engine, model, name), None
+        )
+
+    def relation(self, model: Class, name: str) -> ModelRelation | None:
+        """One that the model declares or inherits, or the way back of another model's."""
+        orm = self.orm_of(model)
+        return orm and orm.relation(self.engine, model, name)
+
+    def fields(self, model: Class) -> list[ModelField]:
+        """Its own and those that it inherits."""
+        names = dict.fromkeys([*self._members(model), *(f"{it.name}_id" for it in self.relations(model))])
+        return [found for name in names if (found := self.field(model, name))]
+
+    def relations(self, model: Class) -> list[ModelRelation]:
+        """Those that it declares or inherits."""
+        return [found for name in dict.fromkeys(self._members(model)) if (found := self.relation(model, name))]
+
+    def _members(self, model: Class) -> Iterator[str]:
+        for base in reversed(self.project.ancestors(model)):
+            if isinstance(base, Class):
+                yield from self.project.scope(base.node).bindings

@@ -1,0 +1,98 @@
+"""The questions that the evaluated settings answer."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from review_agent.facts.settings.evaluation import Evaluated, Evaluation, Setting
+from review_agent.facts.settings.literals import UNKNOWN_VALUE
+from review_agent.flow.fact import Fact
+from review_agent.flow.origins import Place
+from review_agent.semantic.module import Class, Module
+from review_agent.semantic.project import Project
+
+
+class Configuration(NamedTuple):
+    """One way in which an application is set up."""
+
+    steps: Sequence[tuple[Module | Class | tuple[str, ast.expr, Place], bool]]
+    """In order: a module or class that is loaded, or a name that is given a value; and whether under a condition."""
+    doubt: str = ""
+    """Why it is probably not the deployed one, as a sentence."""
+
+
+class SettingsSource(NamedTuple):
+    """What a library table provides."""
+
+    configurations: Callable[[Project], Iterable[Configuration]]
+    signs: re.Pattern[str]
+    """Found in the path or the text of a file that may choose or hold these settings."""
+
+
+class Use(NamedTuple):
+    """A statement's setting, as one configuration ends up with it."""
+
+    setting: Setting
+    beside: dict[str, Setting]
+    """All the settings of that configuration."""
+    doubt: str
+
+
+class Settings(Fact):
+    def get(self, name: str) -> Setting | None:
+        """As deployed. None if it is not set, or if deployed configurations disagree."""
+        found = [each.settings[name] for doubt, each in self._evaluated() if not doubt and name in each.settings]
+        return found[0] if found and all(it.value == found[0].value for it in found) else None
+
+    def value(self, name: str, default: Any = UNKNOWN_VALUE) -> Any:
+        """As deployed with an empty environment, taking every test that cannot be decided to be true."""
+        found = self.get(name)
+        return found.value if found else default
+
+    def uses(self, place: Place) -> list[Use]:
+        """The settings that a statement or call gives their last value, the deployed ones first.
+
+        Empty if it sets none, or if something later always overrides it.
+        """
+        found = [
+            Use(each, evaluated.settings, doubt)
+            for doubt, evaluated in self._evaluated()
+            for setting in evaluated.settings.values()
+            for each in setting.possibilities
+            if each.place.node is place.node
+        ]
+        return sorted(found, key=lambda use: bool(use.doubt))
+
+    def blocks(self) -> list[Module | Class]:
+        """Every module and class that some configuration loads."""
+        return list(dict.fromkeys(block for _, each in self._evaluated() for block in each.blocks))
+
+    def deployed(self) -> dict[str, Setting]:
+        """Every name in capitals that a deployed configuration sets."""
+        sets = [each.settings for doubt, each in self._evaluated() if not doubt]
+        return {name: setting for settings in reversed(sets) for name, setting in settings.items() if name.isupper()}
+
+    def may_be_touched_by(self, path: str) -> bool:
+        """A cheap test, which saves an ordinary review from looking for the settings at all."""
+        text = self.project.text(path)
+        sources = self.knowledge.providers(SettingsSource)
+        return any(source.signs.search(text) or source.signs.search(path) for source in sources)
+
+    def _evaluated(self) -> list[tuple[str, Evaluated]]:
+        def run() -> list[tuple[str, Evaluated]]:
+            sources = self.knowledge.providers(SettingsSource)
+            return [(it.doubt, self._evaluate(it)) for source in sources for it in source.configurations(self.project)]
+
+        return self.project.memo("settings", run, [])
+
+    def _evaluate(self, configuration: Configuration) -> Evaluated:
+        evaluation = Evaluation(self.project)
+        for step, is_conditional in configuration.steps:
+            if isinstance(step, Module | Class):
+                evaluation.take(step, is_conditional)
+            else:
+                evaluation.assign(*step, is_conditional)
+        return Evaluated(evaluation.settings, tuple(evaluation.blocks))
