@@ -1,13 +1,9 @@
 """Django and Django REST framework, apart from the ORM."""
 
-from review_agent.rule.tables import Call, Check, Frame, Handler, Library, Sink, Value, facts, knowing, origins_of
+from review_agent.rule.tables import Call, Check, Frame, Library, Sink, Value, facts, knowing, origins_of
 
 from .responses import html_body
 
-_GENERIC_VIEWS = "View,TemplateView,ListView,DetailView,FormView,CreateView,UpdateView,DeleteView,RedirectView"
-_API_VIEWS = """rest_framework.views.APIView
-    rest_framework.viewsets.{ViewSet,GenericViewSet,ModelViewSet,ReadOnlyModelViewSet}
-    rest_framework.generics.{Generic,List,Create,Retrieve,Update,Destroy,ListCreate}APIView"""
 _CHECK_HOST = "Check it with `url_has_allowed_host_and_scheme(url, allowed_hosts={request.get_host()})` first."
 _FORMAT_HTML = 'Let `format_html("<b>{}</b>", value)` do the formatting, which escapes.'
 
@@ -59,13 +55,4 @@ DJANGO = Library(
         Sink("session", "django.http.HttpRequest.session.[]=", detail="key too"),
     ),
     calls={"*.urlencode": _query_string},
-    handlers=(
-        Handler(
-            decorators="""rest_framework.decorators.{api_view,action} django.views.decorators.csrf.csrf_exempt
-                django.views.decorators.http.{require_GET,require_POST,require_http_methods}
-                django.contrib.auth.decorators.{login_required,permission_required}""",
-            parameters="matched",
-        ),
-        Handler(bases=f"django.views.generic.{{{_GENERIC_VIEWS}}} {_API_VIEWS}", parameters="matched"),
-    ),
 )

@@ -4,8 +4,6 @@ from review_agent.rule.tables import Call, Handler, Library, Sink
 
 from .responses import html_body
 
-_ROUTES = "route,get,post,put,patch,delete"
-
 
 def _saves_an_upload(call: Call) -> bool:
     """A storage's `save(name, content)` confines the name itself."""
@@ -69,10 +67,5 @@ FLASK = Library(
             detail="Flask's debugger is on, and lets whoever reaches it run code",
         ),
     ),
-    handlers=(
-        Handler(decorators=f"flask.Flask.{{{_ROUTES}}} flask_appbuilder.expose", parameters="route", returns_html=True),
-        Handler(decorators="flask.Flask.{errorhandler,app_errorhandler}", returns_html=True),
-        Handler(bases="flask.views.{MethodView,View}", parameters="matched", returns_html=True),
-        Handler(bases="flask_{restful,restx,restplus}.Resource", parameters="route"),
-    ),
+    handlers=(Handler(decorators="flask.Flask.{errorhandler,app_errorhandler}", returns_html=True),),
 )

@@ -4,8 +4,6 @@ from review_agent.rule.tables import Handler, Library, Sink
 
 from .responses import html_body
 
-_ROUTES = "route,get,post,put,patch,delete"
-
 AIOHTTP = Library(
     modules="aiohttp",
     aliases={
@@ -24,7 +22,6 @@ AIOHTTP = Library(
         ),
         Sink("path", "aiohttp.web.FileResponse", "0 path"),
     ),
-    handlers=(Handler(decorators=f"aiohttp.web.RouteTableDef.{{{_ROUTES}}}"),),
 )
 
 TORNADO = Library(
@@ -45,10 +42,7 @@ TORNADO = Library(
             "cookie", "tornado.web.RequestHandler.set_cookie", "*", lambda call: call.constant(None, "secure") is False
         ),
     ),
-    handlers=(
-        Handler(bases="tornado.web.RequestHandler", parameters="matched"),
-        Handler(bases="tornado.websocket.WebSocketHandler", methods="on_message", parameters="all"),
-    ),
+    handlers=(Handler(bases="tornado.websocket.WebSocketHandler", methods="on_message", parameters="all"),),
 )
 
 PYRAMID = Library(
@@ -64,7 +58,6 @@ PYRAMID = Library(
         Sink("path", "pyramid.response.FileResponse", "0 path"),
         Sink("session", "pyramid.request.Request.session.[]=", detail="key too"),
     ),
-    handlers=(Handler(decorators="pyramid.view.view_config"),),
 )
 
 SANIC = Library(
@@ -81,7 +74,6 @@ SANIC = Library(
         Sink("redirect", "sanic.response.redirect", "0 to"),
         Sink("path", "sanic.response.{file,file_stream}", "0 location"),
     ),
-    handlers=(Handler(decorators=f"sanic.Sanic.{{{_ROUTES}}}", parameters="route"),),
 )
 
 BOTTLE = Library(
@@ -94,7 +86,6 @@ BOTTLE = Library(
         Sink("template", "bottle.template", when=lambda call: "\0" in call.first.text or call.first.is_remote),
         Sink("path", "bottle.static_file", "1 root"),
     ),
-    handlers=(Handler(decorators=f"{{bottle,bottle.Bottle}}.{{{_ROUTES}}}", parameters="route", returns_html=True),),
 )
 
 FALCON = Library(
@@ -108,7 +99,7 @@ FALCON = Library(
         ),
     ),
     handlers=(
-        Handler(signature="req resp", parameters="matched", types={"req": "falcon.Request", "resp": "falcon.Response"}),
+        Handler(signature="req resp", parameters="route", types={"req": "falcon.Request", "resp": "falcon.Response"}),
     ),
 )
 
@@ -120,5 +111,4 @@ CHERRYPY = Library(
         Sink("path", "cherrypy.lib.static.{serve_file,serve_download}", "0 path"),
         Sink("session", "cherrypy.session.[]=", detail="key too"),
     ),
-    handlers=(Handler(decorators="cherrypy.expose", parameters="all", returns_html=True),),
 )

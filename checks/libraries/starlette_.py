@@ -1,6 +1,6 @@
 """FastAPI and Starlette."""
 
-from review_agent.rule.tables import Handler, Library, Sink
+from review_agent.rule.tables import Library, Sink
 
 from .responses import html_body
 
@@ -30,8 +30,5 @@ STARLETTE = Library(
             lambda call: call.constant(None, "debug") is True,
             detail="Debug mode shows tracebacks and source code to visitors",
         ),
-    ),
-    handlers=(
-        Handler(decorators="fastapi.FastAPI.{get,post,put,patch,delete,api_route,websocket}", parameters="typed"),
     ),
 )

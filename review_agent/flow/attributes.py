@@ -9,7 +9,7 @@ from review_agent.flow import facts
 from review_agent.flow.containers import part_of
 from review_agent.flow.definitions import annotated, field_value, symbol_value
 from review_agent.flow.frame import Frame
-from review_agent.flow.handlers import has_fixed_route, request_type
+from review_agent.flow.handlers import has_fixed_route, request_type, view_attribute
 from review_agent.flow.origins import derive, named_origin
 from review_agent.flow.validators import has_validator
 from review_agent.flow.values import COLLECTIONS, NOTHING, Instance, Modelled, Routine, Value
@@ -127,4 +127,5 @@ def _inherited(frame: Frame, value: Value, class_: Class, name: str, node: ast.e
             return remote(frame, qualified, node)
         if qualified in knowledge.names or qualified in knowledge.owners:
             return Value(derive(value.origins, name), qualified)
-    return Value(derive(value.origins, name), request_type(frame) if name == "request" else None)
+    plain = Value(derive(value.origins, name), request_type(frame) if name == "request" else None)
+    return view_attribute(frame, class_, name, node, plain)

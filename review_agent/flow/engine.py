@@ -13,7 +13,7 @@ from review_agent.flow.definitions import FIELD_BUDGET, annotated
 from review_agent.flow.events import Event
 from review_agent.flow.fact import Fact
 from review_agent.flow.frame import Frame, State, join_states
-from review_agent.flow.handlers import entry_parameters, handler_of, may_be_a_page, returns_html
+from review_agent.flow.handlers import Serving, entry_parameters, handler_of, may_be_a_page, returns_html
 from review_agent.flow.knowledge import Knowledge
 from review_agent.flow.library import Sink
 from review_agent.flow.operations import Define, Operation
@@ -43,13 +43,16 @@ class Analysis:
 
 
 class Engine:
-    def __init__(self, project: Project, knowledge: Knowledge, depth: Depth = "project") -> None:
+    def __init__(
+        self, project: Project, knowledge: Knowledge, depth: Depth = "project", serving: type[Serving] = Serving
+    ) -> None:
         self.project = project
         self.knowledge = knowledge
         self.depth = depth
         self.complete: dict[Hashable, tuple[int, int]] = {}
         """For each shape of call, the budget that its summary needs and the one that it was made with."""
         self._facts: dict[type[Fact], Fact] = {}
+        self.serving = serving(self)
 
     def fact(self, kind: type[F]) -> F:
         if kind not in self._facts:

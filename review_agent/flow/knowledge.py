@@ -45,11 +45,9 @@ class Knowledge:
         for sink in (sink for table in tables for sink in table.sinks):
             for name in expand(sink.names):
                 self.sinks.setdefault(name, []).append(sink)
-        self.handlers: list[tuple[frozenset[str], Handler]] = [
-            (frozenset(table.modules.split()), handler) for table in tables for handler in table.handlers
-        ]
-        self.handler_decorators = _by_name({handler.decorators: handler} for _, handler in self.handlers)
-        self.handler_bases = _by_name({handler.bases: handler} for _, handler in self.handlers)
+        self.handlers: list[Handler] = [handler for table in tables for handler in table.handlers]
+        self.handler_decorators = _by_name({handler.decorators: handler} for handler in self.handlers)
+        self.handler_bases = _by_name({handler.bases: handler} for handler in self.handlers)
         self.names = {*self.returns, *self.marks, *self.calls, *self.sanitisers, *self.checks, *self.sinks}
         self.names |= self.sources | self.trusted | self.reads | self.passes
         self.owners = {name.rpartition(".")[0] for name in (*self.names, *self.aliases)} - {""}

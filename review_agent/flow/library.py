@@ -70,19 +70,29 @@ class Check(NamedTuple):
 
 
 class Handler(NamedTuple):
-    """How a framework's request handlers are recognised, and what they are given."""
+    """What a framework gives the functions that it calls. The first four find callbacks that have no route."""
 
     decorators: str = ""
     bases: str = ""
-    methods: str = "get post put patch delete head options"
-    """The handlers in a class that derives from one of `bases`. A final `*` matches any ending."""
+    methods: str = ""
+    """The callbacks in a class that derives from one of `bases`."""
     signature: str = ""
-    """The leading parameter names that mark a handler on their own."""
-    parameters: Literal["route", "typed", "matched", "all", "none"] = "none"
-    """Which are remote: those in the route; all but injected ones; all, after a pattern out of sight; all; none."""
+    """The leading parameter names that mark a callback on their own."""
+    parameters: Literal["route", "typed", "all", "none"] = "none"
+    """Which are remote: those in the route; all but injected ones; all, `*args` and `**kwargs` too; none."""
+    converts: bool = False
+    """Whether the framework holds each parameter to its type hint."""
+    injectors: str = ""
+    """Calls in a parameter's default or hint which say that the program supplies it."""
+    request: str = ""
+    """The type of the first parameter."""
     types: Mapping[str, str] = {}
     """The types of parameters, by name."""
+    attribute: str = ""
+    """The attribute of a view that holds what its route matched."""
     returns_html: bool = False
+    html_option: str = ""
+    """Options of a route or router that name the class of its responses."""
 
 
 @record

@@ -6,6 +6,7 @@ import copy
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import field
 
+from review_agent.facts.routes.served import RouteServing
 from review_agent.flow.engine import Analysis, Depth, Engine
 from review_agent.flow.knowledge import Knowledge
 from review_agent.limits import deep_recursion
@@ -57,7 +58,10 @@ class FlowAnalysis:
         if depth not in self._engines:
             base = Project(self._files[0], self._knowledge.modules)
             head = Project(self._files[1], self._knowledge.modules, None if self._change.whole_tree else base)
-            self._engines[depth] = Engine(base, self._knowledge, depth), Engine(head, self._knowledge, depth)
+            self._engines[depth] = (
+                Engine(base, self._knowledge, depth, RouteServing),
+                Engine(head, self._knowledge, depth, RouteServing),
+            )
         key = depth, frozenset(targets)
         if key not in self._selections:
             self._selections[key] = Selection(self._change, self._engines[depth], self._reviewable)

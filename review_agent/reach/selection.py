@@ -10,6 +10,7 @@ from review_agent.errors import Unreadable
 from review_agent.flow.engine import Analysis, Engine
 from review_agent.model.change import COMMON_TEST_FOLDERS, Change
 from review_agent.reach.interface import interface, stored
+from review_agent.reach.rerouting import rerouted_lines
 from review_agent.reach.units import Units, differing, imported_words, rebased, rebound
 from review_agent.semantic.files import Files
 from review_agent.semantic.module import Class, Function, Module
@@ -62,6 +63,16 @@ class Selection:
             if self._change.whole_tree or not names or self._engines[1].depth != "project":
                 break
             keys, names = self._users(names), []
+        if not self._change.whole_tree and self._engines[1].depth == "project":
+            for path in dict.fromkeys(key.path for key in list(self.analyses)):
+                self._add_rerouted(path)
+
+    def _add_rerouted(self, path: str) -> None:
+        try:
+            for place in rerouted_lines(self._engines, self._old_paths.get(path, path), path):
+                self.add_around(*place)
+        except Exception as error:
+            self.failures.setdefault(path, f"{type(error).__name__}: {error}")
 
     def add(self, key: Key) -> bool:
         """Analyse a unit on both sides, unless that is done."""

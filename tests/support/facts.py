@@ -1,5 +1,6 @@
 """The engines of a change in memory, for asking facts."""
 
+from review_agent.facts.routes.served import RouteServing
 from review_agent.flow.engine import Engine
 from review_agent.flow.knowledge import Knowledge
 from review_agent.rule.discovery import discover_libraries
@@ -11,7 +12,8 @@ def engines_of(base, head):
     workspace = workspace_of(base, head)
     knowledge = Knowledge(discover_libraries(), workspace.settings.team)
     before = Project(workspace.base_files, knowledge.modules)
-    return Engine(before, knowledge), Engine(Project(workspace.head_files, knowledge.modules, before), knowledge)
+    after = Project(workspace.head_files, knowledge.modules, before)
+    return Engine(before, knowledge, serving=RouteServing), Engine(after, knowledge, serving=RouteServing)
 
 
 def engine_of(files):

@@ -59,3 +59,5 @@ class Route(NamedTuple):
     """The name of the view's method, such as `get` or `list`."""
     is_mounted: bool = True
     """False when no way from an application to it was found, so that a prefix and layers may be missing."""
+    is_fixed: bool = False
+    """Whether it matches one path only."""

@@ -1,0 +1,99 @@
+"""The views whose routes a file declares or mounts differently on the two sides of a change."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Iterator
+
+from review_agent.facts.routes.framework import Declaration, Mount, Router
+from review_agent.facts.routes.sites import Site
+from review_agent.facts.routes.table import Routes
+from review_agent.facts.routes.terms import Reader
+from review_agent.semantic.module import Class, Function
+from review_agent.semantic.scope import bound_by
+
+
+def rerouted(
+    base: Routes, head: Routes, old_path: str | None, path: str | None
+) -> Iterator[tuple[bool, Function | Class]]:
+    """Each with whether it was found at base."""
+    before, after = _sites(base, old_path), _sites(head, path)
+    for table, own, other in ((base, before, after), (head, after, before)):
+        seen: set[Site] = set()
+        for key, site in own.items():
+            if key not in other:
+                yield from ((table is base, view) for view in _views_under(table, site, seen))
+
+
+def _sites(table: Routes, path: str | None) -> dict[Hashable, Site]:
+    text = table.project.text(path) if path else ""
+    words = (*table.catalogue.signs, *table.catalogue.router_words)
+    module = table.project.module(path) if any(word in text for word in words) else None
+    sites = table.sites.in_module(module) if module else ()
+    return {_spelling(table, site): site for site in sites}
+
+
+def _spelling(table: Routes, site: Site) -> Hashable:
+    """A call without the routes that it lists, since those are compared one by one."""
+    node = site.term.node
+    if isinstance(site.form, Declaration):
+        given = site.view or Reader(table.project).argument(site.term, site.form.view)
+        listed = any(isinstance(it, ast.List) for it in ast.walk(node))
+        view = ast.dump(given.node) if given else ""
+        return (
+            "route",
+            *table.rows.paths(site),
+            _flat(node) if listed else ast.dump(node),
+            "" if "List(" in view else view,
+        )
+    return type(site.form).__name__, *table.rows.paths(site), _flat(node)
+
+
+def _flat(node: ast.AST) -> Hashable:
+    if isinstance(node, ast.List) and any(
+        isinstance(it, ast.Call | ast.Tuple) and _has_a_pattern(it) for it in node.elts
+    ):
+        return "routes"
+    own = (
+        getattr(node, "id", None)
+        or getattr(node, "attr", None)
+        or (node.value if isinstance(node, ast.Constant) else None)
+    )
+    return own, *map(_flat, ast.iter_child_nodes(node))
+
+
+def _has_a_pattern(node: ast.Call | ast.Tuple) -> bool:
+    parts = node.args if isinstance(node, ast.Call) else node.elts
+    return len(parts) > 1 and isinstance(parts[0], ast.Constant | ast.JoinedStr)
+
+
+def _views_under(table: Routes, site: Site, seen: set[Site]) -> Iterator[Function | Class]:
+    if site in seen:
+        return
+    seen.add(site)
+    if isinstance(site.form, Declaration):
+        view = table.rows.view(site)
+        if view and not isinstance(view.target, str):
+            yield view.target
+    elif isinstance(site.form, Mount):
+        for member in table.mounts.members(site, Reader(table.project)):
+            for inner in table.sites.in_module(member.term.module):
+                if inner.term.node is member.term.node:
+                    yield from _views_under(table, inner, seen)
+    elif isinstance(site.form, Router):
+        for inner in _calls_on(table, site):
+            yield from _views_under(table, inner, seen)
+
+
+def _calls_on(table: Routes, router: Site) -> Iterator[Site]:
+    """The declarations and mounts whose receiver is a router, in its own file and those that may import it."""
+    project, home = table.project, router.term.module
+    statements = (it for it in home.tree.body if getattr(it, "value", None) is router.term.node)
+    names = [name for statement in statements for name in bound_by(statement)]
+    paths = [path for path in project.holders(*names) if table.mounts.is_near(path, home)] if names else []
+    for module in filter(None, map(project.module, dict.fromkeys((home.path, *paths)))):
+        decorators = [site for it in module.definitions.values() for site in table.sites.decorating(it)]
+        for site in (*decorators, *table.sites.in_module(module)):
+            parent = table.mounts.parent_of(site)
+            if parent and parent.term.node is router.term.node:
+                yield site
