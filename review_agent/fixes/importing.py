@@ -1,8 +1,9 @@
-"""Add imports to a module, where an import sorter would put them."""
+"""Add imports to a module, where an import sorter would put them, and drop those that a fix leaves unused."""
 
 from __future__ import annotations
 
 import ast
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -36,6 +37,23 @@ def import_splices(source: Source, imports: Iterable[Import]) -> Iterator[Splice
         above, below = _spacing(source, block, line, entries[0][0], entries[-1][0])
         offset = sum(map(len, lines[: line - 1])) + line - 1
         yield Splice(offset, offset, "\n" * above + text + "\n" * below)
+
+
+def without_orphans(source: Source, text: str) -> str:
+    """Drop `import random` from the rewritten text if its last use is gone, and no other file may reach it here."""
+    stem = posixpath.basename(source.module.path).removesuffix(".py")
+    for statement in source.module.tree.body:
+        if not isinstance(statement, Statement) or len(statement.names) > 1 or not _as_import(statement).is_standard:
+            continue
+        name = statement.names[0].asname or statement.names[0].name
+        line, word = rf"(?m)^{re.escape(ast.unparse(statement))}\n", rf"(?<![\w.]){re.escape(name)}\b"
+        rest = re.sub(line, "", text, count=1)
+        if re.search(word, rest) or not re.search(word, re.sub(line, "", source.module.text)) or stem == "__init__":
+            continue
+        borrowed = rf"\b{stem}(?:\.{name}\b| as | import (?:\*|.*\b{name}\b|\([^)]*\b{name}\b)|, [\"']{name}\b)"
+        if not source.codebase.paths_matching(borrowed, stem):
+            text = rest
+    return text
 
 
 def _leading_imports(tree: ast.Module) -> list[Statement]:

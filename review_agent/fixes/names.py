@@ -99,7 +99,7 @@ class Names:
         if wanted.is_standard:
             if self._is_shadowed(package):
                 raise Declined(f"the project has a module of its own named `{package}`")
-        elif wanted.member and package != "sqlalchemy" and not self._imports_from(wanted.module):
+        elif wanted.member and package not in ("sqlalchemy", "django") and not self._imports_from(wanted.module):
             raise Declined("importing another module of the project might make a cycle")
 
     def _imports_from(self, module: str) -> bool:

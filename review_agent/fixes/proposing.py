@@ -39,7 +39,7 @@ class Proposer:
             try:
                 if finding.mend:
                     _check_routes(finding, finding.mend)
-                    rewrite = self._rewriter.rewrite(finding.mend)
+                    rewrite = self._rewriter.rewrite(finding.mend, finding.trace)
                     proposals.append(Proposal(finding, rewrite, tuple(self._rewriter.edits([rewrite]))))
             except Declined as reason:
                 self.declined.append((finding, str(reason)))

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from review_agent.errors import Unreadable
+from review_agent.fixes.codebase import Codebase
 from review_agent.fixes.edits import Declined, edits_between
-from review_agent.fixes.importing import import_splices
+from review_agent.fixes.importing import import_splices, without_orphans
+from review_agent.fixes.line_length import stated_line_length
 from review_agent.fixes.rewriters import REWRITERS
 from review_agent.fixes.target import Rewrite, Source, Target
-from review_agent.model.detection import Mend
+from review_agent.fixes.wrapping import wrapped
+from review_agent.model.detection import Mend, TraceStep
 from review_agent.model.review import Edit
 from review_agent.semantic.files import Files
 
@@ -17,19 +20,20 @@ from review_agent.semantic.files import Files
 class Rewriter:
     def __init__(self, files: Files) -> None:
         self._files = files
+        self._codebase = Codebase(files)
         self._sources: dict[str, Source] = {}
 
     def _source(self, path: str) -> Source:
         if path not in self._sources:
             try:
-                self._sources[path] = Source(self._files.module(path), self._files.snapshot)
+                self._sources[path] = Source(self._files.module(path), self._codebase)
             except Unreadable:
                 raise Declined("the file cannot be read") from None
         return self._sources[path]
 
-    def rewrite(self, mend: Mend) -> Rewrite:
+    def rewrite(self, mend: Mend, trace: Sequence[TraceStep] = ()) -> Rewrite:
         """Raises `Declined`."""
-        target = Target(self._source(mend.site.path), mend)
+        target = Target(self._source(mend.site.path), mend, trace)
         REWRITERS[mend.kind](target)
         return target.rewrite()
 
@@ -49,4 +53,7 @@ def _edits(source: Source, rewrites: list[Rewrite]) -> list[Edit]:
     for splice in sorted(splices, key=lambda splice: (splice.start, splice.end)):
         parts += [text[done : splice.start], splice.text]
         done = splice.end
-    return edits_between(source.module.path, text, "".join(parts) + text[done:])
+    new = without_orphans(source, "".join(parts) + text[done:])
+    if limit := stated_line_length(source.codebase.project, source.module.path):
+        new = wrapped(text, new, limit)
+    return edits_between(source.module.path, text, new)

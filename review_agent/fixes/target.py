@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, takewhile
 
 import libcst as cst
 
+from review_agent.fixes.codebase import Code, Codebase, bindings_in
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.names import Import, Names
-from review_agent.model.change import Snapshot
-from review_agent.model.detection import Mend, Site
+from review_agent.model.detection import Mend, Site, TraceStep
 from review_agent.model.records import record
 from review_agent.semantic.module import FunctionNode, Module
 
@@ -44,12 +44,12 @@ class Rewrite:
 class Source:
     """One file, shared by all its mends. libcst is slow, so `ast` finds the code and libcst parses only that."""
 
-    def __init__(self, module: Module, snapshot: Snapshot) -> None:
+    def __init__(self, module: Module, codebase: Codebase) -> None:
         if "\r" in module.text:
             raise Declined("the file has a lone carriage return")
         self.module = module
-        self.snapshot = snapshot
-        self.names = Names(module, snapshot)
+        self.codebase = codebase
+        self.names = Names(module, codebase.snapshot)
         self._line_starts = [0, *accumulate(len(line) + 1 for line in module.lines)]
 
     def span(self, node: ast.expr | ast.stmt) -> tuple[int, int]:
@@ -84,10 +84,12 @@ def _may_hold(node: ast.AST, line: int) -> bool:
 class Target:
     """A rewriter reads the code through this, and records on it what is to change."""
 
-    def __init__(self, source: Source, mend: Mend) -> None:
+    def __init__(self, source: Source, mend: Mend, trace: Sequence[TraceStep] = ()) -> None:
         self.source = source
         self.module = source.module
+        self.codebase = source.codebase
         self.mend = mend
+        self.trace = trace
         *outer, node = source.ancestry(mend.site)
         assert isinstance(node, ast.expr)
         self.node = node
@@ -113,14 +115,10 @@ class Target:
     @cached_property
     def bindings(self) -> dict[str, list[ast.AST]]:
         """For each name that is bound in that scope, the parameters and statements that bind it."""
-        found: dict[str, list[ast.AST]] = {}
-        for parent in ast.walk(self.scope):
-            for node in ast.iter_child_nodes(parent):
-                if isinstance(node, ast.arg):
-                    found.setdefault(node.arg, []).append(node)
-                elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-                    found.setdefault(node.id, []).append(parent)
-        return found
+        return bindings_in(self.scope)
+
+    def at(self, node: ast.AST) -> Code:
+        return Code(self.module, node)
 
     def assigned(self, name: str) -> Iterator[ast.expr]:
         for binding in self.bindings.get(name, ()):

@@ -36,7 +36,7 @@ class Edit:
 
 @record
 class Fix:
-    """A patch that was checked: it parses, the finding is gone and no new one appears."""
+    """A patch that parses, removes the finding and brings no new one. Only a rule's is shown to keep behaviour."""
 
     author: Literal["rule", "model"]
     edits: tuple[Edit, ...]

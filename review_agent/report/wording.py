@@ -65,7 +65,7 @@ def each_line_once(trace: Iterable[TraceStep]) -> list[TraceStep]:
 
 
 def fix_label(fix: Fix) -> str:
-    return "checked, written by the model" if fix.author == "model" else "checked"
+    return "written by the model; known only to parse and remove the finding" if fix.author == "model" else "checked"
 
 
 def replan_outcome(replan: Replan) -> str:

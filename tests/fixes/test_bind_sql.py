@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pytest
 
 from review_agent.fixes.edits import Declined
@@ -5,7 +7,7 @@ from support.fixing import clean, rewritten
 
 
 def bound(call, style="qmark", top=""):
-    text = rewritten("bind-sql", f"{top}def f(c, a, b: str, p):\n    return «{call}»\n", style)
+    text = rewritten("bind-sql", f"{top}def f(c, a, b: str, p, n: int, o: str | None):\n    return «{call}»\n", style)
     return text.partition("    return ")[2].removesuffix("\n")
 
 
@@ -20,7 +22,6 @@ def bound(call, style="qmark", top=""):
         """"SELECT * FROM t WHERE x = '{x}' AND y".format(x=b)""",
         '''"SELECT * FROM t WHERE x = '" + b + "' AND y"''',
         '''"SELECT * FROM t " + f"WHERE x = '{b}' AND y"''',
-        '''"SELECT * FROM t WHERE x = " + b + " AND y"''',
     ],
 )
 def test_every_way_of_building_gives_the_same_query(sql):
@@ -30,7 +31,13 @@ def test_every_way_of_building_gives_the_same_query(sql):
 @pytest.mark.parametrize(
     ("style", "before", "after"),
     [
-        ("qmark", """c.execute(f"SELECT 1 WHERE x = '{a}'")""", 'c.execute("SELECT 1 WHERE x = ?", (str(a),))'),
+        ("qmark", """c.execute(f"SELECT 1 WHERE x = '{o}'")""", 'c.execute("SELECT 1 WHERE x = ?", (o,))'),
+        ("qmark", """c.execute(f"SELECT 1 WHERE x * y > {n}")""", 'c.execute("SELECT 1 WHERE x * y > ?", (n,))'),
+        (
+            "qmark",
+            """c.execute("SELECT 1 WHERE t.id = " + request.args["id"])""",
+            'c.execute("SELECT 1 WHERE t.id = ?", (int(request.args["id"]),))',
+        ),
         ("format", """c.execute(f"SELECT 1 WHERE x = '{b}'")""", 'c.execute("SELECT 1 WHERE x = %s", (b,))'),
         ("django", """c.raw(f"SELECT 1 WHERE x = '{b}'")""", 'c.raw("SELECT 1 WHERE x = %s", params=[b])'),
         (
@@ -40,8 +47,8 @@ def test_every_way_of_building_gives_the_same_query(sql):
         ),
         (
             "numeric_dollar",
-            """c.fetch(f"SELECT 1 WHERE x = '{b}' AND y = $1", p, timeout=3)""",
-            'c.fetch("SELECT 1 WHERE x = $2 AND y = $1", p, b, timeout=3)',
+            """c.fetch(f"SELECT 1 WHERE x LIKE '{b}' AND y = $1", p, timeout=3)""",
+            'c.fetch("SELECT 1 WHERE x LIKE $2 AND y = $1", p, b, timeout=3)',
         ),
         ("sqlalchemy", """text(f"x = '{b}' OR y = '{b}'")""", 'text("x = :b OR y = :b").bindparams(b=b)'),
         ("sqlalchemy", """text(f"x = '{b}' OR y = :b")""", 'text("x = :b_2 OR y = :b").bindparams(b_2=b)'),
@@ -92,13 +99,13 @@ def test_every_way_of_building_gives_the_same_query(sql):
         ),
         (
             "qmark",
-            """c.execute(f"INSERT INTO t VALUES ('{b}', {a}, '{{}}')")""",
-            """c.execute("INSERT INTO t VALUES (?, ?, '{}')", (b, a))""",
+            """c.execute(f"INSERT INTO t VALUES ('{b}', {n}, '{{}}')")""",
+            """c.execute("INSERT INTO t VALUES (?, ?, '{}')", (b, n))""",
         ),
         (
             "qmark",
-            """c.execute(f"SELECT '{{}}' FROM {TABLE} WHERE x = lower('{b}') LIMIT {a}")""",
-            """c.execute(f"SELECT '{{}}' FROM {TABLE} WHERE x = lower(?) LIMIT ?", (b, int(a)))""",
+            """c.execute(f"SELECT '{{}}' FROM {TABLE} WHERE x = lower('{b}') LIMIT {n}")""",
+            """c.execute(f"SELECT '{{}}' FROM {TABLE} WHERE x = lower(?) LIMIT ?", (b, n))""",
         ),
         (
             "qmark",
@@ -138,35 +145,41 @@ def test_a_style_is_never_guessed(top):
 @pytest.mark.parametrize(
     "sql",
     [
-        "SELECT * FROM {a} WHERE x = '{b}'",
-        "SELECT {a} FROM t",
-        "SELECT * FROM t ORDER BY {a}",
-        "SELECT * FROM t ORDER BY x, '{a}'",
-        "SELECT * FROM t WHERE {a} = 1",
-        "SELECT * FROM t WHERE x = 1 AND {a}",
-        "SELECT * FROM t WHERE x = t.{a}",
-        "SELECT * FROM t WHERE x = {a}.id",
-        "SELECT * FROM t WHERE x = col_{a}",
+        "SELECT * FROM {n} WHERE x = '{b}'",
+        "SELECT {n} FROM t",
+        "SELECT * FROM t ORDER BY {n}",
+        "SELECT * FROM t ORDER BY x, '{b}'",
+        "SELECT * FROM t WHERE {n} = 1",
+        "SELECT * FROM t WHERE x = 1 AND {n}",
+        "SELECT * FROM t WHERE x = t.{n}",
+        "SELECT * FROM t WHERE x = {n}.id",
+        "SELECT * FROM t WHERE x = col_{n}",
         "SELECT * FROM t WHERE x = {p.column}",
-        "SELECT * FROM t WHERE x IN ({a})",
-        "SELECT * FROM t WHERE x IN ('{a}')",
-        "SELECT * FROM t WHERE x IN {a}",
-        "SELECT * FROM t JOIN u ON t.id = {a}",
+        "SELECT * FROM t WHERE x IN ({n})",
+        "SELECT * FROM t WHERE x IN ('{b}')",
+        "SELECT * FROM t WHERE x IN {n}",
+        "SELECT * FROM t JOIN u ON t.id = {n}",
         "SELECT * FROM t WHERE length(x) > {a}",
-        "SELECT * FROM t WHERE x > now() - INTERVAL '{a} days'",
-        "SELECT * FROM t WHERE x = E'{a}'",
-        "SELECT * FROM t WHERE x = `{a}`",
-        "SELECT * FROM t WHERE x = '{a}",
+        "SELECT * FROM t WHERE x > now() - INTERVAL '{b} days'",
+        "SELECT * FROM t WHERE x = E'{b}'",
+        "SELECT * FROM t WHERE x = `{n}`",
+        "SELECT * FROM t WHERE x = '{b}",
         "SELECT * FROM t WHERE x = {a!r}",
         "SELECT * FROM t WHERE x = '{a:%Y}'",
         "SELECT * FROM t WHERE x = '{escape(a)}'",
         "SELECT * FROM t WHERE x = '{next(p)}' AND y = '{next(p)}'",
-        "SELECT * FROM t WHERE x = ? AND y = '{a}'",
-        "SELECT * FROM t -- = '{a}'",
-        "SELECT 1; DELETE FROM t WHERE x = '{a}'",
-        "INSERT INTO t VALUES ({a})",
-        "PRAGMA key = '{a}'",
-        "CREATE VIEW v AS SELECT * FROM t WHERE x = '{a}'",
+        "SELECT * FROM t WHERE x = ? AND y = '{b}'",
+        "SELECT * FROM t -- = '{b}'",
+        "SELECT 1; DELETE FROM t WHERE x = '{b}'",
+        "INSERT INTO t VALUES ({n})",
+        "SELECT * FROM t WHERE x = '{a}'",
+        "SELECT * FROM t WHERE id = {b}",
+        "SELECT * FROM t WHERE x != '{o}'",
+        "SELECT * FROM t WHERE NOT (x = '{o}')",
+        "UPDATE t SET x = '{o}'",
+        "SELECT * FROM t LIMIT {a}",
+        "PRAGMA key = '{b}'",
+        "CREATE VIEW v AS SELECT * FROM t WHERE x = '{b}'",
     ],
 )
 def test_what_is_not_plainly_one_value_is_declined(sql):
@@ -240,8 +253,8 @@ def test_a_variable_is_rewritten_where_it_is_assigned(built, after):
 )
 def test_a_variable_is_left_if_anything_else_depends_on_it(between, afterwards):
     text = f"""
-        def f(c, b, p):
-            q = f"SELECT 1 WHERE x = '{{b}}' AND y = '{{p.name}}'"
+        def f(c, b: str, p):
+            q = f"SELECT 1 WHERE x = '{{b}}' AND y LIKE '{{p.name}}%'"
             {between}
             «c.execute(q)»
             {afterwards}
@@ -258,3 +271,44 @@ def test_a_value_that_was_escaped_earlier_is_left():
     """
     with pytest.raises(Declined, match="escaped"):
         rewritten("bind-sql", text, "qmark")
+
+
+FIND = """
+    def find(c, name):
+        «c.execute(f"UPDATE t SET x = '{name}'")»
+"""
+
+
+@pytest.mark.parametrize(
+    ("caller", "is_text"),
+    [
+        ("find(c, request.form['name'])", True),
+        ("find(c, name=request.args.get('name', '').strip())", True),
+        ("name = request.args.get('name')\n    if not name:\n        abort(400)\n    find(c, name)", True),
+        ("name = request.args.get('name')\n    if name is not None and c:\n        find(c, name)", True),
+        ("name = request.args.get('name')\n    if not name and c:\n        return\n    find(c, name)", False),
+        ("find(c, request.args.get('name'))", False),
+        ("find(c, 'a'); find(c, uuid.uuid4())", False),
+        ("find(c, 'a'); later(find)", False),
+        ("find(c, 'a'); other(c, None)", False),
+        ("find(c, *c)", False),
+        ("find(c, str(c.replace('x', 'xx')))", False),
+    ],
+)
+def test_a_parameter_is_a_string_if_every_caller_passes_one(caller, is_text):
+    others = {"views.py": f"from app import find, find as other\ndef view(c):\n    {caller}\n".encode()}
+    with nullcontext() if is_text else pytest.raises(Declined):
+        assert 'x = ?", (name,))' in rewritten("bind-sql", FIND, "qmark", others=others)
+
+
+def test_a_driver_that_binds_by_type_gets_text_only_where_text_must_stand():
+    with pytest.raises(Declined, match="column's type"):
+        bound("""c.fetch(f"SELECT 1 WHERE x = '{b}'")""", "numeric_dollar")
+    with pytest.raises(Declined, match="column's type"):
+        bound("""text(f"x = '{b}'")""", "sqlalchemy", "URL = 'postgresql+psycopg://'\n")
+
+
+def test_the_projects_own_execute_is_given_no_argument_that_it_lacks():
+    top = "import sqlite3\nclass Db:\n    def execute(self, sql): ...\n"
+    with pytest.raises(Declined, match="own function"):
+        bound("""c.execute(f"SELECT 1 WHERE x = '{b}'")""", "", top)

@@ -24,7 +24,7 @@ BEFORE = clean("""
         return yaml.load(requests.get(URL).text, Loader=yaml.Loader)
 """)
 AFTER = (
-    BEFORE.replace("import random\n", "import random\nimport secrets\n")
+    BEFORE.replace("import random\n", "import secrets\n")
     .replace("random.choice", "secrets.choice")
     .replace(
         "yaml.load(requests.get(URL).text, Loader=yaml.Loader)", "yaml.safe_load(requests.get(URL, timeout=30).text)"

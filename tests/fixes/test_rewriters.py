@@ -1,23 +1,23 @@
-import itertools
-
 import pytest
 
 from review_agent.fixes.edits import Declined
-from support.fixing import clean, loaded, rewritten
+from support.fixing import clean, rewritten
 
 TOP = "import hmac, os, random, secrets, time, uuid, asyncio, yaml, requests\nfrom yaml import load\n"
 
 
 def in_function(kind, line, argument="", signature="def f(a, b)"):
     text = rewritten(kind, f"{TOP}{signature}:\n    {line}\n", argument)
-    return text.removeprefix(f"{TOP}{signature}:\n    ").removesuffix("\n")
+    return text.partition(f"{signature}:\n    ")[2].removesuffix("\n")
 
 
 @pytest.mark.parametrize(
     ("kind", "before", "after"),
     [
         ("safe-yaml", "«yaml.load(a)»", "yaml.safe_load(a)"),
-        ("safe-yaml", "«load(a, yaml.CLoader)»", "yaml.safe_load(a)"),
+        ("safe-yaml", "«load(a, yaml.Loader)»", "yaml.safe_load(a)"),
+        ("safe-yaml", "«yaml.load(a, Loader=yaml.CLoader)»", "yaml.load(a, Loader=yaml.CSafeLoader)"),
+        ("secure-random", "«random.randrange(a)»", "secrets.randbelow(a)"),
         ("safe-yaml", "«yaml.load_all(Loader=yaml.Loader, stream=a)»", "yaml.safe_load_all(stream=a)"),
         ("safe-yaml", "é = «yaml.unsafe_load(a)»  # é", "é = yaml.safe_load(a)  # é"),
         ("secure-random", "«random.choice(a)»", "secrets.choice(a)"),
@@ -44,7 +44,16 @@ def in_function(kind, line, argument="", signature="def f(a, b)"):
             "return «a.digest() != b.digest()»",
             "return not hmac.compare_digest(a.digest(), b.digest())",
         ),
-        ("compare-digest", "return «a.hexdigest() == b»", "return hmac.compare_digest(ascii(a.hexdigest()), ascii(b))"),
+        (
+            "compare-digest",
+            "return «a.hexdigest() == b»",
+            "return isinstance(b, str) and hmac.compare_digest(a.hexdigest().encode(), b.encode())",
+        ),
+        (
+            "compare-digest",
+            "return «request.headers.get('X') != a.hexdigest()»",
+            "return not hmac.compare_digest(request.headers.get('X', '').encode(), a.hexdigest().encode())",
+        ),
         (
             "compare-digest",
             "return «a.hexdigest() == request.headers['X']»",
@@ -72,6 +81,9 @@ def test_rewrites(kind, before, after):
         ("request-timeout", "«requests.get(a, timeout=None)»"),
         ("request-timeout", "«requests.get(a, stream=True)»"),
         ("request-timeout", "«a»"),
+        ("request-timeout", "«requests.get(a, params={'timeout': 60})»"),
+        ("compare-digest", "return «a['token'] == b»"),
+        ("compare-digest", "return «request.headers.get('X') == os.getenv('T')»"),
         ("async-sleep", "«time.sleep(1)»"),
         ("compare-digest", "return «a.token == b»"),
         ("compare-digest", "return «a.digest() == b»"),
@@ -86,20 +98,6 @@ def test_declines(kind, line):
         in_function(kind, line)
 
 
-@pytest.mark.parametrize("operator", ["==", "!="])
-def test_a_comparison_gives_the_same_answer_for_every_value(operator):
-    check = loaded(rewritten("compare-digest", f"def f(row, b):\n    return «row['token'] {operator} b»\n"))["f"]
-    values = [None, "None", "", "abc", b"abc", "b'abc'", "pässword", "p\\xe4ssword", "\ud800", 5, "5"]
-    for left, right in itertools.product(values, repeat=2):
-        assert check({"token": left}, right) == ((left == right) == (operator == "=="))
-
-
-def test_values_that_print_masked_are_never_compared_by_their_text():
-    others = {"config.py": b"from pydantic import SecretStr\n"}
-    with pytest.raises(Declined):
-        rewritten("compare-digest", "def f(row, b):\n    return «row['token'] == b»\n", others=others)
-
-
 def test_sleep_is_awaited():
     assert in_function("async-sleep", "«time.sleep(a)»", signature="async def f(a)") == "await asyncio.sleep(a)"
     text = rewritten("async-sleep", "import trio\nfrom time import sleep\nasync def f():\n    «sleep(1)»\n")
@@ -107,9 +105,16 @@ def test_sleep_is_awaited():
 
 
 @pytest.mark.parametrize(
-    "line", ["with a.lock: «time.sleep(1)»", "a(lambda: «time.sleep(1)»)", "def g(): «time.sleep(1)»"]
+    "line",
+    [
+        "with a.lock: «time.sleep(1)»",
+        "a(lambda: «time.sleep(1)»)",
+        "def g(): «time.sleep(1)»",
+        "with a.turn: «time.sleep(1)»",
+        "n = a.count; «time.sleep(1)»; a.count = n + 1",
+    ],
 )
-def test_sleep_is_left_under_a_lock_and_in_a_plain_function(line):
+def test_sleep_is_left_in_a_plain_function_and_where_another_task_could_interfere(line):
     with pytest.raises(Declined):
         in_function("async-sleep", line, signature="async def f(a)")
 
@@ -117,7 +122,8 @@ def test_sleep_is_left_under_a_lock_and_in_a_plain_function(line):
 @pytest.mark.parametrize(
     ("before", "addition", "after"),
     [
-        ("«a.objects.all()»", '.select_related("x")', 'a.objects.all().select_related("x")'),
+        ("«a.objects.all()»", '.select_related("x")', 'a.objects.select_related("x")'),
+        ("«a.filter(b)»", '.select_related("x").select_related("y")', 'a.filter(b).select_related("x", "y")'),
         ("«list(a.filter(b)[:5])»", '.select_related("x")', 'list(a.filter(b).select_related("x")[:5])'),
         ("(«a\n     .filter(b)\n     .all()»)", ".options(b)", "(a\n     .filter(b)\n     .options(b)\n     .all())"),
         ("«a.query(b).all()»", ".options(load(b.x))", "a.query(b).options(load(b.x)).all()"),
@@ -129,18 +135,19 @@ def test_sleep_is_left_under_a_lock_and_in_a_plain_function(line):
     ],
 )
 def test_an_eager_load_goes_where_the_query_is_still_a_query(before, addition, after):
-    assert in_function("eager-load", before, addition) == after
+    assert in_function("eager-load", f"return {before}", addition) == f"return {after}"
 
 
 @pytest.mark.parametrize(
     ("line", "addition"),
     [
-        ("«a.only('id')»", '.select_related("x")'),
-        ("«a.all()».select_for_update()", '.select_related("x")'),
-        ("«a.all()».iterator()", '.prefetch_related("x")'),
+        ("return «a.only('id')»", '.select_related("x")'),
+        ("return «a.all()».select_for_update()", '.select_related("x")'),
+        ("return «a.all()».iterator()", '.prefetch_related("x")'),
         ("if b: a = «a.filter(b)»", '.select_related("x")'),
-        ("«a | b»", '.select_related("x")'),
-        ("«a.query(b)»", ".options(load(Author.books))"),
+        ("return «a | b»", '.select_related("x")'),
+        ("return «a.query(b).group_by(b)»", ".options(load(b.x))"),
+        ("return «a.query(b)»", ".options(load(Author.books))"),
     ],
 )
 def test_an_eager_load_that_would_fail_is_declined(line, addition):
@@ -211,3 +218,44 @@ def test_a_name_that_means_something_else_is_not_used(top, others):
 def test_newer_syntax_elsewhere_in_the_file_stays():
     code = "import requests\ntype Url = str\ndef f[T](url: T):\n    return «requests.get(url)»\n"
     assert rewritten("request-timeout", code) == code.replace("«", "").replace(")»", ", timeout=30)")
+
+
+@pytest.mark.parametrize(
+    ("kind", "call", "path", "text"),
+    [
+        ("safe-yaml", "yaml.load(a)", "tags.py", "import yaml\nyaml.add_constructor('!x', str)"),
+        ("safe-yaml", "yaml.load(a)", "store.py", "import yaml\nyaml.dump((1, 2))"),
+        ("safe-yaml", "yaml.load(a)", "data.yml", "size: !!python/tuple [1, 2]"),
+        ("secure-random", "random.choice(a)", "main.py", "import random\nrandom.seed(7)"),
+        ("tar-filter", "a.extractall()", "pyproject.toml", '[project]\nrequires-python = ">=3.7"'),
+        ("request-timeout", "urlopen(a)", "main.py", "import socket\nsocket.setdefaulttimeout(600)"),
+        ("async-sleep", "time.sleep(1)", "main.py", "import trio"),
+    ],
+)
+def test_another_file_can_make_a_rewrite_unsafe(kind, call, path, text):
+    code = f"import random, time, yaml\nasync def f(a):\n    «{call}»\n"
+    assert call not in rewritten(kind, code)
+    with pytest.raises(Declined):
+        rewritten(kind, code, others={path: text.encode()})
+
+
+@pytest.mark.parametrize(
+    ("more", "other", "stays"),
+    [
+        ("", "", False),
+        ("x = random.random()", "", True),
+        ("", "patch('app.random')", True),
+        ("", "from app import *", True),
+    ],
+)
+def test_an_import_goes_with_its_last_use(more, other, stays):
+    code = f"import random\ndef f(a):\n    return «random.choice(a)»\n{more}\n"
+    assert ("import random" in rewritten("secure-random", code, others={"other.py": other.encode()})) == stays
+
+
+def test_djangos_settings_are_read_for_a_secrets_type():
+    code = "from django.conf import settings\ndef f(request):\n    return «request.GET['key'] == settings.KEY»\n"
+    known = {"site/settings.py": b"import os\nKEY = os.environ['KEY']\n"}
+    assert "settings.KEY.encode())" in rewritten("compare-digest", code, others=known)
+    with pytest.raises(Declined):
+        rewritten("compare-digest", code, others={**known, "site/local.py": b"KEY = b'bytes'\n"})

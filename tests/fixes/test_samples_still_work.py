@@ -26,15 +26,15 @@ def test_sqlite():
             query = f"SELECT name FROM users WHERE name LIKE '%{name}%' AND age >= ? ORDER BY name"
             return connection.execute(query, (least,)).fetchall()
 
-        def add(connection: sqlite3.Connection, name, age):
+        def add(connection: sqlite3.Connection, name: str, age: int):
             connection.execute("INSERT INTO users VALUES ('%s', %s)" % (name, age))
     """
     before, after = loaded(sample), loaded(fixed(sample, "sql-injection"))
     connection = sqlite3.connect(":memory:")
     connection.execute("CREATE TABLE users (name TEXT, age INTEGER)")
-    before["add"](connection, "ann", "30")
-    after["add"](connection, "joanna", "9")
-    after["add"](connection, "o'hara", "40")
+    before["add"](connection, "ann", 30)
+    after["add"](connection, "joanna", 9)
+    after["add"](connection, "o'hara", 40)
     assert after["find"](connection, "an", 10) == before["find"](connection, "an", 10) == [("ann",)]
     assert after["find"](connection, "o'h", 10) == [("o'hara",)]
     assert len(before["find"](connection, "x' OR ? --", 1)) == 3
@@ -60,10 +60,10 @@ SQLALCHEMY = """
         name: Mapped[str] = mapped_column()
         books: Mapped[list[Book]] = relationship(Book)
 
-    def ids(session: Session, name):
+    def ids(session: Session, name: str):
         return session.execute(text(f"SELECT id FROM authors WHERE name = '{name}'")).scalars().all()
 
-    def filtered(session: Session, name):
+    def filtered(session: Session, name: str):
         return session.scalars(select(Author.id).where(text(f"name = '{name}'"))).all()
 
     def counts(session: Session):
@@ -115,7 +115,7 @@ DJANGO = {
         def books():
             return Book.objects.order_by("id")
 
-        def titled(title):
+        def titled(title: str):
             return list(Book.objects.raw(f"SELECT * FROM shop_book WHERE title = '{title}'"))
 
         def count(title):
@@ -229,15 +229,15 @@ def test_a_sleep_lets_other_tasks_run():
     sample = """
         import time
 
-        async def work(log, name):
-            log.append(name)
+        async def work(say, name):
+            say(name)
             time.sleep(0.001)
-            log.append(name)
+            say(name)
     """
 
     async def order(text):
         log, work = [], loaded(text)["work"]
-        await asyncio.gather(work(log, "a"), work(log, "b"))
+        await asyncio.gather(work(log.append, "a"), work(log.append, "b"))
         return "".join(log[:2]), len(log)
 
     assert asyncio.run(order(sample)) == ("aa", 4)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from review_agent.report.wording import fix_label
 from support.anthropic_api import says
 from support.anthropic_models import advice, only, review_of
 from support.reviewing import PASSWORD
@@ -86,7 +87,12 @@ def test_a_masked_line_is_never_overwritten(offered):
 
 
 def test_the_rule_s_own_fix_wins(offered, model_service):
-    source = "def check(user, api_token):\n    return user['api_token'] == api_token\n"
+    source = "def check(api_token: str, expected_api_token: str):\n    return expected_api_token == api_token\n"
     finding = offered(source, first_line=2, last_line=2, code="    return False")
     assert (finding.fix.author, finding.explanation.example) == ("rule", "")
     assert "It has a fix already" in model_service.calls[-1].material
+
+
+def test_the_label_of_the_model_s_patch_claims_no_more_than_is_known(offered):
+    label = fix_label(offered(APP).fix)
+    assert "model" in label and "only to parse and remove the finding" in label and "checked" not in label

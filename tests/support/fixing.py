@@ -2,6 +2,8 @@
 
 import textwrap
 
+from hypothesis import settings
+
 from review_agent.fixes.combining import combine
 from review_agent.fixes.edits import apply_edits, by_path
 from review_agent.fixes.rewriting import Rewriter
@@ -10,6 +12,8 @@ from review_agent.pipeline import execute, plan_for
 from review_agent.semantic.files import Files
 from review_agent.sources.memory import MemorySnapshot
 from support.reviewing import reviewed, workspace_of
+
+quickly = settings(max_examples=30, derandomize=True, database=None, deadline=None)
 
 
 def clean(text):
@@ -31,17 +35,22 @@ def _place(before):
     return before.count("\n") + 1, len(before.rpartition("\n")[2].encode("utf-8"))
 
 
-def fixed(files, rule):
-    """The text of each file after `fix --write`. The real rule must fire before it, and not after."""
+def attempted(files):
+    """The text of each file after `fix --write`, and what was fixed and declined."""
     workspace = workspace_of({}, files)
-    review = execute(workspace, plan_for(workspace))
-    assert rule in {finding.rule for finding in review.findings}
-    combined = combine(workspace, review, for_printing=False)
-    assert [reason for _, reason in combined.declined] == []
+    combined = combine(workspace, execute(workspace, plan_for(workspace)), for_printing=False)
     head = {path: workspace.change.head.read(path) for path in workspace.change.head.paths()}
     head |= {path: apply_edits(path, head[path], edits) for path, edits in by_path(combined.edits).items()}
-    assert rule not in {finding.rule for finding in reviewed({}, head).findings}
-    texts = {path: data.decode("utf-8") for path, data in head.items()}
+    assert not [reason for _, reason in combined.declined if reason.startswith("the rewriter failed")]
+    return {path: data.decode("utf-8") for path, data in head.items()}, combined
+
+
+def fixed(files, rule):
+    """The text of each file after `fix --write`. The real rule must fire before it, and not after."""
+    texts, combined = attempted(files)
+    assert [reason for _, reason in combined.declined] == []
+    assert rule in {finding.rule for finding in combined.fixed}
+    assert rule not in {finding.rule for finding in reviewed({}, texts).findings}
     return texts["app.py"] if isinstance(files, str) else texts
 
 

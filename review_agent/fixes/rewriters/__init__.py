@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from review_agent.fixes.rewriters.async_sleep import await_sleep
 from review_agent.fixes.rewriters.compare_digest import compare_in_constant_time
-from review_agent.fixes.rewriters.eager_load import load_eagerly
 from review_agent.fixes.rewriters.keywords import add_tar_filter, add_timeout
+from review_agent.fixes.rewriters.orm.eager_load import load_eagerly
 from review_agent.fixes.rewriters.safe_yaml import load_safely
 from review_agent.fixes.rewriters.secure_random import use_secrets
 from review_agent.fixes.rewriters.sql.binding import bind_parameters

@@ -3,14 +3,27 @@
 from __future__ import annotations
 
 import ast
+from typing import NamedTuple
 
 from review_agent.fixes.edits import Declined
-from review_agent.fixes.kinds import Kind, kind_of
+from review_agent.fixes.kinds import ASCII, STRINGS, Inference, Kinds
 from review_agent.fixes.target import Target, code_of
 from review_agent.semantic.scope import dotted, last_name
 
-_MASKING_TYPES = ("SecretStr", "SecretBytes", "SecretString", "Secret")
 _TRUTH_TAKERS = (ast.If, ast.IfExp, ast.While, ast.Assert, ast.BoolOp, ast.Return, ast.Assign, ast.comprehension)
+
+
+class _Operand(NamedTuple):
+    node: ast.expr
+    code: str
+    kinds: Kinds
+
+
+class _Guard(NamedTuple):
+    """A test that a value is of the other's type, and its opposite."""
+
+    holds: str
+    fails: str
 
 
 def compare_in_constant_time(target: Target) -> None:
@@ -20,17 +33,24 @@ def compare_in_constant_time(target: Target) -> None:
     sides = node.left, node.comparators[0]
     if not _is_truth_value(target.ancestors[0]) or any(map(_may_be_column, sides)):
         raise Declined("the comparison may build a query")
-    codes = [target.code(side) for side in sides]
-    if code_of(target.concrete(node)).count("#") != "".join(codes).count("#"):
+    operands = [_Operand(it, target.code(it), Inference(target.codebase).kinds(target.at(it))) for it in sides]
+    if code_of(target.concrete(node)).count("#") != "".join(it.code for it in operands).count("#"):
         raise Declined("a comment would be lost")
     if any(isinstance(side, ast.NamedExpr | ast.Yield) for side in sides):
         raise Declined("an operand needs its brackets")
-    arguments = _arguments(target, sides, codes)
-    negation = "not " if isinstance(node.ops[0], ast.NotEq) else ""
+    guard = None
+    for index, (one, other) in enumerate((operands, operands[::-1])):
+        if _is_text(other) and not _is_text(one):
+            operands[index], guard = _as_text(target, one, other)
+            break
+    is_negated = isinstance(node.ops[0], ast.NotEq)
+    code = f"{'not ' * is_negated}{target.spell('hmac.compare_digest')}({', '.join(_arguments(operands))})"
+    if guard:
+        code = f"{guard.fails} or {code}" if is_negated else f"{guard.holds} and {code}"
+        code = f"({code})" if _needs_brackets(target, ast.Or if is_negated else ast.And) else code
     # `if(a)==b` needs a space that `(a)` did not.
     start = target.source.span(node)[0]
-    space = " " if target.module.text[start - 1 : start].isalnum() else ""
-    target.replace(node, f"{space}{negation}{target.spell('hmac.compare_digest')}({', '.join(arguments)})")
+    target.replace(node, " " * target.module.text[start - 1 : start].isalnum() + code)
 
 
 def _is_truth_value(parent: ast.AST) -> bool:
@@ -46,28 +66,48 @@ def _may_be_column(side: ast.expr) -> bool:
     return bool(owners) and not name.isupper() and (owners[-1] in ("c", "cls") or owners[-1].istitle())
 
 
-def _arguments(target: Target, sides: tuple[ast.expr, ast.expr], codes: list[str]) -> list[str]:
-    kinds: set[Kind] = {kind_of(target, side) for side in sides}
-    if kinds in ({"ascii"}, {"bytes"}):
-        return codes
-    if kinds == {"text"} or kinds == {"ascii", "text"}:
-        return [
-            f"({code}).encode()" if isinstance(side, ast.BinOp) or "\n" in code else f"{code}.encode()"
-            for side, code in zip(sides, codes, strict=True)
-        ]
-    if kinds == {"bytes", "unknown"}:
-        raise Declined("the other value may be a buffer, a string or None")
-    if kinds == {"unknown"} and (not any(map(_is_item, sides)) or target.source.snapshot.search(_MASKING_TYPES)):
-        raise Declined("neither value is known to be a string")
-    # `ascii` never raises, and keeps every string, bytes and None apart from every other. `str` would let "None" in.
-    return [f"{target.builtin('ascii')}({code})" for code in codes]
+def _is_text(operand: _Operand) -> bool:
+    return bool(operand.kinds) and operand.kinds <= STRINGS
 
 
-def _is_item(side: ast.expr) -> bool:
-    """A field of a row, a session or a JSON document."""
-    match side:
-        case ast.Subscript(slice=ast.Constant(value=str())):
-            return True
-        case ast.Call(func=ast.Attribute(attr="get"), args=[ast.Constant(value=str()), *_]):
-            return True
-    return False
+def _as_text(target: Target, one: _Operand, other: _Operand) -> tuple[_Operand, _Guard | None]:
+    """`one` as a string, and the test that sets aside what could never equal `other`."""
+    text, is_optional = one._replace(kinds=frozenset({"str"})), one.kinds <= STRINGS | {"none"}
+    is_digest = other.kinds == {"digest"}
+    if not is_digest and any(isinstance(it, ast.Call | ast.Await) for it in ast.walk(other.node)):
+        raise Declined("a test for None would skip a call")
+    match one.node:
+        case ast.Name() | ast.Attribute() if is_optional:
+            return text, _Guard(f"{one.code} is not None", f"{one.code} is None")
+        case ast.Name() if "bytes" not in one.kinds or one.kinds & STRINGS:
+            test = f"{target.builtin('isinstance')}({one.code}, {target.builtin('str')})"
+            return text, _Guard(test, f"not {test}")
+        case ast.Call(func=ast.Attribute(attr="get", value=owner), args=[ast.Constant() as key], keywords=[]) if (
+            is_optional and dotted(owner)
+        ):
+            fields, name = target.code(owner), target.code(key)
+            # An empty default would let a request without the field match a secret that is set to "".
+            if is_digest:
+                return text._replace(code=f"{fields}.get({name}, {name[-1] * 2})"), None
+            return text._replace(code=f"{fields}[{name}]"), _Guard(f"{name} in {fields}", f"{name} not in {fields}")
+    raise Declined("the values are not known to be both strings or both bytes")
+
+
+def _arguments(operands: list[_Operand]) -> list[str]:
+    kinds = operands[0].kinds | operands[1].kinds
+    if kinds <= ASCII or kinds == {"bytes"}:
+        return [it.code for it in operands]
+    if not all(map(_is_text, operands)):
+        raise Declined("the values are not known to be both strings or both bytes")
+    return [
+        f"({code}).encode()"
+        if isinstance(node, ast.BinOp | ast.BoolOp | ast.IfExp) or "\n" in code
+        else f"{code}.encode()"
+        for node, code, _ in operands
+    ]
+
+
+def _needs_brackets(target: Target, operator: type[ast.boolop]) -> bool:
+    parent, (start, end) = target.ancestors[0], target.source.span(target.node)
+    has_them = target.module.text[start - 1 : start] + target.module.text[end : end + 1] == "()"
+    return isinstance(parent, ast.BoolOp | ast.UnaryOp) and not isinstance(parent.op, operator) and not has_them

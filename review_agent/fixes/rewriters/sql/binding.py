@@ -9,12 +9,13 @@ import re
 import libcst as cst
 
 from review_agent.fixes.calls import argument, concrete_call, expression, quoted, with_argument
+from review_agent.fixes.codebase import positional_parameters
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.rewriters.sql.locating import assignment_of, check_movable, only_reads
 from review_agent.fixes.rewriters.sql.slots import Slot, read_statement
 from review_agent.fixes.rewriters.sql.styles import PERCENT_STYLES, own_marks, style_of
 from review_agent.fixes.rewriters.sql.template import HOLE, Cell, Template
-from review_agent.fixes.rewriters.sql.values import is_fixed_name, parameter, tree_of
+from review_agent.fixes.rewriters.sql.values import Values, is_fixed_name, tree_of
 from review_agent.fixes.target import Target, code_of
 from review_agent.model.records import record
 from review_agent.semantic.scope import last_name
@@ -47,7 +48,7 @@ def bind_parameters(target: Target) -> None:
     codes = [ast.dump(value) for value in values if not only_reads(value)]
     if len(codes) > 1:
         raise Declined("the values would be worked out in another order")
-    binder = _Binder(target, cells)
+    binder = _Binder(target, cells, built)
     sql = template.render()
     new_call = concrete_call(target, call)
     if assignment:
@@ -75,8 +76,9 @@ def _with_value(new: cst.Call, call: ast.Call, old: ast.expr, code: str) -> cst.
 class _Binder:
     """Making one writes the marks into the cells."""
 
-    def __init__(self, target: Target, cells: list[Cell]) -> None:
+    def __init__(self, target: Target, cells: list[Cell], built: ast.expr) -> None:
         self._target, self._call = target, target.call
+        self._values = Values(target, built)
         self._method = (target.qualified(self._call.func) or last_name(self._call.func)).rpartition(".")[2]
         self._sql = "".join(cell.char for cell in cells)
         statement = read_statement(self._sql, is_fragment=self._method in ("text", "RawSQL"))
@@ -100,6 +102,8 @@ class _Binder:
             raise Declined("the call takes no parameters in a form that is known")
         if style == "sqlalchemy":
             return
+        if not self._target.mend.argument and self._may_be_a_wrapper():
+            raise Declined("the call may be to the project's own function, which takes parameters in its own way")
         if style == "numeric_dollar":
             is_matched = len(set(self._marks.values())) == len(call.args) - 1
         else:
@@ -109,12 +113,32 @@ class _Binder:
         if not is_matched:
             raise Declined("the marks in the SQL do not match the call's parameters")
 
+    def _may_be_a_wrapper(self) -> bool:
+        """`def execute(self, sql)` takes no parameters, and `def execute(self, sql, *values)` takes them one by one."""
+        signatures = map(positional_parameters, self._target.codebase.functions_named(self._method))
+        return any(names[:1] and names[0] in _SQL and not set(names[1:2]) & set(_PARAMETERS) for names in signatures)
+
+    def _binds_by_type(self) -> bool:
+        """`id = '7'` works on an integer column, and with these drivers `id = $1` with "7" does not."""
+        if self._style != "sqlalchemy":
+            return self._style == "numeric_dollar"
+        casting = () if self._executing_call() else ("psycopg", "pg8000")
+        return self._target.codebase.uses_package("asyncpg", *casting)
+
+    def _executing_call(self) -> ast.Call | None:
+        match outer := self._target.ancestors[0]:
+            case ast.Call(func=ast.Attribute(attr="execute" | "scalar" | "scalars"), args=[_], keywords=[]):
+                return outer
+        return None
+
     def _bind(self, cells: list[Cell], slot: Slot, is_doubled: bool) -> None:
         if slot.role == "table":
             if not is_fixed_name(cells[0]):
                 raise Declined("a table's name cannot be a parameter")
             return
-        code = parameter(self._target, cells, slot.role, self._style, is_doubled)
+        if slot.role == "quoted" and not slot.takes_text and self._binds_by_type():
+            raise Declined("this driver does not convert text to the column's type, which is not known")
+        code = self._values.parameter(cells, slot, is_doubled)
         name = self._name(next(cell for cell in cells if cell.char == HOLE), code)
         self._bound.append(_Bound(slot.start, name, code))
         mark = {
@@ -174,14 +198,13 @@ class _Binder:
 
     def _hand_to_sqlalchemy(self, call: cst.Call) -> None:
         """`bindparams` gives a value a type, which some dialects cast to, so `execute` takes the values if it can."""
-        target, outer = self._target, self._target.ancestors[0]
-        match outer:
-            case ast.Call(func=ast.Attribute(attr="execute" | "scalar" | "scalars"), args=[only], keywords=[]):
-                whole = _with_value(concrete_call(target, outer), outer, only, code_of(call))
-                target.replace(outer, with_argument(whole, self._mapping()))
-            case _:
-                pairs = ", ".join(dict.fromkeys(f"{it.name}={it.code}" for it in self._bound))
-                target.replace(self._call, f"{code_of(call)}.bindparams({pairs})")
+        target = self._target
+        if outer := self._executing_call():
+            whole = _with_value(concrete_call(target, outer), outer, outer.args[0], code_of(call))
+            target.replace(outer, with_argument(whole, self._mapping()))
+        else:
+            pairs = ", ".join(dict.fromkeys(f"{it.name}={it.code}" for it in self._bound))
+            target.replace(self._call, f"{code_of(call)}.bindparams({pairs})")
 
     def _mapping(self) -> str:
         pairs = list(dict.fromkeys(f"{quoted(self._target, it.name)}: {it.code}" for it in self._bound))

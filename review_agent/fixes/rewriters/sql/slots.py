@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 from review_agent.fixes.edits import Declined
@@ -19,6 +20,8 @@ _TOKEN = (
 )
 _COMPARISONS = frozenset({"=", "==", "!=", "<>", "<", "<=", ">", ">="})
 _BEFORE_A_STRING = _COMPARISONS | {"like", "ilike", "glob", "regexp", "between", "and", "then", "else", "||", "~"}
+_TEXT_OPERATORS = frozenset({"like", "ilike", "~"})
+_AFTER_A_CONDITION = frozenset({"", ";", ")", "and", "or", "order", "group", "limit", "for", "returning", "union"})
 _STATEMENTS = frozenset({"select", "insert", "update", "delete", "replace", "with"})
 _UNBINDABLE = frozenset({"create", "alter", "drop", "pragma", "set", "grant", "copy", "attach", "show", "comment"})
 _CLAUSES = _STATEMENTS | {"from", "where", "set", "values", "having", "on", "by", "limit", "offset", "returning"}
@@ -30,6 +33,10 @@ class Slot:
     start: int
     end: int
     role: Role
+    filtered_by: str = ""
+    """The column, if this is `column = value` in a WHERE clause and nothing in the statement is negated."""
+    takes_text: bool = False
+    """Whether only text can stand here, as after LIKE."""
 
 
 @dataclass
@@ -56,15 +63,17 @@ def read_statement(sql: str, is_fragment: bool = False) -> Statement:
     words = ["", *(it[0].lower() for it in matches), ""]
     _check_form(words, sql, is_fragment)
     statement, levels = Statement(), [_Level(clause="where" if is_fragment else "")]
+    is_negated = any(word == "not" and after not in ("null", "in", "like") for word, after in pairwise(words))
     for match, earlier, before, word, after in zip(matches, ["", *words], words, words[1:], words[2:], strict=False):
         level = levels[-1]
         if match["mark"]:
             statement.marks[match.start()] = match[0]
         elif HOLE in word:
             role = _role(before, word, after, level)
-            if role == "bare" and before in _COMPARISONS and not re.search(r'[\w"`]$', earlier):
-                raise Declined("a value is compared with an expression, which would not convert text to a number")
-            statement.slots.append(Slot(match.start(), match.end(), role))
+            is_filter = before == "=" and level.clause == "where" and after in _AFTER_A_CONDITION and not is_negated
+            column = earlier.strip('"`') if is_filter else ""
+            takes_text = before in _TEXT_OPERATORS or (before == "(" and level.opener in ("lower", "upper", "trim"))
+            statement.slots.append(Slot(match.start(), match.end(), role, column, takes_text))
         elif word == "(":
             is_row = level.clause == "values" and before in ("values", ",") and len(levels) == 1
             levels.append(_Level("values" if is_row else before, level.clause))
@@ -98,7 +107,7 @@ def _role(before: str, word: str, after: str, level: _Level) -> Role:
     if level.clause != "by" and after not in (".", "(", "::") and not after.startswith(("'", HOLE)):
         if word[0] == "'" and (before in _BEFORE_A_STRING or (is_item and level.opener in {"values", *_FUNCTIONS})):
             return "quoted"
-        # Without quotes it may be a column or a list. Only beside a column is text converted as the literal was.
+        # Without quotes it may be a column or a list.
         is_one_of_a_row = is_item and level.opener == "values" and (before, after) != ("(", ")")
         is_compared = before in _COMPARISONS and level.clause in ("where", "set")
         if word == HOLE and (is_one_of_a_row or is_compared or (before in ("+", "-") and level.clause == "set")):

@@ -30,6 +30,7 @@ class Cell:
     is_str: bool = False
     """The hole is joined with `+`, so it can only be a string."""
     is_number: bool = False
+    """The hole is formatted with `d`."""
 
     def write(self, text: str) -> None:
         self.char = self.code = text

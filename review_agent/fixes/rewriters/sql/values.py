@@ -7,14 +7,14 @@ import re
 
 from review_agent.fixes.calls import quoted
 from review_agent.fixes.edits import Declined
-from review_agent.fixes.kinds import STRINGS, kind_of
-from review_agent.fixes.rewriters.sql.slots import Role
+from review_agent.fixes.kinds import NUMBERS, STRINGS, Inference, Kinds
+from review_agent.fixes.rewriters.sql.slots import Slot
 from review_agent.fixes.rewriters.sql.template import HOLE, Cell
 from review_agent.fixes.target import Target
 from review_agent.semantic.scope import last_name
 
 _ESCAPED = r"(?i)escape|quote|sanit|\.replace\(|\bre\.sub\(|\.join\(|\brepr\("
-_SQL_WORDS = r"(?i)(?:^|_)(?:col|column|field|table|expr|expression|sql|clause|subquery|placeholder|mark)s?(?:_name)?$"
+_KEY = r"(?:\w+_)?(?:id|pk)|rowid"
 _SEQUENCES = ("args", "params", "values", "row")
 
 
@@ -29,58 +29,70 @@ def is_fixed_name(hole: Cell) -> bool:
     )
 
 
-def parameter(target: Target, cells: list[Cell], role: Role, style: str, is_doubled: bool) -> str:
-    """`is_doubled` says that the driver was reading `%%` as `%`."""
-    for hole in cells:
-        if hole.char == HOLE:
-            _check_is_data(target, tree_of(hole), role)
-    if role != "quoted":
-        return _unquoted(target, cells[0], role, style)
-    inner = cells[1:-1]
-    if len(inner) == 1:
-        # asyncpg wants the column's own type, where the others hand text to the database to convert.
-        return inner[0].code if style == "numeric_dollar" else _as_str(target, inner[0])
-    text = "".join(cell.char for cell in inner).replace("''", "'")
-    texts = (text.replace("%%", "%") if is_doubled else text).split(HOLE)
-    return _built(target, texts, [cell for cell in inner if cell.char == HOLE])
+class Values:
+    def __init__(self, target: Target, built: ast.expr) -> None:
+        """`built` is the expression that builds the SQL."""
+        self._target = target
+        self._nodes = {ast.dump(node): node for node in ast.walk(built)}
 
+    def parameter(self, cells: list[Cell], slot: Slot, is_doubled: bool) -> str:
+        """`is_doubled` says that the driver was reading `%%` as `%`."""
+        holes = [cell for cell in cells if cell.char == HOLE]
+        kinds = [self._kinds(hole) for hole in holes]
+        if slot.role != "quoted":
+            return self._number(holes[0], kinds[0], slot)
+        if len(cells) == 3:
+            return self._text(holes[0], kinds[0], slot)
+        text = "".join(cell.char for cell in cells[1:-1]).replace("''", "'")
+        codes = [
+            self._integer(hole, it) if hole.is_number else hole.code for hole, it in zip(holes, kinds, strict=True)
+        ]
+        return _built(self._target, (text.replace("%%", "%") if is_doubled else text).split(HOLE), codes)
 
-def _check_is_data(target: Target, value: ast.expr, role: Role) -> None:
-    sources = [
-        value,
-        *(it for node in ast.walk(value) if isinstance(node, ast.Name) for it in target.assigned(node.id)),
-    ]
-    if any(re.search(_ESCAPED, ast.unparse(it)) for it in sources):
-        raise Declined("a value is escaped or joined already")
-    if last_name(value) in _SEQUENCES or any(isinstance(it, ast.Tuple | ast.List) for it in sources):
-        raise Declined("a value may be a sequence")
-    is_built = any(
-        isinstance(it, ast.JoinedStr | ast.Constant | ast.IfExp | ast.BinOp) or last_name(it) == "format"
-        for it in sources
-    )
-    if role == "bare" and (is_built or re.search(_SQL_WORDS, last_name(value))):
-        raise Declined("a value may itself be SQL")
+    def _kinds(self, hole: Cell) -> Kinds:
+        """Raises `Declined` if the value is more than one piece of data."""
+        target, value = self._target, self._nodes[ast.dump(tree_of(hole))]
+        inference = Inference(target.codebase)
+        kinds = inference.kinds(target.at(value))
+        names = (node.id for node in ast.walk(value) if isinstance(node, ast.Name))
+        sources = [*inference.sources, *(it for name in names for it in target.assigned(name))]
+        if any(re.search(_ESCAPED, ast.unparse(it)) for it in sources):
+            raise Declined("a value is escaped or joined already")
+        is_listed = last_name(value) in _SEQUENCES or any(isinstance(it, ast.Tuple | ast.List) for it in sources)
+        if is_listed and "unknown" in kinds:
+            raise Declined("a value may be a sequence")
+        return kinds
 
+    def _number(self, hole: Cell, kinds: Kinds, slot: Slot) -> str:
+        """Without quotes the database read the text as SQL: a number, but also NULL, a column or an expression."""
+        if hole.is_number:
+            return self._integer(hole, kinds)
+        if kinds <= NUMBERS:
+            return hole.code
+        if not kinds <= {"request", "digits", "int", "none"}:
+            raise Declined("a value without quotes may be NULL or other SQL")
+        if slot.role != "count" and not re.fullmatch(_KEY, slot.filtered_by):
+            raise Declined("a value without quotes is text, and may be a whole number or a fraction")
+        return self._integer(hole, kinds)
 
-def _unquoted(target: Target, hole: Cell, role: Role, style: str) -> str:
-    value = tree_of(hole)
-    if role == "count" or hole.is_number:
-        return hole.code if last_name(value) == "int" else f"{target.builtin('int')}({hole.code})"
-    if style == "numeric_dollar":
-        raise Declined("asyncpg does not convert text to the column's type")
-    return hole.code
+    def _integer(self, hole: Cell, kinds: Kinds) -> str:
+        return hole.code if kinds == {"int"} else f"{self._target.builtin('int')}({hole.code})"
 
-
-def _as_str(target: Target, hole: Cell) -> str:
-    if hole.is_number:
-        return f"{target.builtin('str')}({target.builtin('int')}({hole.code}))"
-    if hole.is_str or kind_of(target, tree_of(hole)) in STRINGS:
+    def _text(self, hole: Cell, kinds: Kinds, slot: Slot) -> str:
+        if hole.is_number or kinds <= NUMBERS:
+            return f"{self._target.builtin('str')}({self._integer(hole, kinds) if hole.is_number else hole.code})"
+        # `x.strip()` may be bytes, but bytes in quotes were never valid SQL.
+        if hole.is_str or (kinds & STRINGS and kinds <= STRINGS | {"bytes"}):
+            return hole.code
+        if not kinds <= STRINGS | {"none"}:
+            raise Declined("a value in quotes is not known to be a string")
+        # `name = NULL` finds no row, as `name = 'None'` was meant to. Stored or negated, the two differ.
+        if not slot.filtered_by:
+            raise Declined("a value in quotes may be None, which would become NULL")
         return hole.code
-    return f"{target.builtin('str')}({hole.code})"
 
 
-def _built(target: Target, texts: list[str], holes: list[Cell]) -> str:
-    codes = [_as_str(target, hole) if hole.is_number else hole.code for hole in holes]
+def _built(target: Target, texts: list[str], codes: list[str]) -> str:
     everything = "".join(texts + codes)
     free = [quote for quote in (quoted(target, "")[0], '"', "'") if quote not in everything]
     if free and everything.isprintable() and not re.search(r"[\\{}#:!]", "".join(codes)):

@@ -1,0 +1,1 @@
+"""Load with a query what a loop would fetch row by row."""
