@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from review_agent.rule import Detection, Enclosing, Event, Mend, Operation, Rule
+from review_agent.rule import Detection, Enclosing, Event, Mend, Operation, Rule, last_name
 
 from .loops import trace_from
 
@@ -21,7 +21,9 @@ def detections_for(rule: Rule, reads: Sequence[tuple[Event[Operation], Enclosing
     query, calls = rows.place, "".join(load.mend for load in loads)
     where = f"{query.module.path}:{query.node.lineno}"
     advice = f"Add `{calls}` to the query at {where}." if calls else f"Load {listed} with the query at {where}."
-    if rows.orm == "admin":
+    if rows.orm == "django" and all(last_name(event.place.node) in ("count", "exists") for event, _ in reads):
+        advice = f"Compute it in the query at {where}, with `annotate(Count(...))` or `annotate(Exists(...))`."
+    elif rows.orm == "admin":
         advice = "Name foreign keys in `list_select_related`, and prefetch or annotate the rest in `get_queryset`."
     imports = tuple(dict.fromkeys(name for load in loads for name in load.imports))
     mend = Mend("eager-load", query.site(), calls, imports) if all(load.mend for load in loads) else None
