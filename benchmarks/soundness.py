@@ -16,12 +16,12 @@ from unittest.mock import patch
 from pulls import between, find_clone
 
 from review_agent import limits
+from review_agent.analyzers import python
+from review_agent.analyzers.flows import detect_flows
+from review_agent.analyzers.python import Detected
 from review_agent.errors import Unreadable
-from review_agent.executor import detecting, running
-from review_agent.executor.detecting import Detected
+from review_agent.executor import steps
 from review_agent.executor.examining import CATEGORY_OF, examine
-from review_agent.executor.following import detect_flows
-from review_agent.executor.workspace import Workspace
 from review_agent.flow.engine import Depth
 from review_agent.model.change import Change
 from review_agent.model.plan import Tool
@@ -33,6 +33,7 @@ from review_agent.reach.units import Units
 from review_agent.rule import FlowRule
 from review_agent.settings import Settings
 from review_agent.sources.local import open_change
+from review_agent.workspace import Workspace
 
 
 class EveryUnit(FlowAnalysis):
@@ -67,9 +68,9 @@ def exhaustive(change: Change) -> Review:
             detect_flows(workspace, rules, unchanged, found)
 
     with (
-        patch.object(running, "examine", examine_all),
-        patch.object(running, "examine_if_large", lambda *arguments: None),
-        patch.object(detecting, "touched_ranges", lambda *arguments: (None, None)),
+        patch.object(steps, "examine", examine_all),
+        patch.object(steps, "examine_if_large", lambda *arguments: None),
+        patch.object(python, "touched_ranges", lambda *arguments: (None, None)),
     ):
         return execute(workspace, plan_for(workspace), maintainability=False)
 

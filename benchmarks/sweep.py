@@ -7,8 +7,8 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from review_agent.compare.comparing import Comparison, Run, compare
-from review_agent.llm.reviewing import Connection
+from review_agent.compare.runs import Comparison, Run, compare
+from review_agent.llm.connection import Connection
 from review_agent.settings import Settings
 from review_agent.sources.memory import change_between
 

@@ -9,9 +9,8 @@ from os import PathLike
 from pathlib import Path
 
 from review_agent.errors import InputError
-from review_agent.executor.running import Hooks
-from review_agent.executor.workspace import Workspace
-from review_agent.llm.reviewing import connect, plan_with, review_with
+from review_agent.executor.steps import Hooks
+from review_agent.llm.connection import connect, plan_with, review_with
 from review_agent.model.change import Change
 from review_agent.model.detection import Severity
 from review_agent.model.plan import Plan
@@ -22,6 +21,7 @@ from review_agent.rule.discovery import discover_ahead
 from review_agent.settings import Settings, load_settings
 from review_agent.settings.table import suggestion
 from review_agent.sources.local import open_change, repository_root
+from review_agent.workspace import Workspace
 
 StrPath = str | PathLike[str]
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from review_agent.executor.running import Execution, Hooks
-from review_agent.executor.workspace import Workspace
+from review_agent.executor.steps import Execution, Hooks
+from review_agent.executor.verdict import judged
 from review_agent.limits import deep_recursion
 from review_agent.model.change import Change
 from review_agent.model.plan import Plan
 from review_agent.model.review import Review
 from review_agent.planner.planning import adopt, make_plan
 from review_agent.settings import Settings
-from review_agent.verdict import judged
+from review_agent.workspace import Workspace
 
 
 def plan_for(workspace: Workspace, saved: Plan | None = None) -> Plan:

@@ -9,10 +9,10 @@ import sys
 from review_agent.api import Request
 from review_agent.cli.pull_request import DEFAULT_INLINE_FLOOR, MISSING_PERMISSION, OUTDATED, Job, Outcome
 from review_agent.errors import InputError
+from review_agent.executor.verdict import exit_status
 from review_agent.model.detection import Severity
 from review_agent.publish.runner import Runner
 from review_agent.sources.github.server import Server
-from review_agent.verdict import exit_status
 
 _SEVERITIES = [str(severity) for severity in Severity]
 _FALLBACK = "The annotations and the job summary have the review."

@@ -12,7 +12,6 @@ from pathlib import Path
 from review_agent.api import Request, open_workspace, run_review
 from review_agent.cli.output import say
 from review_agent.errors import InputError
-from review_agent.executor.masking import MaskedFiles
 from review_agent.llm.access import obstacle
 from review_agent.model.detection import Severity, Site
 from review_agent.model.plan import Plan
@@ -26,6 +25,7 @@ from review_agent.sources.github.client import Client, GitHubError
 from review_agent.sources.github.opening import find_proposal, open_proposal
 from review_agent.sources.github.proposal import Proposal
 from review_agent.sources.github.server import Server
+from review_agent.workspace.masking import MaskedFiles
 
 DEFAULT_INLINE_FLOOR = Severity.HIGH
 MISSING_PERMISSION = "To comment, the token needs the permission `pull-requests: write`."

@@ -10,11 +10,11 @@ from review_agent.api import run_review
 from review_agent.cli.inputs import add_input_arguments, request_from
 from review_agent.cli.output import check_destination, say, standard_output, write
 from review_agent.errors import InputError
+from review_agent.executor.verdict import exit_status
 from review_agent.model.detection import Severity
 from review_agent.model.review import Review
 from review_agent.report import FORMATS, render
 from review_agent.report.coverage import coverage_line
-from review_agent.verdict import exit_status
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

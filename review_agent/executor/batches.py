@@ -8,10 +8,9 @@ from dataclasses import field, replace
 from functools import partial
 
 from review_agent import limits
-from review_agent.executor.detecting import Detected, describe
+from review_agent.analyzers.python import Detected, describe
 from review_agent.executor.examining import examine
-from review_agent.executor.summing_up import maintainability
-from review_agent.executor.workspace import Workspace
+from review_agent.executor.report_step import maintainability
 from review_agent.model.change import Change
 from review_agent.model.plan import Tool
 from review_agent.model.records import mutable
@@ -19,6 +18,7 @@ from review_agent.model.review import Maintainability
 from review_agent.planner.scope import Entry
 from review_agent.rule.base import Rule
 from review_agent.settings import Settings
+from review_agent.workspace import Workspace
 
 BATCH_BYTES = 150_000
 """Of Python. Memory is given back only between batches, and each brings in the files that it calls."""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 
-from review_agent.executor.detecting import Detected
+from review_agent.analyzers.python import Detected
 from review_agent.executor.examining import CATEGORY_OF, text_rules_of
-from review_agent.executor.workspace import Workspace
 from review_agent.model.plan import Tool
 from review_agent.model.review import Coverage
 from review_agent.planner.languages import kind_of_file
 from review_agent.rule.base import TextRule
+from review_agent.workspace import Workspace
 
 
 def coverage(workspace: Workspace, found: Mapping[Tool, Detected]) -> Iterator[Coverage]:

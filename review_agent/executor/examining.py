@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from review_agent.executor.detecting import Detected, detect_syntax, detect_text, parsed_pair
-from review_agent.executor.following import detect_flows
-from review_agent.executor.workspace import Workspace
+from review_agent.analyzers.flows import detect_flows
+from review_agent.analyzers.python import Detected, detect_syntax, detect_text, parsed_pair
 from review_agent.model.detection import Category
 from review_agent.model.plan import Tool
 from review_agent.rule import FlowRule, SyntaxRule, TextRule
+from review_agent.workspace import Workspace
 
 CATEGORY_OF: dict[Tool, Category] = {
     "security_check": "security",

@@ -9,13 +9,13 @@ from dataclasses import field, replace
 from review_agent.baseline.defects import Comparison, Outcome
 from review_agent.errors import Unreadable
 from review_agent.executor.policy import rate
-from review_agent.executor.suppression import Marker
-from review_agent.executor.workspace import Side, Workspace
 from review_agent.model.detection import Detection, Severity, Site, TraceStep
 from review_agent.model.plan import FileNote
 from review_agent.model.records import mutable
 from review_agent.model.review import Finding, RuleInfo, Suppressed
 from review_agent.rule.base import Rule, TextRule
+from review_agent.workspace import Side, Workspace
+from review_agent.workspace.suppression import Marker
 
 _MOST_OTHER_ROUTES = 50
 

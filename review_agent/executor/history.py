@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from review_agent.analyzers.python import Detected, describe
 from review_agent.baseline.defects import Defect, Outcome
-from review_agent.executor.detecting import Detected, describe
 from review_agent.executor.findings import Findings
-from review_agent.executor.workspace import Side, Workspace
 from review_agent.model.change import PassingText
 from review_agent.model.detection import Detection
 from review_agent.rule.base import TextFile, TextRule
+from review_agent.workspace import Side, Workspace
 
 HISTORY = "(history)"
 """Stands for a path in the gap that unreadable commits leave."""

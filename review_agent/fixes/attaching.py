@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from review_agent.executor.workspace import Workspace
 from review_agent.limits import deep_recursion
 from review_agent.model.review import Review
 from review_agent.model.words import counted
+from review_agent.workspace import Workspace
 
 MOST_FIXES = 50
 MOST_REVIEWS = 8

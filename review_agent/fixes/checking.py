@@ -8,8 +8,6 @@ from typing import Literal
 
 from review_agent.errors import Unreadable
 from review_agent.executor.examining import CATEGORY_OF
-from review_agent.executor.masking import MASK
-from review_agent.executor.workspace import Workspace
 from review_agent.fixes.edits import Declined, apply_edits, by_path
 from review_agent.fixes.unified import holds_secret, shown_diff
 from review_agent.model.change import Change, ChangedFile, Snapshot
@@ -19,9 +17,11 @@ from review_agent.planner.planning import make_plan
 from review_agent.semantic.files import Files
 from review_agent.semantic.module import Module
 from review_agent.settings import Settings
-from review_agent.sources.comparing import with_hunks
 from review_agent.sources.decoding import is_python
 from review_agent.sources.memory import OverlaySnapshot
+from review_agent.sources.snapshot_diff import with_hunks
+from review_agent.workspace import Workspace
+from review_agent.workspace.masking import MASK
 
 Author = Literal["rule", "model"]
 Patched = Mapping[str, bytes]

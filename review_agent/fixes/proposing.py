@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from review_agent.executor.workspace import Workspace
 from review_agent.fixes.checking import Checker
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.rewriting import Rewriter
@@ -12,6 +11,7 @@ from review_agent.fixes.target import Rewrite
 from review_agent.model.detection import Mend
 from review_agent.model.records import record
 from review_agent.model.review import Edit, Finding
+from review_agent.workspace import Workspace
 
 UNCHECKED = "checking it would take too long"
 _REVIEWS_TO_CONFIRM = 3

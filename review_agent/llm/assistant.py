@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from review_agent.executor.examining import CATEGORY_OF
-from review_agent.executor.workspace import Workspace
 from review_agent.llm.caller import Answer, Caller, Question
 from review_agent.llm.exchange import Failure, Transport
 from review_agent.llm.explaining import MAX_TOKENS, Explaining
@@ -17,6 +16,7 @@ from review_agent.model.detection import Category
 from review_agent.model.plan import Plan
 from review_agent.model.review import Finding, Review
 from review_agent.model.usage import Usage
+from review_agent.workspace import Workspace
 
 _PLANNING_SHARE = 1 / 3
 """Of the deadline. The explanations are worth more than the plan's wording."""

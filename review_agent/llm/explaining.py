@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from review_agent.executor.workspace import Workspace
 from review_agent.llm.caller import Question
 from review_agent.llm.evidence import Case, Evidence
 from review_agent.llm.exchange import Body, Reply, invalid_reply
@@ -15,6 +14,7 @@ from review_agent.llm.prompts import Prompts, clipped, one_line
 from review_agent.llm.replies import ExplainReply, FindingAdvice, parsed
 from review_agent.model.plan import Step
 from review_agent.model.review import Explanation, Finding
+from review_agent.workspace import Workspace
 
 MAX_TOKENS = 10_000
 MOST_FINDINGS = 12

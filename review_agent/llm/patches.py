@@ -7,14 +7,14 @@ import unicodedata
 from collections.abc import Sequence
 
 from review_agent.errors import Unreadable
-from review_agent.executor.suppression import Markers
-from review_agent.executor.workspace import Workspace
 from review_agent.fixes.checking import Checker
 from review_agent.llm.evidence import Listing
 from review_agent.llm.privacy import Privacy
 from review_agent.llm.replies import FindingAdvice
 from review_agent.model.review import Edit, Finding, Fix
 from review_agent.semantic.module import Module
+from review_agent.workspace import Workspace
+from review_agent.workspace.suppression import Markers
 
 _LONGEST_PATCH = 8_000
 _SHORTEST_MASK = "***"

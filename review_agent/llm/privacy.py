@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable
 
 from review_agent.errors import InputError, Unreadable
-from review_agent.executor.masking import MaskedFiles, redact, without
-from review_agent.executor.workspace import Workspace
 from review_agent.llm.access import own_keys
+from review_agent.workspace import Workspace
+from review_agent.workspace.masking import MaskedFiles, redact, without
 
 _SHORTEST_KEY = 8
 _ORDINARY_WORD = re.compile(r"[A-Za-z_][a-z_]{0,10}")

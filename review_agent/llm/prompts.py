@@ -7,10 +7,10 @@ from hashlib import sha256
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from review_agent.executor.workspace import Workspace
 from review_agent.llm.access import model_id, thinks_unasked
 from review_agent.llm.exchange import Body, estimate_tokens
 from review_agent.llm.privacy import Privacy
+from review_agent.workspace import Workspace
 
 _LONGEST_TITLE = 200
 

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
+from review_agent.executor.verdict import judged
 from review_agent.model.review import Finding, Review, Suppressed
 from review_agent.publish.conversation import Remark, Thread
 from review_agent.publish.markers import Marker
-from review_agent.verdict import judged
 
 
 class Earlier:

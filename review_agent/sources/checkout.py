@@ -10,11 +10,11 @@ from review_agent.errors import InputError
 from review_agent.model.change import ChangedFile, FileKind, Snapshot
 from review_agent.model.records import record
 from review_agent.model.regex import regex
-from review_agent.sources.comparing import in_order
 from review_agent.sources.disk import DiskSnapshot
 from review_agent.sources.git import Git, path_text
 from review_agent.sources.git_diff import RAW, Entry, GitDiff, compare_entries, read_raw
 from review_agent.sources.objects import ObjectStore
+from review_agent.sources.snapshot_diff import in_order
 from review_agent.sources.snapshots import LayeredSnapshot
 from review_agent.sources.trees import BlobSnapshot, kind_of
 

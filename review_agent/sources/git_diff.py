@@ -9,9 +9,9 @@ from review_agent import limits
 from review_agent.model.change import ChangedFile, Hunk, Snapshot
 from review_agent.model.records import record
 from review_agent.model.regex import regex
-from review_agent.sources.comparing import compare, in_order, with_hunks
 from review_agent.sources.git import Git, GitError, path_text
 from review_agent.sources.objects import ObjectStore
+from review_agent.sources.snapshot_diff import compare, in_order, with_hunks
 from review_agent.sources.snapshots import LayeredSnapshot
 from review_agent.sources.trees import BlobSnapshot, kind_of
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 from review_agent.errors import Unreadable
 from review_agent.model.change import PassingText, Snapshot
 from review_agent.model.records import record
-from review_agent.sources.comparing import text_lines
 from review_agent.sources.git import Git, GitError
 from review_agent.sources.git_diff import RAW, Entry, read_raw
 from review_agent.sources.objects import ObjectStore
+from review_agent.sources.snapshot_diff import text_lines
 
 _MAX_DESCRIPTION = 20_000
 

@@ -11,13 +11,13 @@ from review_agent.errors import InputError
 from review_agent.model.change import Change, ChangedFile, FileKind, Snapshot
 from review_agent.sources import revisions
 from review_agent.sources.checkout import staged_diff, whole_working_tree, working_tree
-from review_agent.sources.comparing import in_order
 from review_agent.sources.disk import DiskSnapshot
 from review_agent.sources.git import Git
 from review_agent.sources.git_diff import GitDiff
 from review_agent.sources.history import GitHistory, commits_between, describe
 from review_agent.sources.memory import MemorySnapshot
 from review_agent.sources.objects import ObjectStore
+from review_agent.sources.snapshot_diff import in_order
 from review_agent.sources.trees import TreeSnapshot
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from review_agent import limits
 from review_agent.errors import InputError
 from review_agent.model.change import Change, ChangedFile, PassingText, Snapshot
-from review_agent.sources.comparing import in_order, with_hunks, with_renames
 from review_agent.sources.history import describe, passing_text
 from review_agent.sources.memory import MemorySnapshot, OverlaySnapshot
 from review_agent.sources.patch_apply import context_size
@@ -16,6 +15,7 @@ from review_agent.sources.patch_paths import settle_paths
 from review_agent.sources.patch_rebuild import Rebuilder, Rebuilt, Surroundings
 from review_agent.sources.patch_series import Series, read_series
 from review_agent.sources.patch_text import FilePatch
+from review_agent.sources.snapshot_diff import in_order, with_hunks, with_renames
 from review_agent.sources.trees import kind_of
 
 

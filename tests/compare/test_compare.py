@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from review_agent.cli import main
-from review_agent.compare.comparing import compare
+from review_agent.compare.runs import compare
 from review_agent.compare.showing import as_text
+from review_agent.llm.connection import Connection, connect
 from review_agent.llm.exchange import estimate_tokens
-from review_agent.llm.reviewing import Connection, connect
 from support.anthropic_api import error, message, says, uses
 from support.anthropic_models import file_of, good, only, shop
 from support.reviewing import PASSWORD, workspace_of

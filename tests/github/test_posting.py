@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from review_agent.executor.verdict import judged
 from review_agent.model.detection import Severity
 from review_agent.model.plan import FileNote
 from review_agent.model.review import Edit, Fix, Suppressed
@@ -14,7 +15,6 @@ from review_agent.publish.posting import Manner, Publisher
 from review_agent.report.markdown import Links
 from review_agent.sources.github.client import Client
 from review_agent.sources.github.server import Server
-from review_agent.verdict import judged
 from support.github import ACTIONS_TOKEN, BOT, PERSONAL_TOKEN, Fault
 from support.github_objects import NUMBER, REPOSITORY
 from support.reviews import CLEAN, INJECTION

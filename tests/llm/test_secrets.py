@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from review_agent.cli import main
-from review_agent.executor.workspace import Workspace
 from review_agent.report import render
 from review_agent.settings import Settings
+from review_agent.workspace import Workspace
 from support.anthropic_api import KEY, says
 from support.anthropic_models import advice, only, review_in, review_of
 from support.repos import Repo

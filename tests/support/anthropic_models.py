@@ -2,7 +2,7 @@
 
 import re
 
-from review_agent.llm.reviewing import connect, review_with
+from review_agent.llm.connection import connect, review_with
 from support.anthropic_api import says, uses
 from support.reviewing import PASSWORD, workspace_of
 

@@ -4,11 +4,11 @@ import ast
 import textwrap
 from dataclasses import replace
 
-from review_agent.executor.workspace import Workspace
 from review_agent.pipeline import execute, plan_for
 from review_agent.rule import Detection, Severity, Standing, SyntaxRule, TraceStep
 from review_agent.settings import load_settings
 from review_agent.sources.memory import change_between
+from review_agent.workspace import Workspace
 
 PASSWORD = "-".join(("r8Kd", "w2Qz", "Lm47", "xTv9"))
 OTHER_PASSWORD = "-".join(("Zp4n", "B7qe", "0Yh3", "sWu5"))

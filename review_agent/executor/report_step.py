@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from review_agent.errors import Unreadable
-from review_agent.executor.workspace import Workspace
 from review_agent.model.plan import FileNote
 from review_agent.model.review import Finding, Maintainability, Theme
 from review_agent.semantic.files import Files
 from review_agent.settings.table import suggestion
+from review_agent.workspace import Workspace
 
 
 def themes(workspace: Workspace, findings: Iterable[Finding]) -> tuple[Theme, ...]:

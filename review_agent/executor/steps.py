@@ -7,19 +7,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from review_agent.executor import summing_up
+from review_agent.analyzers.python import Detected, describe
+from review_agent.executor import report_step
 from review_agent.executor.batches import Examined, examine_if_large
-from review_agent.executor.checking import conclude
+from review_agent.executor.check_step import conclude
 from review_agent.executor.coverage import coverage
-from review_agent.executor.detecting import Detected, describe
 from review_agent.executor.examining import CATEGORY_OF, examine
 from review_agent.executor.findings import Results, ranked, rule_info
-from review_agent.executor.workspace import Workspace
 from review_agent.model.plan import FileNote, Plan, Step, Tool
 from review_agent.model.records import record
 from review_agent.model.review import Maintainability, Review
 from review_agent.model.words import counted
 from review_agent.planner.planning import dropped_files, run_order
+from review_agent.workspace import Workspace
 
 
 @record
@@ -104,12 +104,12 @@ class Execution:
             return ()
         if self._batched:
             return self._batched.maintainability
-        return summing_up.maintainability(self._workspace, sorted(steps[0].target_files))
+        return report_step.maintainability(self._workspace, sorted(steps[0].target_files))
 
     def _sum_up(self) -> Review:
         workspace, results = self._workspace, self._results
         findings = tuple(sorted(results.findings, key=ranked))
-        hints = summing_up.hints_beside(findings, sorted(results.hints, key=ranked))
+        hints = report_step.hints_beside(findings, sorted(results.hints, key=ranked))
         suppressed = (entry.finding for entry in results.suppressed)
         named = {each.rule for each in (*findings, *hints, *results.fixed, *suppressed)}
         return Review(
@@ -119,11 +119,11 @@ class Execution:
             findings=findings,
             fixed=tuple(sorted(results.fixed, key=ranked)),
             suppressed=tuple(sorted(results.suppressed, key=lambda entry: ranked(entry.finding))),
-            gaps=summing_up.one_per_file(results.gaps),
+            gaps=report_step.one_per_file(results.gaps),
             skipped=self._plan.skipped,
-            themes=summing_up.themes(workspace, findings),
+            themes=report_step.themes(workspace, findings),
             maintainability=tuple(self._maintainability()),
-            notices=(*map(workspace.redact, workspace.settings.notices), *summing_up.misspelt_markers(workspace)),
+            notices=(*map(workspace.redact, workspace.settings.notices), *report_step.misspelt_markers(workspace)),
             rules=tuple(rule_info(workspace.rules[name]) for name in sorted(named)),
             fail_on=workspace.settings.fail_on,
             base_label=workspace.change.base_label,

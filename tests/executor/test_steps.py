@@ -3,17 +3,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from review_agent.executor import checking
-from review_agent.executor.detecting import Detected
-from review_agent.executor.following import detect_flows
-from review_agent.executor.running import Hooks
-from review_agent.executor.workspace import Workspace
+from review_agent.analyzers.flows import detect_flows
+from review_agent.analyzers.python import Detected
+from review_agent.executor import check_step
+from review_agent.executor.steps import Hooks
 from review_agent.model.change import PassingText
 from review_agent.pipeline import execute, plan_for, review_change
 from review_agent.report import FORMATS, render
 from review_agent.rule import ChangeRule, TextRule
 from review_agent.rule.discovery import discover
 from review_agent.settings import Settings
+from review_agent.workspace import Workspace
 from support.reviewing import PASSWORD, Danger, change_of, places, reviewed, workspace_of
 
 BAD = "def run(value):\n    danger(value)\n"
@@ -94,7 +94,7 @@ def test_a_flow_failure_is_replanned_at_most_twice(works_at, outcomes):
 
 
 def test_a_step_that_crashes_leaves_gaps_and_never_a_pass(monkeypatch):
-    monkeypatch.setattr(checking, "compare", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(check_step, "compare", lambda *arguments: 1 / 0)
     review = reviewed("", "x = 1\n")
     assert (review.verdict, [gap.path for gap in review.gaps]) == ("incomplete", ["app.py"])
 

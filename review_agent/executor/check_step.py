@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from review_agent.baseline.comparing import compare
+from review_agent.analyzers.module_pairs import Pairs
+from review_agent.analyzers.python import Detected, detect_across
 from review_agent.baseline.defects import Defect, Outcome, group
-from review_agent.executor.detecting import Detected, detect_across
+from review_agent.baseline.outcomes import compare
 from review_agent.executor.examining import CATEGORY_OF, text_rules_of
 from review_agent.executor.findings import Findings, Results
 from review_agent.executor.history import check_history
-from review_agent.executor.pairs import Pairs
 from review_agent.executor.policy import rated
-from review_agent.executor.workspace import Workspace
 from review_agent.model.plan import Step
 from review_agent.reach.flows import united
 from review_agent.rule import ChangeRule, Rule
+from review_agent.workspace import Workspace
 
 
 def conclude(workspace: Workspace, step: Step, found: Detected) -> Results:

@@ -1,7 +1,7 @@
 import pytest
 
 from review_agent.baseline import pairing
-from review_agent.baseline.comparing import compare
+from review_agent.baseline.outcomes import compare
 from review_agent.baseline.pairing import LineMap
 from review_agent.model.change import ChangedFile, Hunk
 from review_agent.rule import Detection, Severity, Site, Standing

@@ -8,7 +8,6 @@ from functools import partial
 
 from review_agent.baseline.touched import touched_ranges
 from review_agent.errors import InputError, Unreadable
-from review_agent.executor.workspace import Workspace
 from review_agent.model.detection import Detection
 from review_agent.model.plan import Replan
 from review_agent.model.records import mutable
@@ -16,6 +15,7 @@ from review_agent.planner.scope import Entry
 from review_agent.reach.flows import Flows
 from review_agent.rule.base import ChangeRule, ModulePair, ParsedFile, Rule, SyntaxRule, TextFile, TextRule
 from review_agent.sources.decoding import is_python
+from review_agent.workspace import Workspace
 
 _LINES_IN_A_PART = 100
 Job = tuple[list[Detection], Callable[[], Iterable[Detection]]]

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, overload
 
-from review_agent.executor.workspace import Workspace
 from review_agent.rule.base import ModulePair
 from review_agent.semantic.files import Files
 from review_agent.semantic.module import Module
+from review_agent.workspace import Workspace
 
 
 class Pairs(Sequence[ModulePair]):

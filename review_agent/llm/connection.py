@@ -7,8 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from review_agent.executor.running import Hooks
-from review_agent.executor.workspace import Workspace
+from review_agent.executor.steps import Hooks
 from review_agent.fixes.attaching import with_fixes
 from review_agent.llm.access import model_id, obstacle
 from review_agent.llm.exchange import Failure, Transport
@@ -18,6 +17,7 @@ from review_agent.model.review import Review
 from review_agent.model.usage import Cost
 from review_agent.pipeline import execute, plan_for
 from review_agent.settings import LlmSettings
+from review_agent.workspace import Workspace
 
 if TYPE_CHECKING:
     from review_agent.llm.assistant import Assistant

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from review_agent.executor.detecting import Detected, describe
-from review_agent.executor.workspace import Workspace
+from review_agent.analyzers.python import Detected, describe
 from review_agent.model.plan import Replan
 from review_agent.rule import FlowRule
+from review_agent.workspace import Workspace
 
 Depth = Literal["project", "file", "function"]
 _SIMPLER: dict[Depth, str] = {"file": "within the file", "function": "within each function"}

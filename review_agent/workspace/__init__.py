@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING
 
 from review_agent.baseline.pairing import LineMap
 from review_agent.errors import Unreadable
-from review_agent.executor.masking import MaskedFiles
-from review_agent.executor.suppression import Markers
 from review_agent.limits import PARSED_CHARACTERS
 from review_agent.model.change import Change
 from review_agent.model.detection import Category
@@ -21,6 +19,8 @@ from review_agent.rule.discovery import discover
 from review_agent.semantic.files import Files
 from review_agent.settings import Settings
 from review_agent.sources.decoding import is_python
+from review_agent.workspace.masking import MaskedFiles
+from review_agent.workspace.suppression import Markers
 
 if TYPE_CHECKING:
     from review_agent.reach.analysis import FlowAnalysis
