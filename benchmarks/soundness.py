@@ -17,16 +17,17 @@ from pulls import between, find_clone
 
 from review_agent import limits
 from review_agent.analyzers import python
+from review_agent.analyzers.base import Detected
 from review_agent.analyzers.flows import detect_flows
-from review_agent.analyzers.python import Detected
 from review_agent.errors import Unreadable
 from review_agent.executor import steps
-from review_agent.executor.examining import CATEGORY_OF, examine
+from review_agent.executor.check_step import analyse
+from review_agent.executor.steps import execute
 from review_agent.flow.engine import Depth
 from review_agent.model.change import Change
-from review_agent.model.plan import Tool
+from review_agent.model.plan import CATEGORY_OF, Tool
 from review_agent.model.review import Review
-from review_agent.pipeline import execute, plan_for, review_change
+from review_agent.pipeline import plan_for
 from review_agent.reach.analysis import FlowAnalysis
 from review_agent.reach.selection import Key, Selection
 from review_agent.reach.units import Units
@@ -62,14 +63,14 @@ def exhaustive(change: Change) -> Review:
         if path.endswith(".py") and path not in scope.entries and scope.reviewable(path)
     ]
 
-    def examine_all(workspace: Workspace, tool: Tool, paths: Iterable[str], found: Detected) -> None:
-        examine(workspace, tool, paths, found)
+    def analyse_all(workspace: Workspace, tool: Tool, paths: Iterable[str], found: Detected) -> None:
+        analyse(workspace, tool, paths, found)
         if rules := [rule for rule in workspace.active(CATEGORY_OF[tool]) if isinstance(rule, FlowRule)]:
             detect_flows(workspace, rules, unchanged, found)
 
     with (
-        patch.object(steps, "examine", examine_all),
-        patch.object(steps, "examine_if_large", lambda *arguments: None),
+        patch.object(steps, "analyse", analyse_all),
+        patch.object(steps, "analyse_if_large", lambda *arguments: None),
         patch.object(python, "touched_ranges", lambda *arguments: (None, None)),
     ):
         return execute(workspace, plan_for(workspace), maintainability=False)
@@ -99,7 +100,8 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as scratch:
             pull = between(clone, *ends, Path(scratch))
             with open_change(pull.repo, base=pull.base, head=pull.head) as change:
-                quick = outcome(review_change(change, Settings(), maintainability=False))
+                workspace = Workspace(change, Settings())
+                quick = outcome(execute(workspace, plan_for(workspace), maintainability=False))
                 whole = outcome(exhaustive(change))
         gc.collect()
         equal += quick == whole

@@ -8,16 +8,16 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from review_agent import pipeline
 from review_agent.errors import InputError
-from review_agent.executor.steps import Hooks
-from review_agent.llm.connection import connect, plan_with, review_with
+from review_agent.llm.connection import connect
 from review_agent.model.change import Change
 from review_agent.model.detection import Severity
 from review_agent.model.plan import Plan
 from review_agent.model.records import record
 from review_agent.model.review import Review
+from review_agent.model.usage import Cost
 from review_agent.planner.document import read_plan
-from review_agent.rule.discovery import discover_ahead
 from review_agent.settings import Settings, load_settings
 from review_agent.settings.table import suggestion
 from review_agent.sources.local import open_change, repository_root
@@ -95,7 +95,8 @@ class Request:
 
 def run_planning(request: Request) -> Plan:
     with open_workspace(request) as workspace, connect(workspace.settings.llm) as connection:
-        return plan_with(connection, workspace)
+        planned = pipeline.plan(workspace, connection.advisor(workspace))
+    return replace(planned, cost=Cost(notice=connection.notice)) if connection.notice else planned
 
 
 def run_review(
@@ -104,14 +105,21 @@ def run_review(
     if saved is not None and not isinstance(saved, Plan):
         request = replace(request, own_files=(*request.own_files, Path(saved)))
         saved = read_plan(Path(saved))
-    with open_workspace(request) as workspace, connect(workspace.settings.llm) as connection:
-        result = review_with(connection, workspace, saved, Hooks(progress) if progress else None)
-    return replace(result, lists_hints=request.hints)
+    with open_workspace(request) as workspace:
+        return replace(review_workspace(workspace, saved, progress), lists_hints=request.hints)
+
+
+def review_workspace(
+    workspace: Workspace, saved: Plan | None = None, progress: Callable[[Plan], None] | None = None
+) -> Review:
+    """With the model that the settings and the environment name, or a notice of why there is none."""
+    with connect(workspace.settings.llm) as connection:
+        result = pipeline.review(workspace, connection.advisor(workspace), saved=saved, progress=progress)
+    return replace(result, notices=(*result.notices, connection.notice)) if connection.notice else result
 
 
 @contextmanager
 def open_workspace(request: Request) -> Iterator[Workspace]:
-    discover_ahead()
     with _open(request) as change:
         settings = load_settings(change, None if request.config is None else Path(request.config))
         yield Workspace(_without_own_files(change, request), _overridden(settings, request))

@@ -1,31 +1,57 @@
-"""Plan, execute and judge one change that is already open. Nothing here reads or writes anything else."""
+"""A review from start to end: plan, execute, fix, explain. The change is already open, and nothing is written."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Protocol
 
-from review_agent.executor.steps import Execution, Hooks
-from review_agent.executor.verdict import judged
-from review_agent.limits import deep_recursion
-from review_agent.model.change import Change
+from review_agent.executor.steps import Progress, execute
+from review_agent.fixes.attaching import with_fixes
 from review_agent.model.plan import Plan
 from review_agent.model.review import Review
+from review_agent.model.usage import Cost
 from review_agent.planner.planning import adopt, make_plan
-from review_agent.settings import Settings
 from review_agent.workspace import Workspace
+
+
+class Advisor(Protocol):
+    """A model's part in a review. It adds words and patches, and changes no finding, severity or verdict."""
+
+    def advise(self, plan: Plan) -> Plan:
+        """The same steps, with a summary and a focus for each."""
+
+    def explain(self, review: Review) -> Review:
+        """The same findings, with explanations."""
+
+    def cost(self, plan: Plan) -> Cost:
+        """What it has spent so far, and the most that running the plan will take."""
+
+
+def review(
+    workspace: Workspace, advisor: Advisor | None = None, *, saved: Plan | None = None, progress: Progress | None = None
+) -> Review:
+    """A saved plan is run as it stands. Raises `InputError` if it does not fit the change."""
+    planned = plan_for(workspace, saved)
+    if advisor and not saved:
+        if progress:
+            progress(planned)
+        planned = advisor.advise(planned)
+    reported = execute(workspace, planned, progress)
+    # The rules' own fixes come first, so that the advisor is asked for code only where there is none.
+    fixed = with_fixes(workspace, reported)
+    return advisor.explain(fixed) if advisor else fixed
+
+
+def plan(workspace: Workspace, advisor: Advisor | None = None) -> Plan:
+    """The plan that `review` would run, with its cost."""
+    planned = plan_for(workspace)
+    if not advisor:
+        return replace(planned, cost=Cost())
+    planned = advisor.advise(planned)
+    return replace(planned, cost=advisor.cost(planned))
 
 
 def plan_for(workspace: Workspace, saved: Plan | None = None) -> Plan:
     """A new plan, or the saved one if it fits the change. Raises `InputError`."""
-    plan = adopt(saved, workspace.scope) if saved else make_plan(workspace.scope)
-    return replace(plan, pr_summary=workspace.redact(plan.pr_summary))
-
-
-def execute(workspace: Workspace, plan: Plan, hooks: Hooks | None = None, *, maintainability: bool = True) -> Review:
-    with deep_recursion():
-        return judged(Execution(workspace, plan, hooks or Hooks(), maintainability).run())
-
-
-def review_change(change: Change, settings: Settings, *, maintainability: bool = True) -> Review:
-    workspace = Workspace(change, settings)
-    return execute(workspace, plan_for(workspace), maintainability=maintainability)
+    planned = adopt(saved, workspace.scope) if saved else make_plan(workspace.scope)
+    return replace(planned, pr_summary=workspace.redact(planned.pr_summary), cost=None)

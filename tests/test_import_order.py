@@ -13,8 +13,8 @@ from support.repos import Repo
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     *("version", "errors", "limits", "model", "sources", "semantic", "flow", "facts", "rule"),
-    *("settings", "planner", "baseline", "reach", "workspace", "analyzers", "executor", "pipeline"),
-    *("fixes", "llm", "report", "publish", "compare", "api", "cli", "__main__", "__init__"),
+    *("settings", "planner", "baseline", "reach", "workspace", "analyzers", "executor"),
+    *("fixes", "pipeline", "llm", "report", "publish", "compare", "api", "cli", "__main__", "__init__"),
 ]
 ENGINE = sorted((ROOT / "review_agent").rglob("*.py"))
 

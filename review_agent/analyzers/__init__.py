@@ -1,1 +1,7 @@
 """Each analyzer gives detections for the base and the head side of a change, and names its gaps."""
+
+from review_agent.analyzers.base import Analyzer
+from review_agent.analyzers.python import PythonAnalyzer
+from review_agent.analyzers.text import TextAnalyzer
+
+ANALYZERS: tuple[type[Analyzer], ...] = (TextAnalyzer, PythonAnalyzer)

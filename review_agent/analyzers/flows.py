@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from review_agent.analyzers.python import Detected, describe
+from review_agent.analyzers.base import Detected
+from review_agent.analyzers.retries import describe
 from review_agent.model.plan import Replan
 from review_agent.rule import FlowRule
 from review_agent.workspace import Workspace

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import atexit
 import gc
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import NoReturn
@@ -37,13 +35,10 @@ class _Parser(argparse.ArgumentParser):
 
 
 def run_and_exit() -> NoReturn:
-    """The program's entry. Taking every module and tree apart on the way out would only cost time."""
+    """The program's entry."""
     status = main()
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        with suppress(OSError, ValueError):
-            stream.flush()
-    atexit._run_exitfuncs()
-    os._exit(status)
+    gc.freeze()  # Collecting every module and tree on the way out would only cost time.
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

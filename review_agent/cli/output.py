@@ -16,9 +16,17 @@ from review_agent.report.escaping import terminal_text
 
 def say(message: str) -> None:
     """One message on stderr."""
-    with suppress(OSError, ValueError):
+    try:
         if sys.stderr:
             print("\n".join(map(terminal_text, message.split("\n"))), file=sys.stderr, flush=True)
+    except (OSError, ValueError):
+        _abandon(sys.stderr)
+
+
+def _abandon(stream: TextIO) -> None:
+    """Python flushes once more on its way out, and would change the exit status if that failed too."""
+    with suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 @contextmanager
@@ -30,9 +38,7 @@ def standard_output() -> Iterator[TextIO]:
         yield sys.stdout
         sys.stdout.flush()
     except OSError as error:
-        # Python flushes once more on its way out, and would change the exit status if that failed too.
-        with suppress(OSError), open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        _abandon(sys.stdout)
         if not isinstance(error, BrokenPipeError):
             raise InputError(f"cannot write to standard output: {error.strerror}. Try --output FILE.") from error
 

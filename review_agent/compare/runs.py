@@ -5,11 +5,12 @@ from __future__ import annotations
 import time
 from typing import Literal
 
+from review_agent import pipeline
 from review_agent.compare.react import React
 from review_agent.compare.scripted import Scripted, read_then_comment, restate
 from review_agent.compare.tools import Comment
 from review_agent.llm.assistant import Assistant
-from review_agent.llm.connection import Connection, assisted_review
+from review_agent.llm.connection import Connection
 from review_agent.llm.exchange import Transport
 from review_agent.model.change import Change
 from review_agent.model.records import record
@@ -57,7 +58,7 @@ def compare(
 def _plan_execute(workspace: Workspace, transport: Transport) -> Run:
     started = time.perf_counter()
     assistant = Assistant(workspace, transport)
-    review = assisted_review(assistant, workspace)
+    review = pipeline.review(workspace, assistant)
     seconds = time.perf_counter() - started
     ran = [(step.tool_name, step.target_files) for step in review.plan.steps if step.status != "pending"]
     gaps = [f"{gap.path} was not checked in full: {gap.reason}" for gap in review.gaps]

@@ -1,4 +1,4 @@
-"""Examine a large change in batches of neighbouring files, on several cores and in bounded memory."""
+"""Analyse a large change in batches of neighbouring files, on several cores and in bounded memory."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ from dataclasses import field, replace
 from functools import partial
 
 from review_agent import limits
-from review_agent.analyzers.python import Detected, describe
-from review_agent.executor.examining import examine
+from review_agent.analyzers.base import Detected
+from review_agent.analyzers.retries import describe
+from review_agent.executor.check_step import analyse
 from review_agent.executor.report_step import maintainability
 from review_agent.model.change import Change
 from review_agent.model.plan import Tool
@@ -30,12 +31,12 @@ Targets = Mapping[Tool, Sequence[str]]
 
 
 @mutable
-class Examined:
+class Analysed:
     found: dict[Tool, Detected] = field(default_factory=dict)
     maintainability: list[Maintainability] = field(default_factory=list)
 
 
-def examine_if_large(workspace: Workspace, targets: Targets, measure: bool) -> Examined | None:
+def analyse_if_large(workspace: Workspace, targets: Targets, measure: bool) -> Analysed | None:
     """Every step's files at once, because the steps share their trees and analyses."""
     batches = _split(workspace, targets)
     if len(batches) < 2:
@@ -45,9 +46,9 @@ def examine_if_large(workspace: Workspace, targets: Targets, measure: bool) -> E
     processes = min(cores(), limits.MAX_PROCESSES, len(batches))
     workspace.room = limits.PARSED_CHARACTERS // processes
     change = replace(workspace.change, history=tuple)
-    elsewhere = partial(_examiner, change, workspace.settings, workspace.given_rules, workspace.room, measure)
-    whole = Examined({tool: Detected() for tool in targets})
-    for part in share_out(batches, partial(_examine, workspace, measure), elsewhere, processes):
+    elsewhere = partial(_worker, change, workspace.settings, workspace.given_rules, workspace.room, measure)
+    whole = Analysed({tool: Detected() for tool in targets})
+    for part in share_out(batches, partial(_analyse_batch, workspace, measure), elsewhere, processes):
         whole.maintainability += part.maintainability
         for tool, found in part.found.items():
             whole.found[tool].extend(found)
@@ -78,25 +79,25 @@ def _weight(entry: Entry) -> int:
     return entry.size if entry.analysed else entry.size // _TEXT_IS_CHEAPER
 
 
-def _examiner(
+def _worker(
     change: Change, settings: Settings, rules: Sequence[Rule] | None, room: int, measure: bool
-) -> Callable[[Targets], Examined]:
+) -> Callable[[Targets], Analysed]:
     workspace = Workspace(change, settings, rules)
     workspace.room = room
-    return partial(_examine, workspace, measure)
+    return partial(_analyse_batch, workspace, measure)
 
 
-def _examine(workspace: Workspace, measure: bool, batch: Targets) -> Examined:
+def _analyse_batch(workspace: Workspace, measure: bool, batch: Targets) -> Analysed:
     workspace.make_room()
-    examined = Examined()
+    analysed = Analysed()
     with limits.deep_recursion():
         for tool, paths in batch.items():
-            found = examined.found[tool] = Detected()
+            found = analysed.found[tool] = Detected()
             try:
-                examine(workspace, tool, paths, found)
+                analyse(workspace, tool, paths, found)
             except Exception as error:
                 for path in paths:
                     found.give_up(path, f"{tool} failed: {describe(error)}")
         if measure:
-            examined.maintainability += maintainability(workspace, batch.get("complexity_check", ()))
-    return examined
+            analysed.maintainability += maintainability(workspace, batch.get("complexity_check", ()))
+    return analysed

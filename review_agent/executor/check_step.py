@@ -1,31 +1,35 @@
-"""The part of a check step that needs all of its files: compare the two sides, and word what is new."""
+"""One check step: let every analyzer detect, then pair the two sides and word what is new."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from review_agent.analyzers.module_pairs import Pairs
-from review_agent.analyzers.python import Detected, detect_across
+from review_agent.analyzers import ANALYZERS
+from review_agent.analyzers.base import Detected
+from review_agent.analyzers.text import text_rules_of
 from review_agent.baseline.defects import Defect, Outcome, group
 from review_agent.baseline.outcomes import compare
-from review_agent.executor.examining import CATEGORY_OF, text_rules_of
 from review_agent.executor.findings import Findings, Results
 from review_agent.executor.history import check_history
 from review_agent.executor.policy import rated
-from review_agent.model.plan import Step
-from review_agent.reach.flows import united
+from review_agent.model.plan import Step, Tool
 from review_agent.rule import ChangeRule, Rule
 from review_agent.workspace import Workspace
 
 
+def analyse(workspace: Workspace, tool: Tool, paths: Iterable[str], found: Detected) -> None:
+    """The part that can be done for some of the step's files at a time."""
+    # A model may have ordered the files, and must have no say in which of two equal defects is the new one.
+    entries = [workspace.scope.entries[path] for path in sorted(paths)]
+    found.gaps |= {entry.file.path: entry.file.problem for entry in entries if entry.file.problem}
+    for analyzer in ANALYZERS:
+        analyzer(workspace, tool).analyse(entries, found)
+
+
 def conclude(workspace: Workspace, step: Step, found: Detected) -> Results:
-    """Given what `examine` found. Gaps and re-plans are left there, so that they outlast a failure of the step."""
-    for rule in workspace.active(CATEGORY_OF[step.tool_name]) if found.parsed else ():
-        if isinstance(rule, ChangeRule):
-            detect_across(workspace, rule, Pairs(workspace, found.parsed), found)
-    base, head = united(found.flows)
-    found.base += base
-    found.head += head
+    """Given what `analyse` found. Gaps and re-plans are left there, so that they outlast a failure of the step."""
+    for analyzer in ANALYZERS:
+        analyzer(workspace, step.tool_name).finish(found)
     text_rules = text_rules_of(workspace, step.tool_name)
     comparison = compare(rated(found.base), rated(found.head), workspace.lines, {rule.id for rule in text_rules})
     proofs = [outcome for outcome in comparison.new if not outcome.is_hint]

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from review_agent.analyzers.python import Detected, describe
+from review_agent.analyzers.base import Detected
+from review_agent.analyzers.retries import describe
 from review_agent.baseline.defects import Defect, Outcome
 from review_agent.executor.findings import Findings
 from review_agent.model.change import PassingText

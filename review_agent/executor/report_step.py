@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from review_agent.analyzers.base import Check
 from review_agent.errors import Unreadable
 from review_agent.model.plan import FileNote
-from review_agent.model.review import Finding, Maintainability, Theme
+from review_agent.model.review import Coverage, Finding, Maintainability, Theme
+from review_agent.planner.languages import kind_of_file
 from review_agent.semantic.files import Files
 from review_agent.settings.table import suggestion
 from review_agent.workspace import Workspace
@@ -29,6 +31,18 @@ def hints_beside(findings: Iterable[Finding], hints: Iterable[Finding]) -> tuple
     """A line that has a finding of some rule needs no hint of it."""
     reported = {(finding.rule, finding.path, finding.line) for finding in findings}
     return tuple(hint for hint in hints if (hint.rule, hint.path, hint.line) not in reported)
+
+
+def coverage(workspace: Workspace, checks: Iterable[Check]) -> Iterator[Coverage]:
+    """From what ran, and not from what was planned."""
+    by_path: dict[str, list[Check]] = defaultdict(list)
+    for check in checks:
+        by_path[check.path].append(check)
+    for path, entry in workspace.scope.entries.items():
+        if not entry.skipped:
+            names = tuple(dict.fromkeys(check.name for check in by_path[path]))
+            as_code = any(check.as_code for check in by_path[path])
+            yield Coverage(path, as_code, names, kind_of_file(entry), entry.file.status == "deleted")
 
 
 def one_per_file(gaps: Iterable[FileNote]) -> tuple[FileNote, ...]:

@@ -7,42 +7,44 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from review_agent.analyzers.python import Detected, describe
+from review_agent.analyzers.base import Check, Detected
+from review_agent.analyzers.retries import describe
 from review_agent.executor import report_step
-from review_agent.executor.batches import Examined, examine_if_large
-from review_agent.executor.check_step import conclude
-from review_agent.executor.coverage import coverage
-from review_agent.executor.examining import CATEGORY_OF, examine
+from review_agent.executor.batches import Analysed, analyse_if_large
+from review_agent.executor.check_step import analyse, conclude
 from review_agent.executor.findings import Results, ranked, rule_info
-from review_agent.model.plan import FileNote, Plan, Step, Tool
-from review_agent.model.records import record
+from review_agent.executor.verdict import judged
+from review_agent.limits import deep_recursion
+from review_agent.model.plan import CATEGORY_OF, FileNote, Plan, Step, Tool
 from review_agent.model.review import Maintainability, Review
 from review_agent.model.words import counted
 from review_agent.planner.planning import dropped_files, run_order
 from review_agent.workspace import Workspace
 
-
-@record
-class Hooks:
-    """Where a caller can follow a run. All text that they get is masked."""
-
-    progress: Callable[[Plan], None] = lambda plan: None
-    """Called whenever a step's status changes."""
+Progress = Callable[[Plan], None]
+"""Called whenever a step's status changes. All text that it gets is masked."""
 
 
-class Execution:
-    def __init__(self, workspace: Workspace, plan: Plan, hooks: Hooks, with_maintainability: bool) -> None:
+def execute(
+    workspace: Workspace, plan: Plan, progress: Progress | None = None, *, maintainability: bool = True
+) -> Review:
+    with deep_recursion():
+        return judged(_Execution(workspace, plan, progress or (lambda plan: None), maintainability).run())
+
+
+class _Execution:
+    def __init__(self, workspace: Workspace, plan: Plan, progress: Progress, with_maintainability: bool) -> None:
         self._workspace = workspace
         self._plan = plan
-        self._hooks = hooks
+        self._progress = progress
         self._with_maintainability = with_maintainability
         self._results = Results(gaps=dropped_files(plan, workspace.scope))
-        self._found: dict[Tool, Detected] = {}
+        self._checks: dict[Tool, list[Check]] = {}
 
     def run(self) -> Review:
         """The review, with its verdict still to be given."""
         *checks, report = run_order(self._plan)
-        self._hooks.progress(self._plan)
+        self._progress(self._plan)
         for step in checks:
             self._check(step)
         started = self._start(report)
@@ -55,7 +57,7 @@ class Execution:
     def _record(self, step: Step) -> None:
         steps = tuple(step if each.step_id == step.step_id else each for each in self._plan.steps)
         self._plan = replace(self._plan, steps=steps)
-        self._hooks.progress(self._plan)
+        self._progress(self._plan)
 
     def _start(self, step: Step) -> float:
         self._record(replace(step, status="running"))
@@ -65,10 +67,10 @@ class Execution:
         self._record(replace(step, duration_sec=time.perf_counter() - started))
 
     @cached_property
-    def _batched(self) -> Examined | None:
+    def _batched(self) -> Analysed | None:
         """For a large change, the work of all the check steps. Its time counts for the first of them."""
         targets = {step.tool_name: step.target_files for step in self._plan.steps if step.tool_name in CATEGORY_OF}
-        return examine_if_large(self._workspace, targets, self._with_maintainability)
+        return analyse_if_large(self._workspace, targets, self._with_maintainability)
 
     def _check(self, step: Step) -> None:
         started = self._start(step)
@@ -77,14 +79,14 @@ class Execution:
             if self._batched:
                 found = self._batched.found[step.tool_name]
             else:
-                examine(self._workspace, step.tool_name, step.target_files, found)
+                analyse(self._workspace, step.tool_name, step.target_files, found)
             results = conclude(self._workspace, step, found)
         except Exception as error:
             results = Results()
-            found.searched.clear()
+            found.checks.clear()
             for path in step.target_files or ["."]:
                 found.give_up(path, f"{step.tool_name} failed: {describe(error)}")
-        self._found[step.tool_name] = found
+        self._checks[step.tool_name] = found.checks
         mask = self._workspace.head.masked.words
         results.gaps = [FileNote(path, mask(reason, [path])) for path, reason in found.gaps.items()]
         self._results.extend(results)
@@ -112,6 +114,7 @@ class Execution:
         hints = report_step.hints_beside(findings, sorted(results.hints, key=ranked))
         suppressed = (entry.finding for entry in results.suppressed)
         named = {each.rule for each in (*findings, *hints, *results.fixed, *suppressed)}
+        checks = (check for tool in CATEGORY_OF for check in self._checks.get(tool, ()))
         return Review(
             verdict="incomplete",
             verdict_reason="",
@@ -129,5 +132,5 @@ class Execution:
             base_label=workspace.change.base_label,
             head_label=workspace.change.head_label,
             hints=hints,
-            coverage=tuple(coverage(workspace, self._found)),
+            coverage=tuple(report_step.coverage(workspace, checks)),
         )

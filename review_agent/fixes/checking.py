@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import Literal
 
 from review_agent.errors import Unreadable
-from review_agent.executor.examining import CATEGORY_OF
+from review_agent.executor.steps import execute
 from review_agent.fixes.edits import Declined, apply_edits, by_path
 from review_agent.fixes.unified import holds_secret, shown_diff
 from review_agent.model.change import Change, ChangedFile, Snapshot
+from review_agent.model.plan import CATEGORY_OF
 from review_agent.model.review import Edit, Finding, Fix, Review
-from review_agent.pipeline import execute
 from review_agent.planner.planning import make_plan
 from review_agent.semantic.files import Files
 from review_agent.semantic.module import Module

@@ -6,16 +6,15 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from review_agent.executor.examining import CATEGORY_OF
 from review_agent.llm.caller import Answer, Caller, Question
 from review_agent.llm.exchange import Failure, Transport
 from review_agent.llm.explaining import MAX_TOKENS, Explaining
 from review_agent.llm.planning import Planning
 from review_agent.llm.prompts import Prompts
 from review_agent.model.detection import Category
-from review_agent.model.plan import Plan
+from review_agent.model.plan import CATEGORY_OF, Plan
 from review_agent.model.review import Finding, Review
-from review_agent.model.usage import Usage
+from review_agent.model.usage import Cost, Usage
 from review_agent.workspace import Workspace
 
 _PLANNING_SHARE = 1 / 3
@@ -24,6 +23,8 @@ _NO_ROOM = "llm.token-budget is too small for a prompt"
 
 
 class Assistant:
+    """The pipeline's `Advisor`."""
+
     def __init__(self, workspace: Workspace, transport: Transport) -> None:
         self._workspace = workspace
         self._prompts = Prompts(workspace)
@@ -45,12 +46,13 @@ class Assistant:
         causes = self._prompts.privacy.text("; ".join(self._troubles))
         return f"No model text for {', '.join(self._wanting)}: {causes}. Findings and verdict do not depend on it."
 
-    def expected(self, plan: Plan) -> Usage:
-        """The most that running the plan will take. Which steps have findings is not known before."""
+    def cost(self, plan: Plan) -> Cost:
+        """It expects the most that running the plan will take. Which steps have findings is not known before."""
         calls = sum(bool(step.target_files) for step in plan.steps)
-        return Usage(calls, calls * self._workspace.settings.llm.token_budget, calls * MAX_TOKENS)
+        expected = Usage(calls, calls * self._workspace.settings.llm.token_budget, calls * MAX_TOKENS)
+        return Cost(self.usage, expected, self.trouble)
 
-    def plan(self, plan: Plan) -> Plan:
+    def advise(self, plan: Plan) -> Plan:
         if not any(step.target_files for step in plan.steps):
             return plan
         planning = Planning(self._workspace, self._prompts, plan)

@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from typing import Literal
 
+from review_agent.model.detection import Category
 from review_agent.model.records import record
 from review_agent.model.usage import Cost
 
 Tool = Literal["security_check", "performance_check", "complexity_check", "generate_report"]
 StepStatus = Literal["pending", "running", "done", "failed"]
+CATEGORY_OF: dict[Tool, Category] = {
+    "security_check": "security",
+    "performance_check": "performance",
+    "complexity_check": "complexity",
+}
 
 
 @record

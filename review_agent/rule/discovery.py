@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
 from typing import get_args
 
@@ -15,27 +13,11 @@ from review_agent.model.detection import Category
 from review_agent.rule.base import Rule
 
 CATEGORIES: tuple[Category, ...] = get_args(Category)
-_LOADING = threading.Lock()
-
-
-def discover() -> tuple[Rule, ...]:
-    """One instance of every rule, by category and then by id."""
-    with _LOADING:
-        return _load()
-
-
-def discover_ahead() -> None:
-    """Start loading the rules, to use the time in which the caller waits for git."""
-
-    def try_it() -> None:
-        with suppress(Exception):  # `discover` meets the same error, where it can be reported.
-            discover()
-
-    threading.Thread(target=try_it).start()
 
 
 @cache
-def _load() -> tuple[Rule, ...]:
+def discover() -> tuple[Rule, ...]:
+    """One instance of every rule, by category and then by id."""
     return tuple(
         rule
         for category in CATEGORIES

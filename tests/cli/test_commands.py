@@ -126,11 +126,19 @@ def test_an_interrupt_or_a_crash_is_no_verdict(repo, capsys, monkeypatch, error,
         raise error
 
     monkeypatch.delenv("REVIEW_AGENT_DEBUG", raising=False)
-    monkeypatch.setattr(api, "review_with", fail)
+    monkeypatch.setattr(api, "review_workspace", fail)
     assert main(["--no-llm"]) == status
     out, err = capsys.readouterr()
     assert (out, err.count("\n")) == ("", 1)
     assert "there is no verdict" in err and PASSWORD not in err
+
+
+def test_a_closed_error_stream_keeps_the_exit_status(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([sys.executable, "-m", "review_agent", "--no-such-flag"], cwd=tmp_path, stderr=writer)
+    os.close(writer)
+    assert done.returncode == 2
 
 
 def test_version(capsys):

@@ -13,7 +13,8 @@ import pytest
 import review_agent
 from review_agent import limits
 from review_agent.executor import batches, workers
-from review_agent.pipeline import execute, plan_for
+from review_agent.executor.steps import execute
+from review_agent.pipeline import plan_for
 from support.repos import Repo
 from support.reviewing import PASSWORD, workspace_of
 
@@ -75,7 +76,7 @@ def test_batches_and_workers_change_nothing(repo, monkeypatch, inputs, cores):
     assert rules >= {"sql-injection", "shell-injection", "copied-function", "hardcoded-secret"}
 
     done_here = []
-    examine, receive, answered = batches._examine, workers._receive, threading.Event()
+    examine, receive, answered = batches._analyse_batch, workers._receive, threading.Event()
 
     def here(*arguments):
         assert cores == 1 or answered.wait(60)
@@ -90,7 +91,7 @@ def test_batches_and_workers_change_nothing(repo, monkeypatch, inputs, cores):
     monkeypatch.setattr(batches, "BATCH_BYTES", 100)
     monkeypatch.setattr(limits, "PARSED_CHARACTERS", 1500)
     monkeypatch.setattr(batches, "cores", lambda: cores)
-    monkeypatch.setattr(batches, "_examine", here)
+    monkeypatch.setattr(batches, "_analyse_batch", here)
     monkeypatch.setattr(workers, "_receive", heard)
     assert report(review_agent.review(repo.path, llm=False, **inputs)) == whole
     assert len(done_here) > (cores == 1)

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from review_agent.pipeline import execute, plan_for
+from review_agent.executor.steps import execute
+from review_agent.pipeline import plan_for
 from review_agent.report import FORMATS, render
 from review_agent.report.coverage import coverage_line
 from support.reviewing import places, reviewed, workspace_of

@@ -3,12 +3,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from review_agent import pipeline
+from review_agent.analyzers.base import Detected
 from review_agent.analyzers.flows import detect_flows
-from review_agent.analyzers.python import Detected
 from review_agent.executor import check_step
-from review_agent.executor.steps import Hooks
+from review_agent.executor.steps import execute
 from review_agent.model.change import PassingText
-from review_agent.pipeline import execute, plan_for, review_change
+from review_agent.pipeline import plan_for
 from review_agent.report import FORMATS, render
 from review_agent.rule import ChangeRule, TextRule
 from review_agent.rule.discovery import discover
@@ -32,8 +33,7 @@ class Fragile(Danger):
 
 def test_steps_run_in_order_and_report_their_status():
     workspace, seen = workspace_of("", BAD, [Danger()]), []
-    hooks = Hooks(progress=lambda plan: seen.append("".join(step.status[0] for step in plan.steps)))
-    review = execute(workspace, plan_for(workspace), hooks)
+    review = pipeline.review(workspace, progress=lambda plan: seen.append("".join(it.status[0] for it in plan.steps)))
     assert seen == ["pppp", "rppp", "dppp", "drpp", "ddpp", "ddrp", "dddp", "dddr", "dddd"]
     assert [step.result for step in review.plan.steps[:3]] == ["1 finding", "0 findings", "0 findings"]
     assert [entry.path for entry in review.maintainability] == ["app.py"]
@@ -145,10 +145,10 @@ def test_the_span_counts_characters():
 
 def test_a_secret_that_only_a_commit_held_is_reported_once():
     passing = [PassingText(commit * 40, "app.py", SECRET_LINE, frozenset({1})) for commit in "ab"]
-    review = review_change(replace(change_of("", ""), history=lambda: passing), Settings())
+    review = pipeline.review(Workspace(replace(change_of("", ""), history=lambda: passing), Settings()))
     assert [finding.commit for finding in review.findings] == ["a" * 40]
     assert PASSWORD not in repr(review)
-    still_there = review_change(replace(change_of("", SECRET_LINE), history=lambda: passing), Settings())
+    still_there = pipeline.review(Workspace(replace(change_of("", SECRET_LINE), history=lambda: passing), Settings()))
     assert [finding.commit for finding in still_there.findings] == [""]
 
 
@@ -161,7 +161,7 @@ def test_a_file_that_the_source_could_not_complete_is_a_gap():
 
 def test_a_version_in_the_history_that_cannot_be_read_is_a_gap():
     passing = [PassingText("a" * 40, "dump.sql", "", frozenset(), problem="the file is too large")]
-    review = review_change(replace(change_of("", ""), history=lambda: passing), Settings())
+    review = pipeline.review(Workspace(replace(change_of("", ""), history=lambda: passing), Settings()))
     assert [(gap.path, gap.reason) for gap in review.gaps] == [
         ("dump.sql", "in commit aaaaaaaaaa, the file is too large")
     ]

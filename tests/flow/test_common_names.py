@@ -2,7 +2,8 @@
 
 import pytest
 
-from review_agent.pipeline import execute, plan_for
+from review_agent.executor.steps import execute
+from review_agent.pipeline import plan_for
 from support.reviewing import workspace_of
 
 BEFORE = "def render(name):\n    return name\n"

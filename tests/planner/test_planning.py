@@ -3,7 +3,8 @@ import json
 import pytest
 
 from review_agent.errors import InputError
-from review_agent.pipeline import execute, plan_for
+from review_agent.executor.steps import execute
+from review_agent.pipeline import plan_for
 from review_agent.planner.document import plan_from_json, plan_to_json, read_plan
 from review_agent.planner.planning import run_order
 from support.reviewing import PASSWORD, Danger, places, reviewed, workspace_of

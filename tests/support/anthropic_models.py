@@ -2,7 +2,7 @@
 
 import re
 
-from review_agent.llm.connection import connect, review_with
+from review_agent.api import review_workspace
 from support.anthropic_api import says, uses
 from support.reviewing import PASSWORD, workspace_of
 
@@ -37,8 +37,7 @@ def review_of(head, base=None, settings=None, title="Add the shop"):
 
 
 def review_in(workspace):
-    with connect(workspace.settings.llm) as connection:
-        return review_with(connection, workspace)
+    return review_workspace(workspace)
 
 
 def advice(number, why="", **code):

@@ -4,7 +4,8 @@ import ast
 import textwrap
 from dataclasses import replace
 
-from review_agent.pipeline import execute, plan_for
+from review_agent.executor.steps import execute
+from review_agent.pipeline import plan_for
 from review_agent.rule import Detection, Severity, Standing, SyntaxRule, TraceStep
 from review_agent.settings import load_settings
 from review_agent.sources.memory import change_between
