@@ -12,12 +12,12 @@ from review_agent.rule.tables import (
     Module,
     Project,
     SettingsSource,
+    doubt_from_name,
+    is_named_for_production,
     lines_with,
     nodes_on,
     regex,
 )
-
-from .environments import doubt_from_name, is_named_for_production
 
 _VARIABLE = "DJANGO_SETTINGS_MODULE"
 _MANIFESTS = ("Dockerfile", "Procfile", "app.yaml", "fly.toml", "render.yaml", "uwsgi.ini")

@@ -63,7 +63,9 @@ _START_UP = (
     Contract(
         "start-up",
         calls="""{flask.Flask,quart.Quart,sanic.Sanic,flask_socketio.SocketIO,uvicorn,bottle,bottle.Bottle}.run
-            aiohttp.web.run_app waitress.serve cherrypy.quickstart tornado.web.Application.listen""",
+            aiohttp.web.run_app waitress.serve cherrypy.quickstart tornado.web.Application.listen
+            flask.Flask quart.Quart fastapi.FastAPI starlette.applications.Starlette
+            {aiohttp,tornado}.web.Application""",
     ),
     Contract(
         "start-up", calls="{socketserver,http,wsgiref,asyncio,gevent}.serve_forever *.{serve_forever,run_forever}"

@@ -16,14 +16,13 @@ from review_agent.rule.tables import (
     Project,
     SettingsSource,
     Variable,
+    doubt_from_name,
     last_name,
     library_name,
     lines_with,
     nodes_on,
     regex,
 )
-
-from .environments import doubt_from_name
 
 _LOADERS = ("from_object", "from_pyfile")
 _APPLICATIONS = ("flask.Flask", "quart.Quart", "flask.current_app")

@@ -1,24 +1,13 @@
 from __future__ import annotations
 
-from collections.abc import Iterator
+from review_agent.rule import FlowRule, Pass, Severity
 
-from review_agent.rule import (
-    Detection,
-    Event,
-    EventRule,
-    Operation,
-    Severity,
-    last_name,
-    regex,
-)
+from .deployment import settings_given
 
-from .deployment import is_for_production
-
-_ALLOW_ALL = frozenset({"CORS_ALLOW_ALL_ORIGINS", "CORS_ORIGIN_ALLOW_ALL"})
-_CREDENTIALS = regex(r"CORS_ALLOW_CREDENTIALS *= *True")
+_MESSAGE = "Any site may make requests with the user's credentials and read the replies"
 
 
-class AnyOriginWithCredentials(EventRule):
+class AnyOriginWithCredentials(FlowRule):
     """When every origin is allowed together with credentials, any site that a signed-in user visits can call yours as
     that user and read the answers.
     """
@@ -29,7 +18,6 @@ class AnyOriginWithCredentials(EventRule):
     cwe = (942,)
     summary = "Every origin is allowed, with credentials"
     advice = "List the origins that you trust."
-    events = ("cors", "store")
     fires = (
         """
         from fastapi import FastAPI
@@ -55,7 +43,10 @@ class AnyOriginWithCredentials(EventRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        is_setting = not event.sink and last_name(event.detail) in _ALLOW_ALL and event.value.constant is True
-        if event.sink or (is_setting and _CREDENTIALS.search(event.place.module.text) and is_for_production(event)):
-            yield self.found(event, "Any site may make requests with the user's credentials and read the replies")
+    def check(self, run: Pass) -> None:
+        for event in run.sinks("cors"):
+            run.report(event, _MESSAGE)
+        for setting, beside, doubt in settings_given(run, "CORS_ALLOW_ALL_ORIGINS", "CORS_ORIGIN_ALLOW_ALL"):
+            credentials = beside.get("CORS_ALLOW_CREDENTIALS")
+            if setting.value is True and credentials and credentials.value is True:
+                run.report(setting.place.site(), _MESSAGE, doubt=doubt)

@@ -1,32 +1,51 @@
-"""Whether code is meant for a deployed site, or for a developer's or an operator's own machine."""
+"""Whether a setting, or a call that sets a server up, takes effect on a deployed site."""
 
 from __future__ import annotations
 
 import ast
-import re
+from collections.abc import Iterator
 
-from review_agent.rule import Event, Module, Operation, regex, statements
-
-_READS_ARGUMENTS = ("ArgumentParser(", "OptionParser(", "usage.Options", "getopt(")
-_NOT_DEPLOYED = regex(r"dev|local|test|debug|example|sample|demo|docs?\b|\bci\b", re.IGNORECASE)
-
-
-def is_for_production(event: Event[Operation]) -> bool:
-    """False under a condition, and in a file, class or function that is named for development."""
-    module, line = event.place.module, event.place.node.lineno
-    classes = [it for it in module.classes if it.node.lineno <= line <= (it.node.end_lineno or 0)]
-    block = event.function.node if event.function else module.tree
-    is_conditional = any(
-        isinstance(statement, ast.If)
-        and statement.lineno < line <= (statement.end_lineno or 0)
-        and "__name__" not in ast.unparse(statement.test)
-        for statement in statements(block)
-    )
-    return not is_conditional and not _NOT_DEPLOYED.search(
-        " ".join([module.path, event.function.name if event.function else "", *(it.name for it in classes)])
-    )
+from review_agent.rule import (
+    CONDITIONAL,
+    Pass,
+    Place,
+    Setting,
+    Settings,
+    Store,
+    Use,
+    dotted,
+    doubt_from_name,
+    last_name,
+    statements,
+)
 
 
-def is_a_script(module: Module) -> bool:
-    """Whether it is run from the command line, by someone who has a shell already and names their own files."""
-    return "__main__" in module.text and any(sign in module.text for sign in _READS_ARGUMENTS)
+def settings_given(run: Pass, *names: str) -> Iterator[Use]:
+    """Those of these settings that the unit gives a value, unless the deployed settings override it."""
+    for event in run.events(Store):
+        place, target = event.place, event.operation.target
+        name = last_name(target)
+        name = "DEBUG" if dotted(target) == "app.debug" else name
+        if name not in names:
+            continue
+        settings = run.fact(Settings)
+        if uses := [use for use in settings.uses(place) if use.setting.name == name]:
+            yield uses[0]
+        elif not settings.is_read(place) and event.value.is_constant and _may_be_a_setting(target, name):
+            yield Use(Setting(name, event.value.constant, place), settings.deployed(), doubt_about_deployment(place))
+
+
+def _may_be_a_setting(target: ast.expr, name: str) -> bool:
+    """Of a store that no configuration is seen to load. Any module may have a `DEBUG` of its own."""
+    return name != "DEBUG" or dotted(getattr(target, "value", target)) in ("app", "app.config")
+
+
+def doubt_about_deployment(place: Place) -> str:
+    module, line, function = place.module, place.node.lineno, place.function
+    tests = [it for it in statements(function.node if function else module.tree) if isinstance(it, ast.If)]
+    around = [it.test for it in tests if it.lineno < line <= (it.end_lineno or 0)]
+    if any(dotted(getattr(test, "left", test)) != "__name__" for test in around):
+        return CONDITIONAL
+    classes = [it.name for it in module.classes if it.node.lineno <= line <= (it.node.end_lineno or 0)]
+    names = [*module.path.split("/")[-2:], *classes, function.name if function else ""]
+    return next(filter(None, map(doubt_from_name, names)), "")

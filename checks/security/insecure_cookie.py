@@ -1,18 +1,8 @@
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
+from review_agent.rule import Call, FlowRule, Pass, Severity
 
-from review_agent.rule import (
-    Detection,
-    Event,
-    EventRule,
-    Operation,
-    Severity,
-    last_name,
-)
-
-from .deployment import is_for_production
+from .deployment import settings_given
 from .purposes import words
 
 _SIGNS_IN = frozenset({"session", "sessionid", "sid", "auth", "token", "jwt", "remember"})
@@ -21,7 +11,7 @@ _SETTINGS = frozenset(
 )
 
 
-class InsecureCookie(EventRule):
+class InsecureCookie(FlowRule):
     """Without `Secure`, a browser also sends the cookie over plain HTTP, where anyone on the network can read it.
 
     It is reported when the flag is switched off, or left off a cookie whose name shows that it signs someone in.
@@ -33,7 +23,6 @@ class InsecureCookie(EventRule):
     cwe = (614, 1004)
     summary = "A cookie is sent without the Secure flag"
     advice = "Pass `secure=True`, and `httponly=True` unless scripts must read it."
-    events = ("cookie", "store")
     fires = (
         """
         def sign_in(response, token):
@@ -48,21 +37,20 @@ class InsecureCookie(EventRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        if event.call:
-            name, value = event.call.argument(0, "key", "name"), event.call.argument(1, "value")
-            is_cleared = value is None or (value.is_constant and not value.constant)
-            signs_in = name is not None and bool(set(words(name.text)) & _SIGNS_IN) and "srf" not in name.text
-            is_a_flag = value is not None and value.text.lower() in ("true", "false", "0", "1")
-            if not is_cleared and ((signs_in and not is_a_flag) or "secure" in event.call.keywords):
-                yield self.found(event, "The cookie is also sent over plain HTTP")
-        elif _switches_a_setting_off(event):
-            found = self.found(event, f"`{last_name(event.detail)}` is switched off")
-            yield replace(found, advice="Set it to `True` wherever the site is served over HTTPS.")
+    def check(self, run: Pass) -> None:
+        for event in run.sinks("cookie"):
+            if event.call and _needs_the_flag(event.call):
+                run.report(event, "The cookie is also sent over plain HTTP")
+        for setting, _, doubt in settings_given(run, *_SETTINGS):
+            if setting.value is False:
+                doubt = doubt or ("The environment can turn it on." if setting.is_default else "")
+                advice = "Set it to `True` wherever the site is served over HTTPS."
+                run.report(setting.place.site(), f"`{setting.name}` is switched off", advice=advice, doubt=doubt)
 
 
-def _switches_a_setting_off(store: Event[Operation]) -> bool:
-    """Not a default that the same settings turn on again for production."""
-    name = last_name(store.detail)
-    is_off = name in _SETTINGS and store.value.constant is False
-    return is_off and is_for_production(store) and f"{name} = True" not in store.place.module.text
+def _needs_the_flag(call: Call) -> bool:
+    name, value = call.argument(0, "key", "name"), call.argument(1, "value")
+    if value is None or (value.is_constant and not value.constant):
+        return False
+    signs_in = name is not None and bool(set(words(name.text)) & _SIGNS_IN) and "srf" not in name.text
+    return (signs_in and value.text.lower() not in ("true", "false", "0", "1")) or "secure" in call.keywords

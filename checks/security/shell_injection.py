@@ -10,7 +10,6 @@ from review_agent.rule import (
     regex,
 )
 
-from .deployment import is_a_script
 from .privileges import is_typed_at_a_console
 
 _A_COMMAND = regex(r"(?:^|[._])(?:cmd|commands?|cmdline|cmdargs|command_line|script|hook)(?:$|\.)")
@@ -65,4 +64,4 @@ class ShellInjection(InjectionRule):
         """A function that is given a whole command is there to run it. Those who build one are judged instead."""
         is_named_a_command = _A_COMMAND.search(origin.name) is not None
         is_runner = origin.kind == "parameter" and is_named_a_command and not event.value.text.strip(HOLE)
-        return not is_runner and not is_a_script(event.place.module)
+        return not is_runner

@@ -17,8 +17,6 @@ from review_agent.rule import (
     regex,
 )
 
-from .deployment import is_a_script
-
 _RECEIVED = regex(r"\.(?:content|iter_content|body|recv\w*)\b")
 _CHECKS_A_MAC = regex(r"(?:compare|check|verify)_(?:digest|signature|h?mac)")
 _SIGNS = regex(r"(?i)hmac|sign|(?<!compare_)digest")
@@ -99,8 +97,6 @@ def _opened(origin: Origin) -> list[ast.expr]:
 
 def _is_fixed_by_the_program(event: Event[Operation], origin: Origin, loader: str) -> bool:
     if origin.name.startswith("self.") and _READS_A_PATH.search(loader):
-        return True
-    if origin.name.startswith("file@") and loader.startswith("pickle") and is_a_script(event.place.module):
         return True
     return facts.OWN_FILE in origin.facts or any(isinstance(node, ast.Constant) for node in _opened(origin))
 

@@ -17,7 +17,7 @@ from review_agent.rule import (
     statements,
 )
 
-from .deployment import is_for_production
+from .deployment import doubt_about_deployment
 
 _OPT_OUT = regex(
     r"verif|insecure|validate_?cert|check_?(?:cert|host)|trusted|self_?signed|ignore_?(?:ssl|tls|cert)", re.IGNORECASE
@@ -110,7 +110,7 @@ def _switches(event: Event[Operation]) -> Iterator[tuple[ast.expr, str, bool]]:
 def _is_a_setting(event: Event[Operation]) -> bool:
     """One that a framework hands out. A constant that is imported is followed to its use."""
     text = event.place.module.text
-    return ("BaseSettings" in text or "INSTALLED_APPS" in text) and is_for_production(event)
+    return ("BaseSettings" in text or "INSTALLED_APPS" in text) and not doubt_about_deployment(event.place)
 
 
 def _has_no_tls(event: Event[Operation]) -> bool:

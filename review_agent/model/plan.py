@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
+from review_agent.model.change import Role
 from review_agent.model.detection import Category
 from review_agent.model.records import record
 from review_agent.model.usage import Cost
@@ -61,3 +62,5 @@ class Plan:
     summary_by_model: bool = False
     cost: Cost | None = None
     """Only in a plan that has not been run."""
+    roles: tuple[tuple[str, Role], ...] = ()
+    """Each file that is read, with what it is taken for."""

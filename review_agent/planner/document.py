@@ -13,7 +13,7 @@ from review_agent.settings.table import Table, read_document
 
 SCHEMA_VERSION = 1
 TOOLS: tuple[Tool, ...] = get_args(Tool)
-_FOR_THE_READER = ("total_steps", "skipped", "cost")
+_FOR_THE_READER = ("total_steps", "skipped", "roles", "cost")
 _RECORD_OF_A_RUN = ("status", "result", "duration_sec", "replans")
 
 
@@ -41,6 +41,7 @@ def plan_to_json(plan: Plan) -> dict[str, Any]:
             for step in plan.steps
         ],
         "skipped": [asdict(note) for note in plan.skipped],
+        "roles": dict(plan.roles),
         **({"cost": asdict(plan.cost)} if plan.cost else {}),
     }
 
@@ -55,7 +56,7 @@ def read_plan(path: Path) -> Plan:
 
 
 def plan_from_json(document: object, origin: str = "the plan") -> Plan:
-    """The steps come back pending. What is skipped is never taken from a document, and neither is the step count."""
+    """The steps come back pending. The step count, the roles and what is skipped are never taken from a document."""
     table = Table(document, origin)
     if table.integer("schema_version", SCHEMA_VERSION) != SCHEMA_VERSION:
         table.fail("schema_version", f"is not {SCHEMA_VERSION}. Make the plan again with `review-agent plan`.")

@@ -27,7 +27,7 @@ def make_plan(scope: Scope) -> Plan:
     report = Step(
         len(steps) + 1, "Report", "Rank the findings and group them into themes", "generate_report", (), after
     )
-    return Plan(_summary(scope), (*steps, report), scope.skipped, scope.change_id)
+    return Plan(_summary(scope), (*steps, report), scope.skipped, scope.change_id, roles=scope.roles)
 
 
 def _summary(scope: Scope) -> str:
@@ -57,14 +57,15 @@ def adopt(plan: Plan, scope: Scope) -> Plan:
     for step in plan.steps:
         _check_targets(step, scope)
     steps = tuple(replace(step, status="pending", result="", duration_sec=0.0, replans=()) for step in plan.steps)
-    return replace(plan, steps=_with_wsgi_files(steps, scope), skipped=scope.skipped)
+    return replace(plan, steps=_with_files_once_taken_for_text(steps, scope), skipped=scope.skipped, roles=scope.roles)
 
 
-def _with_wsgi_files(steps: tuple[Step, ...], scope: Scope) -> tuple[Step, ...]:
-    """0.1.0 took a `.wsgi` file for text, so its plans name it in the security step alone. That is no one's edit."""
+def _with_files_once_taken_for_text(steps: tuple[Step, ...], scope: Scope) -> tuple[Step, ...]:
+    """0.1.0 named `.wsgi` files, and live code that is named like a test, in the security step alone."""
     named = Counter(path for step in steps for path in step.target_files)
     security = (path for step in steps if step.tool_name == "security_check" for path in step.target_files)
-    missing = [it for it in security if it.lower().endswith(".wsgi") and scope.entries[it].analysed and named[it] == 1]
+    newly = [it for it in security if it.lower().endswith(".wsgi") or scope.entries[it].is_promoted]
+    missing = [it for it in newly if scope.entries[it].analysed and named[it] == 1]
     return tuple(
         replace(step, target_files=(*step.target_files, *missing))
         if step.tool_name in ("performance_check", "complexity_check")

@@ -1,8 +1,9 @@
-"""Tell source from tests, migrations, generated and vendored files. Only the base side's markers count."""
+"""Tell source from tests, examples, migrations, generated and vendored files. Only the base side's markers count."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import cache, cached_property
 
 from review_agent.errors import Unreadable
@@ -20,6 +21,13 @@ _TEST_FOLDERS = frozenset(
 )
 _TEST_FILES = ("conftest.py", "tests.py")
 _TEST_ENDINGS = ("_test.py", "_tests.py", "_test.go", ".test.js", ".test.ts", ".test.tsx", ".spec.js", ".spec.ts")
+_MIGRATION_WORDS = frozenset({"migrations", "migration", "migrate", "alembic"})
+_EXAMPLE_FOLDERS = frozenset({"examples", "docs_src"})
+_TOP_EXAMPLE_FOLDERS = frozenset(
+    {"example", "sample", "samples", "demo", "demos", "doc", "docs", "tutorial", "tutorials", "notebooks", "benchmarks"}
+)
+"""Deeper down, these are as likely to be a part of the product."""
+_APPLICATION_FILES = ("apps.py", "urls.py", "views.py", "routes.py", "models.py")
 _GENERATED_ENDINGS = ("_pb2.py", "_pb2_grpc.py", ".min.js", ".min.css", ".lock", "package-lock.json", "pnpm-lock.yaml")
 _ATTRIBUTES: dict[str, Role] = {"linguist-generated": "generated", "linguist-vendored": "vendored"}
 _HEADER_LINES = 10
@@ -28,18 +36,21 @@ _GENERATED_HEADER += rb"(?:@generated|auto-?generated|automatically generated|ge
 
 
 class Roles:
-    def __init__(self, trusted: Snapshot) -> None:
+    def __init__(self, trusted: Snapshot, chosen: Sequence[tuple[Role, Globs]] = ()) -> None:
+        self._chosen = chosen
         self._trusted = trusted
         self._is_bundle = cache(self._holds_requirements)
 
     def of(self, path: str, changed: tuple[str | None, bytes] | None = None) -> Role:
         """For a changed file, `changed` is its path at base and its content at head. A header must be in both."""
+        if chosen := self.chosen(path):
+            return chosen
         stated = {role: holds for pattern, role, holds in self._attributes if _matches(pattern, path)}
         for role, holds in stated.items():
             if holds:
                 return role
         *folders, name = path.split("/")
-        if "vendored" not in stated and (not _VENDOR_FOLDERS.isdisjoint(folders) or self._is_bundle(*folders[:1])):
+        if "vendored" not in stated and (self._is_in_a_vendor_folder(folders) or self._is_bundle(*folders[:1])):
             return "vendored"
         if _is_test(folders, name):
             return "test"
@@ -47,7 +58,21 @@ class Roles:
             return "migration"
         if "generated" not in stated and (name.endswith(_GENERATED_ENDINGS) or self._is_stamped(path, changed)):
             return "generated"
+        if not _EXAMPLE_FOLDERS.isdisjoint(folders) or not _TOP_EXAMPLE_FOLDERS.isdisjoint(folders[:1]):
+            return "example"
         return "source"
+
+    def chosen(self, path: str) -> Role | None:
+        """By the team's settings, where the first role that matches wins."""
+        return next((role for role, globs in self._chosen if globs.match(path)), None)
+
+    def _is_in_a_vendor_folder(self, folders: list[str]) -> bool:
+        """A shop's `vendor` application holds its views and models itself, and no libraries."""
+        if "vendor" in folders:
+            folder = "/".join(folders[: folders.index("vendor") + 1])
+            if any(f"{folder}/{name}" in self._trusted.paths() for name in _APPLICATION_FILES):
+                folders = [name for name in folders if name != "vendor"]
+        return not _VENDOR_FOLDERS.isdisjoint(folders)
 
     def _holds_requirements(self, folder: str = "") -> bool:
         """A folder such as `lib` is other people's code if several requirements or common libraries stand in it."""
@@ -118,7 +143,8 @@ def _is_test(folders: list[str], name: str) -> bool:
 
 def _is_migration(folders: list[str], name: str) -> bool:
     """A migration is numbered or lies among `versions`. The code that runs migrations is source."""
-    if not any("migrat" in folder or "alembic" in folder or folder == "revisions" for folder in folders):
+    words = {word for folder in folders for word in re.split(r"[_.-]", folder)}
+    if _MIGRATION_WORDS.isdisjoint(words) and "revisions" not in folders:
         return False
     if "revisions" in folders:
         return "versions" in folders

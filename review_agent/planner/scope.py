@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import hashlib
+from dataclasses import replace
 from functools import cache, cached_property
 
 from review_agent.errors import Unreadable
 from review_agent.model.change import Change, ChangedFile, Role
 from review_agent.model.plan import FileNote, Tool
 from review_agent.model.records import record
+from review_agent.planner.live_code import live_files, may_be_live
 from review_agent.planner.roles import Roles
 from review_agent.settings import Settings
 from review_agent.sources.decoding import is_binary, is_python
 
 _ROLE_WORDS = {"test": "test code", "migration": "a migration", "generated": "generated", "vendored": "vendored"}
+_ANALYSED = ("source", "example")
+_BY_NAME = ("test", "example", "migration")
 _EMPTY = "an empty file"
 
 
@@ -25,22 +29,31 @@ class Entry:
     skipped: str = ""
     """Why no step reads it."""
     size: int = 0
+    is_promoted: bool = False
+    """It is source only because a route, a consumer or a task reaches it."""
 
     @property
     def analysed(self) -> bool:
         """Whether it gets more than the text rules."""
-        return self.python and self.role == "source" and not self.skipped
+        return self.python and self.role in _ANALYSED and not self.skipped
 
 
 class Scope:
     def __init__(self, change: Change, settings: Settings) -> None:
         self.change = change
         self._exclude = settings.exclude
-        self._roles = Roles(change.settings_side or change.base)
+        self._roles = Roles(change.settings_side or change.base, settings.roles)
         self._role = cache(self._roles.of)
         self.entries: dict[str, Entry] = {}
         for file in sorted(change.files, key=lambda file: file.path):
             self.entries[file.path] = self._entry(file)
+        self._promote_live_code()
+
+    def _promote_live_code(self) -> None:
+        named = [path for path, entry in self.entries.items() if entry.python and entry.role in _BY_NAME]
+        if paths := [path for path in named if may_be_live(path) and not self._roles.chosen(path)]:
+            for path in live_files(self.change, paths, self.role):
+                self.entries[path] = replace(self.entries[path], role="source", is_promoted=True)
 
     def _entry(self, file: ChangedFile) -> Entry:
         if file.kind != "file":
@@ -68,8 +81,8 @@ class Scope:
         return entry.role if entry else self._role(path)
 
     def reviewable(self, path: str) -> bool:
-        """Whether a path of either side is ordinary source that is not excluded."""
-        return not self.excluded(path) and self.role(path) == "source"
+        """Whether a path of either side is source or an example, and is not excluded."""
+        return not self.excluded(path) and self.role(path) in _ANALYSED
 
     def targets(self, tool: Tool) -> tuple[str, ...]:
         """Deleted files count: their code may have moved, and deleting fixes and breaks things."""
@@ -83,6 +96,10 @@ class Scope:
     def why_not_analysed(self, path: str) -> str:
         entry = self.entries[path]
         return entry.skipped or (_ROLE_WORDS[entry.role] if entry.python else "not Python")
+
+    @property
+    def roles(self) -> tuple[tuple[str, Role], ...]:
+        return tuple((path, entry.role) for path, entry in self.entries.items() if not entry.skipped)
 
     @property
     def skipped(self) -> tuple[FileNote, ...]:

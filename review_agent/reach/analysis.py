@@ -14,10 +14,11 @@ from review_agent.model.change import Change
 from review_agent.model.detection import Detection, Standing
 from review_agent.model.records import mutable
 from review_agent.model.team import TeamKnowledge
-from review_agent.reach.flows import Flows
+from review_agent.reach.flows import Flows, Sides
 from review_agent.reach.selection import Key, Selection
+from review_agent.reach.side_code import with_doubts
 from review_agent.rule.discovery import discover_libraries
-from review_agent.rule.flow import FlowRule, outside_side_code
+from review_agent.rule.flow import FlowRule
 from review_agent.rule.passes import EventIndex, Pass
 from review_agent.semantic.files import Files
 from review_agent.semantic.project import Project
@@ -75,8 +76,7 @@ class FlowAnalysis:
         self, selection: Selection, key: Key, depth: Depth, rules: Sequence[FlowRule], result: FlowResult
     ) -> None:
         try:
-            sides = zip(self._engines[depth], selection.analyses[key], strict=True)
-            base, head = (_detections(engine, analysis, rules) if analysis else [] for engine, analysis in sides)
+            base, head = _both_sides(self._engines[depth], selection.analyses[key], rules)
         except Exception as error:
             result.failures.setdefault(key.path, f"{type(error).__name__}: {error}")
             return
@@ -89,6 +89,17 @@ class FlowAnalysis:
                         selection.add_around(site.path, site.line, at_base)
 
 
+def _both_sides(engines: Sequence[Engine], analyses: Sequence[Analysis | None], rules: Sequence[FlowRule]) -> Sides:
+    sides = list(zip(engines, analyses, strict=True))
+    found = [_detections(engine, analysis, rules) if analysis else [] for engine, analysis in sides]
+    guarded = {it.rule for it in found[0] if it.standing is Standing.GUARDED}
+    base, head = (
+        with_doubts(engine, analysis.unit, detections, rules, guarded) if analysis else []
+        for (engine, analysis), detections in zip(sides, found, strict=True)
+    )
+    return base, head
+
+
 def _detections(engine: Engine, analysis: Analysis, rules: Sequence[FlowRule]) -> list[Detection]:
     """The two sides share these unless the analysis, or a fact that a rule asks for, looked at a changed file."""
 
@@ -97,7 +108,7 @@ def _detections(engine: Engine, analysis: Analysis, rules: Sequence[FlowRule]) -
         for rule in rules:
             run = Pass(rule, engine, events)
             rule.check(run)
-            found += outside_side_code(rule, run.detections)
+            found += run.detections
         return found
 
     return engine.project.memo(("detections", analysis.unit, *rules), check) if analysis.events else []

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from review_agent.errors import Unreadable
+from review_agent.facts.settings import Settings
 from review_agent.flow.engine import Analysis, Engine
 from review_agent.model.change import COMMON_TEST_FOLDERS, Change
 from review_agent.reach.interface import interface, stored
@@ -58,6 +59,9 @@ class Selection:
             for unit in differing(base, head, self._old_paths.get(path, path) != path):
                 keys.append(Key(path, unit))
                 names += self._rebound_names(Key(path, unit), base, head) if base and head else []
+        for name, key in self._changed_settings(targets):
+            keys.append(key)
+            names.append(name)
         for _ in range(_MOST_ROUNDS):
             names += [name for key in dict.fromkeys(keys) if self.add(key) for name in self._changed_names(key)]
             if self._change.whole_tree or not names or self._engines[1].depth != "project":
@@ -73,6 +77,22 @@ class Selection:
                 self.add_around(*place)
         except Exception as error:
             self.failures.setdefault(path, f"{type(error).__name__}: {error}")
+
+    def _changed_settings(self, targets: Collection[str]) -> list[tuple[_Name, Key]]:
+        """An override that is taken away, or another choice of module, puts an untouched line into effect."""
+        facts = [engine.fact(Settings) for engine in self._engines]
+        if self._change.whole_tree or self._engines[1].depth != "project":
+            return []
+        if not any(fact.may_be_touched_by(path) for fact in facts for path in targets):
+            return []
+        before, after = ({name: it.value for name, it in fact.deployed().items()} for fact in facts)
+        changed = []
+        for name, setting in facts[1].deployed().items():
+            if name not in before or before[name] != after[name]:
+                path, line = setting.place.module.path, setting.place.node.lineno
+                if self._reviewable(path) and (units := self._versions(path)[1]):
+                    changed.append((_Name(name, path), Key(path, units.key_at(line))))
+        return changed
 
     def add(self, key: Key) -> bool:
         """Analyse a unit on both sides, unless that is done."""
@@ -103,7 +123,10 @@ class Selection:
 
     def _versions(self, path: str) -> tuple[Units | None, Units | None]:
         base, head = (engine.project.files for engine in self._engines)
-        return self._units_of(base, self._old_paths.get(path, path)), self._units_of(head, path)
+        old_path = self._old_paths.get(path, path)
+        # What comes out of the tests, or out of an excluded folder, was never reviewed.
+        is_new = old_path is not None and old_path != path and not self._reviewable(old_path)
+        return self._units_of(base, None if is_new else old_path), self._units_of(head, path)
 
     def _units_of(self, files: Files, path: str | None) -> Units | None:
         try:

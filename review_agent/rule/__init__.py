@@ -3,6 +3,8 @@
 from review_agent.facts.entry_points import HAND_RUN, LIVE, EntryPoint, EntryPoints
 from review_agent.facts.models import ModelField, ModelRelation, Models
 from review_agent.facts.settings import UNKNOWN_VALUE, Setting, Settings
+from review_agent.facts.settings.environments import doubt_from_name
+from review_agent.facts.settings.table import CONDITIONAL, Use
 from review_agent.flow import facts
 from review_agent.flow.events import Call, Enclosing, Event, Loop
 from review_agent.flow.library import Sink
@@ -37,6 +39,7 @@ from review_agent.semantic.normalise import normalised
 from review_agent.semantic.scope import dotted, last_name, targets_of
 
 __all__ = [
+    "CONDITIONAL",
     "ELEMENT",
     "HAND_RUN",
     "HOLE",
@@ -98,8 +101,10 @@ __all__ = [
     "Thresholds",
     "TraceStep",
     "UnsafeCallRule",
+    "Use",
     "Value",
     "dotted",
+    "doubt_from_name",
     "facts",
     "last_name",
     "library_name",

@@ -12,20 +12,12 @@ from review_agent.flow.events import Event
 from review_agent.flow.operations import Operation
 from review_agent.flow.origins import REMOTE, Origin, Place, Source, spelt
 from review_agent.model.detection import Detection, Mend, Severity, Site, Standing
-from review_agent.model.regex import regex
 from review_agent.rule.base import Rule
 from review_agent.rule.passes import Pass, without_repeats
 from review_agent.rule.trust import is_from_this_machine, is_worth_suspecting
 
 _LONGEST_UNGUARDED_TRAIL = 6
 """Further than this, a guard that seems lost is more often an accident of the analysis."""
-_STAND_IN = regex(r"(?:^|/)(?:mock|fake)_\w{1,40}\.py$")
-_SIDE_CODE = regex(
-    r"(?:^|/)(?:examples?|samples?|demos?|docs?|docs_src|tutorials?|notebooks|scripts|dev|devel|testing|benchmarks?|alembic|migrations"
-    r"|management/commands|(?:auto|e2e_?|self)tests?|test_?utils)/"
-    r"|^(?:\.github|ci|contrib|evals?|experiments|hack|research|tools)/"
-    r"|(?:^|/)(?:(?:demo|seed|populate|fake|mock)\w{0,30}|\w{0,30}simulator|migrations|setup|noxfile|fabfile)\.py$"
-)
 
 
 class FlowRule(Rule, ABC):
@@ -146,26 +138,6 @@ class InjectionRule(EventRule):
         ]
         trace = without_repeats([*steps, event.place.step(self.action)])
         return replace(self.found(event, message, self.mend(event)), severity=severity, trace=trace, source=source)
-
-
-def outside_side_code(rule: Rule, detections: Iterable[Detection]) -> list[Detection]:
-    """In examples and maintenance scripts, only remote input is worth a comment, and in a mock nothing."""
-    return [
-        found
-        for found in detections
-        if not _is_side_code(found.site)
-        or (
-            rule.category == "security"
-            and found.source
-            and found.severity.rank >= Severity.HIGH.rank
-            and not _STAND_IN.search(found.site.path)
-        )
-    ]
-
-
-def _is_side_code(site: Site) -> bool:
-    """Examples and scripts, and a schema's one-off steps wherever they stand."""
-    return site.function in ("upgrade", "downgrade") or _SIDE_CODE.search(site.path) is not None
 
 
 def describe(origin: Origin) -> str:

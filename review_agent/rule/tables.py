@@ -3,6 +3,7 @@
 from review_agent.facts.entry_points import Contract, EventLoops
 from review_agent.facts.models import FieldKind, ModelField, ModelRelation, Models, Orm
 from review_agent.facts.settings import Configuration, Settings, SettingsSource
+from review_agent.facts.settings.environments import doubt_from_name, is_named_for_production
 from review_agent.flow import facts
 from review_agent.flow.alphabets import facts_for, facts_of_match, facts_without, read_pattern
 from review_agent.flow.attributes import remote
@@ -116,6 +117,7 @@ __all__ = [
     "constant",
     "derive",
     "dotted",
+    "doubt_from_name",
     "element_of",
     "enter_loop",
     "facts",
@@ -123,6 +125,7 @@ __all__ = [
     "facts_for",
     "facts_of_match",
     "facts_without",
+    "is_named_for_production",
     "is_within",
     "join_all",
     "knowing",

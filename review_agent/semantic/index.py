@@ -75,6 +75,13 @@ class Index:
         location = path.removesuffix(".py").removesuffix("/__init__")
         name = location.rpartition("/")[2]
         holders = [other for other in self._project.holders(name) if other != path] if name.isidentifier() else []
+        folder = location.rpartition("/")[0]
+        package = folder.rpartition("/")[2]
+        if self._project.layout.file_of(folder) or self._project.role(path) != "source":
+            # From outside its folder, it can only be had through its package's name.
+            holders = [
+                it for it in holders if it.startswith(folder) or _is_spelt(self._project.text(it), package, name)
+            ]
         return [module for module in self._modules(holders) if location in self._locations_named(module, name)]
 
     def _locations_named(self, module: Module, word: str) -> Iterator[str | None]:
@@ -200,6 +207,10 @@ def _is_a_name_for(name: str, text: str, parents: list[ast.AST]) -> bool:
     if text == name:
         return last_name(parents[0]) in _BY_NAME
     return text.endswith((f".{name}", f":{name}")) and " " not in text
+
+
+def _is_spelt(text: str, package: str, name: str) -> bool:
+    return f"{package}.{name}" in text or f"{package} import " in text
 
 
 def _may_derive(text: str, names: set[str]) -> bool:

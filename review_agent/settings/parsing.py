@@ -6,6 +6,7 @@ import re
 from dataclasses import asdict
 from typing import get_args
 
+from review_agent.model.change import Role
 from review_agent.model.detection import Severity
 from review_agent.model.team import SINK_KINDS, TeamKnowledge, TeamSanitiser, TeamSink
 from review_agent.model.thresholds import Thresholds
@@ -20,7 +21,17 @@ _LEVELS: tuple[Level, ...] = ("off", "on", *Severity)
 
 def parse_settings(table: Table) -> Settings:
     table.only(
-        "fail-on", "exclude", "limits", "rules", "overrides", "patterns", "sources", "sinks", "sanitisers", "llm"
+        "fail-on",
+        "exclude",
+        "roles",
+        "limits",
+        "rules",
+        "overrides",
+        "patterns",
+        "sources",
+        "sinks",
+        "sanitisers",
+        "llm",
     )
     names = [*CATEGORIES, *(rule.id for rule in discover())]
     patterns = []
@@ -40,6 +51,7 @@ def parse_settings(table: Table) -> Settings:
             tuple(map(_sanitiser, table.tables("sanitisers"))),
         ),
         llm=_llm(table.table("llm")),
+        roles=_roles(table.table("roles")),
     )
 
 
@@ -48,6 +60,12 @@ def _globs(table: Table, key: str) -> Globs:
         return Globs(pattern.removeprefix(".") if pattern.startswith("./") else pattern for pattern in table.texts(key))
     except (ValueError, re.error) as error:
         table.fail(key, f"holds a pattern that is not valid ({error}). Write patterns as in .gitignore.")
+
+
+def _roles(table: Table) -> tuple[tuple[Role, Globs], ...]:
+    roles: tuple[Role, ...] = get_args(Role)
+    table.only(*roles)
+    return tuple((role, _globs(table, role)) for role in roles if table.texts(role))
 
 
 def _thresholds(table: Table) -> Thresholds:

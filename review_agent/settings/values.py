@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import field
 from typing import Literal
 
+from review_agent.model.change import Role
 from review_agent.model.detection import Severity
 from review_agent.model.records import record
 from review_agent.model.team import TeamKnowledge
@@ -50,6 +51,7 @@ class Settings:
     llm: LlmSettings = field(default_factory=LlmSettings)
     notices: tuple[str, ...] = ()
     """What the reader of the report should know about where the settings came from."""
+    roles: tuple[tuple[Role, Globs], ...] = ()
 
     def level(self, rule: Rule, path: str) -> Level:
         """The last entry that speaks of the rule at this path wins. Within one, an id wins over a category."""

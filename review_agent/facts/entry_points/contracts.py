@@ -28,6 +28,8 @@ class Contracts(Fact):
         if self.engine.fact(Routes).of(function):
             return "route"
         kind = next(self._declared(function), None)
+        if kind == "start-up" and len(function.node.decorator_list) > 1:
+            return None  # The other decorator may repeat it.
         if kind is None and (function.module.path, function.qualname) in self.console_scripts(function.module):
             kind = "command"
         return self._by_what_it_runs(kind, function.module, function.node)
@@ -63,7 +65,9 @@ class Contracts(Fact):
             is_run = module.text.startswith("#!") and not self.project.index.importers(module.path)
         is_run = is_run or basename(module.path) == "__main__.py"
         kind = self._by_what_it_runs("script" if is_run else None, module, module.tree)
-        return "script" if kind in HAND_RUN and not self._defines_live_code(module) else "start-up"
+        if kind in HAND_RUN:
+            return "start-up" if self._defines_live_code(module) else "script"
+        return kind or "start-up"
 
     def _defines_live_code(self, module: Module) -> bool:
         return any(self.kind_of(function) not in (None, *HAND_RUN) for function in module.functions)

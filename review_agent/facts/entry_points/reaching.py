@@ -52,6 +52,21 @@ class EntryPoints(Fact):
 
         return self.project.memo(("only reached by", function, frozenset(kinds)), collect, ())
 
+    def is_live(self, function: Function) -> bool:
+        """Whether a route, a consumer or a task of the product reaches it. An example's own do not count."""
+        entries = (entry for entry in self._walk(function) if entry and entry.kind in LIVE)
+        return any(self.is_part_of_the_product(entry.module.path) for entry in entries)
+
+    def is_part_of_the_product(self, path: str) -> bool:
+        """Whether a file is source, or source imports it, directly or not."""
+        paths = [path]
+        for each in paths:
+            if self.project.role(each) == "source":
+                return True
+            if len(paths) < _MOST_FUNCTIONS:
+                paths += [module.path for module in self.project.index.importers(each) if module.path not in paths]
+        return False
+
     def is_installed(self, entry: EntryPoint) -> bool:
         """Whether it belongs to a package that installs a command, so that it runs on its users' machines."""
         homes = [self._package_of(path) for path, _ in self._contracts.console_scripts(entry.module)]

@@ -36,39 +36,37 @@ class Setting(NamedTuple):
 
 class Evaluated(NamedTuple):
     settings: dict[str, Setting]
-    blocks: tuple[Module | Class, ...]
-    """Every module and class that went into them."""
+    statements: frozenset[ast.AST]
+    """All that gave a value, those that were overridden too."""
 
 
 def evaluate(project: Project, block: Module | Class) -> Evaluated:
     def run() -> Evaluated:
         evaluation = Evaluation(project)
         evaluation.run_block(block)
-        return Evaluated(evaluation.settings, tuple(evaluation.blocks))
+        return Evaluated(evaluation.settings, frozenset(evaluation.statements))
 
-    return project.memo(("evaluated settings", block), run, Evaluated({}, ()))
+    return project.memo(("evaluated settings", block), run, Evaluated({}, frozenset()))
 
 
 class Evaluation:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.settings: dict[str, Setting] = {}
-        self.blocks: dict[Module | Class, None] = {}
+        self.statements: set[ast.AST] = set()
 
     def run_block(self, block: Module | Class) -> None:
-        self.blocks[block] = None
         if isinstance(block, Module):
             self._run(block, block.tree.body, False)
             return
         for base in reversed(self._project.ancestors(block)):
             if isinstance(base, Class):
-                self.blocks[base] = None
                 self._run(base.module, base.node.body, False)
 
     def take(self, block: Module | Class, is_conditional: bool) -> None:
         """As a star import does."""
         other = evaluate(self._project, block)
-        self.blocks |= dict.fromkeys(other.blocks)
+        self.statements |= other.statements
         for setting in other.settings.values():
             for each in reversed(setting.possibilities):
                 self._store(each._replace(is_conditional=is_conditional or each.is_conditional))
@@ -78,6 +76,7 @@ class Evaluation:
         self._store(Setting(name, literals.of(node), place, literals.is_default, is_conditional))
 
     def _store(self, setting: Setting) -> None:
+        self.statements.add(setting.place.node)
         earlier = self.settings.get(setting.name) if setting.is_conditional else None
         self.settings[setting.name] = setting._replace(otherwise=earlier)
 
@@ -113,6 +112,8 @@ class Evaluation:
         is_open = test is UNKNOWN_VALUE or literals.is_default
         if is_open:
             self._run(module, other, True)
+        else:
+            self.statements.update(node for statement in other for node in ast.walk(statement))
         self._run(module, likely, is_conditional or is_open)
 
     def _import(self, module: Module, statement: ast.ImportFrom, is_conditional: bool) -> None:
@@ -125,7 +126,6 @@ class Evaluation:
             symbol = self._project.imported(module, target) if name.isupper() else None
             others = evaluate(self._project, symbol.module).settings if isinstance(symbol, Variable) else {}
             if found := others.get(target.name):
-                self.blocks[found.place.module] = None
                 self._store(found._replace(name=name, is_conditional=is_conditional or found.is_conditional))
 
     def _change(self, module: Module, statement: ast.stmt, is_conditional: bool) -> None:

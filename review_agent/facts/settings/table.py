@@ -14,6 +14,8 @@ from review_agent.flow.origins import Place
 from review_agent.semantic.module import Class, Module
 from review_agent.semantic.project import Project
 
+CONDITIONAL = "It stands under a condition, which may not hold where the site is deployed."
+
 
 class Configuration(NamedTuple):
     """One way in which an application is set up."""
@@ -58,7 +60,7 @@ class Settings(Fact):
         Empty if it sets none, or if something later always overrides it.
         """
         found = [
-            Use(each, evaluated.settings, doubt)
+            Use(each, evaluated.settings, doubt or _doubt_about(each, setting))
             for doubt, evaluated in self._evaluated()
             for setting in evaluated.settings.values()
             for each in setting.possibilities
@@ -66,9 +68,9 @@ class Settings(Fact):
         ]
         return sorted(found, key=lambda use: bool(use.doubt))
 
-    def blocks(self) -> list[Module | Class]:
-        """Every module and class that some configuration loads."""
-        return list(dict.fromkeys(block for _, each in self._evaluated() for block in each.blocks))
+    def is_read(self, place: Place) -> bool:
+        """Whether a statement goes into some configuration, even if only to be overridden."""
+        return any(place.node in each.statements for _, each in self._evaluated())
 
     def deployed(self) -> dict[str, Setting]:
         """Every name in capitals that a deployed configuration sets."""
@@ -95,4 +97,11 @@ class Settings(Fact):
                 evaluation.take(step, is_conditional)
             else:
                 evaluation.assign(*step, is_conditional)
-        return Evaluated(evaluation.settings, tuple(evaluation.blocks))
+        return Evaluated(evaluation.settings, frozenset(evaluation.statements))
+
+
+def _doubt_about(setting: Setting, last: Setting) -> str:
+    if setting.is_conditional:
+        return CONDITIONAL
+    where = f"{last.place.module.path}:{last.place.node.lineno}"
+    return "" if setting.value == last.value else f"It is overridden under a condition, at `{where}`."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from review_agent.rule.tables import regex
+from review_agent.model.regex import regex
 
 _WORD = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _DEVELOPMENT = frozenset({"dev", "devel", "develop", "development", "local", "debug", "ci", "example", "sample"})
