@@ -8,17 +8,27 @@ from posixpath import basename, dirname
 
 from review_agent.rule.tables import (
     Configuration,
+    Frame,
     Library,
     Module,
+    Origin,
     Project,
+    Root,
+    Settings,
     SettingsSource,
+    Size,
+    Source,
+    Value,
+    constant,
     doubt_from_name,
+    facts,
     is_named_for_production,
     lines_with,
     nodes_on,
     regex,
 )
 
+_OBJECT = "django.conf.settings"
 _VARIABLE = "DJANGO_SETTINGS_MODULE"
 _MANIFESTS = ("Dockerfile", "Procfile", "app.yaml", "fly.toml", "render.yaml", "uwsgi.ini")
 _IN_A_MANIFEST = regex(rf"(?m)^[^#\n]{{0,200}}{_VARIABLE}[\"' :=]{{1,6}}([\w.]{{1,200}})")
@@ -112,7 +122,23 @@ def _starred(project: Project, module: Module, depth: int = 8) -> Iterator[str]:
             yield from _starred(project, other, depth - 1)
 
 
+def _setting(frame: Frame, settings: Value, name: str, node: ast.expr) -> Value | None:
+    """What `settings.NAME` gives."""
+    if not name.isupper():
+        return None
+    origin = Origin((Root(Source.CONFIGURATION, _OBJECT), name), frame.place(node), facts.HARMLESS)
+    found = frame.engine.fact(Settings).get(name)
+    value = found.value if found and not found.is_default and not found.is_conditional else None
+    if isinstance(value, bool):
+        return constant(value).with_origins((origin,))
+    if isinstance(value, str):
+        # As text and not as a constant, which a slice or a method would pass on without its origin.
+        return Value((origin,), "str", text=value, size=Size.FEW)
+    return Value((origin,), size=Size.FEW)
+
+
 DJANGO_SETTINGS = Library(
     modules="",
+    holdings={_OBJECT: _setting},
     providers=(SettingsSource(_configurations, regex(rf"{_BY_CONVENTION.pattern}|{_VARIABLE}|INSTALLED_APPS")),),
 )

@@ -55,6 +55,8 @@ def _of_library(frame: Frame, value: Value, type_: str, name: str, node: ast.exp
     qualified = knowledge.canonical(f"{type_}.{name}")
     if qualified in knowledge.sources:
         return remote(frame, qualified, node)
+    if type_ in knowledge.holdings and (held := knowledge.holdings[type_](frame, value, name, node)):
+        return held
     if qualified in knowledge.sanitisers and value.origins:
         return Value(derive(value.origins, name, knowledge.sanitisers[qualified]))
     is_named = qualified in knowledge.owners or qualified in knowledge.names

@@ -79,7 +79,7 @@ def _compared_with_a_flag(test: Value, flag: Value) -> Value:
 
 
 def _folded(kind: type[ast.cmpop], left: Value, right: Value) -> object:
-    if not left.is_constant:
+    if not left.is_constant or left.is_configured or right.is_configured:
         return NO_CONSTANT
     other = right.constant
     if kind is ast.In and right.size == Size.EXACT and right.items:

@@ -21,6 +21,7 @@ class Knowledge:
         self.returns = _by_name(table.returns for table in tables)
         self.marks = _by_name(table.marks for table in tables)
         self.calls = _by_name(table.calls for table in tables)
+        self.holdings = _by_name(table.holdings for table in tables)
         self.signs = [sign for table in tables for sign in table.signs.split()]
         self.routed = _names(table.routed for table in tables)
         self.messages = _names(table.messages for table in tables)

@@ -134,6 +134,8 @@ class Library:
     """The type of an untyped `request` in a module that imports this library."""
     calls: Mapping[str, CallModel] = field(default_factory=dict)
     """Calls that take code to describe."""
+    holdings: Mapping[str, AttributeModel] = field(default_factory=dict)
+    """Objects whose attributes the project itself supplies, such as a framework's settings."""
     read_whole: str = ""
     """Base classes whose subclasses' members are all read by whoever uses the class, as a serializer's are."""
     attribute: AttributeModel | None = None

@@ -35,7 +35,8 @@ def _pattern(frame: Frame, pattern: ast.pattern, subject: Value, node: ast.expr)
     if isinstance(pattern, ast.MatchValue | ast.MatchSingleton):
         wanted = frame.eval(pattern.value).constant if isinstance(pattern, ast.MatchValue) else pattern.value
         frame.learn(about(subject.origins, facts.VALIDATED))
-        return subject.constant == wanted if subject.is_constant and Value(constant=wanted).is_constant else None
+        is_fixed = subject.is_constant and not subject.is_configured and Value(constant=wanted).is_constant
+        return subject.constant == wanted if is_fixed else None
     if isinstance(pattern, ast.MatchOr):
         found = [_pattern(frame, choice, subject, node) for choice in pattern.patterns]
         return True if any(found) else None if None in found else False

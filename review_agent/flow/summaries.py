@@ -156,7 +156,7 @@ class Binding:
             items, element = dict(value.items or {}), value.element
         else:
             origins, size = value.all_origins(), max(size, Size.FEW)
-        constant, text = value.constant, ""
+        constant, text = NO_CONSTANT if value.is_configured else value.constant, ""
         if isinstance(constant, str) and len(constant) <= max(self._longest_string, _WORD * (depth < 2)):
             text = constant
         elif constant is not None and not isinstance(constant, bool):

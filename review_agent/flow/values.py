@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from review_agent.flow import facts
-from review_agent.flow.origins import Known, Origins, about, either, knowing, merge, refine
+from review_agent.flow.origins import Known, Origins, Source, about, either, knowing, merge, refine
 from review_agent.model.records import record
 from review_agent.semantic.module import Class, Function, FunctionNode, Module
 from review_agent.semantic.project import Package
@@ -149,7 +149,14 @@ class Value(NamedTuple):
     def with_item(self, key: Hashable, item: Value) -> Value:
         return self._replace(items={**(self.items or {}), key: bounded(item)})
 
+    @property
+    def is_configured(self) -> bool:
+        """An operator may change it, so its constant rules out no branch."""
+        return bool(self.origins) and any(origin.source is Source.CONFIGURATION for origin in self.origins)
+
     def truth(self) -> bool | None:
+        if self.is_configured:
+            return None
         if self.constant is not NO_CONSTANT:
             return bool(self.constant)
         return True if self.size == Size.EXACT and self.items else None
