@@ -1,9 +1,6 @@
 from __future__ import annotations
 
-from review_agent.rule import (
-    Severity,
-    UnsafeCallRule,
-)
+from review_agent.rule import Severity, UnsafeCallRule
 
 
 class InsecureTempFile(UnsafeCallRule):
@@ -18,7 +15,7 @@ class InsecureTempFile(UnsafeCallRule):
     summary = "A temporary file is named before it is made"
     advice = "Use `tempfile.NamedTemporaryFile` or `mkstemp`, which make the file at once."
     aliases = ("S306", "B306", "S108", "B108")
-    events = ("temp-file",)
+    sink = "temp-file"
     fires = (
         """
         import tempfile

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from review_agent.rule import (
     Detection,
     Event,
+    EventRule,
     Function,
     Operation,
     Severity,
-    UnsafeCallRule,
     last_name,
 )
 
 
-class WeakCipher(UnsafeCallRule):
+class WeakCipher(EventRule):
     """DES, RC4, Blowfish and short RSA keys can be broken with ordinary hardware. ECB mode encrypts equal blocks
     equally, so the data's shape shows through.
     """
@@ -47,7 +47,7 @@ class WeakCipher(UnsafeCallRule):
     def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
         """Whoever only decrypts did not choose the cipher."""
         if event.function is None or not _only_decrypts(event.function):
-            yield from super().check_event(event)
+            yield self.found(event, event.sink.detail)
 
 
 def _only_decrypts(function: Function) -> bool:

@@ -12,7 +12,7 @@ from review_agent.flow.frame import Frame
 from review_agent.flow.handlers import has_fixed_route, request_type, view_attribute
 from review_agent.flow.origins import derive, named_origin
 from review_agent.flow.validators import has_validator
-from review_agent.flow.values import COLLECTIONS, NOTHING, Instance, Modelled, Routine, Value
+from review_agent.flow.values import COLLECTIONS, NOTHING, Instance, Modelled, Routine, Value, constant
 from review_agent.semantic.module import Class, Function
 from review_agent.semantic.project import Package, Variable
 from review_agent.semantic.scope import last_name
@@ -57,6 +57,8 @@ def _of_library(frame: Frame, value: Value, type_: str, name: str, node: ast.exp
         return remote(frame, qualified, node)
     if type_ in knowledge.holdings and (held := knowledge.holdings[type_](frame, value, name, node)):
         return held
+    if qualified in knowledge.constants:
+        return constant(knowledge.constants[qualified])
     if qualified in knowledge.sanitisers and value.origins:
         return Value(derive(value.origins, name, knowledge.sanitisers[qualified]))
     is_named = qualified in knowledge.owners or qualified in knowledge.names

@@ -5,11 +5,13 @@ from __future__ import annotations
 import ast
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from review_agent.flow import facts
+from review_agent.flow.events import Condition
 from review_agent.flow.frame import Frame, evaluates, join_states
-from review_agent.flow.guards import if_all_listed, if_equal, membership, negated, tested, verdict
+from review_agent.flow.guards import if_all_listed, if_equal, if_shorter, membership, negated, tested, verdict
 from review_agent.flow.operations import Comparison, ItemComparison, Lookup, Scan
 from review_agent.flow.origins import Known, Source, both, either
 from review_agent.flow.values import NO_CONSTANT, NOTHING, Modelled, Size, Value, join_all, origins_of, refined
@@ -31,7 +33,8 @@ _OPPOSITES: dict[type[ast.cmpop], type[ast.cmpop]] = {ast.NotEq: ast.Eq, ast.IsN
 def _compare(frame: Frame, node: ast.Compare) -> Value:
     left, *others = [frame.eval(operand) for operand in (node.left, *node.comparators)]
     if len(others) > 1:
-        return verdict(origins_of([left, *others]))
+        pairs = zip(node.ops, (left, *others), others, strict=False)
+        return verdict(origins_of([left, *others]), reduce(both, (_bounds(type(op), a, b)[0] for op, a, b in pairs)))
     right, spelt = others[0], type(node.ops[0])
     kind = _OPPOSITES.get(spelt, spelt)
     frame.emit(Comparison(), node, Value(items={0: left, 1: right}))
@@ -55,10 +58,21 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
         result = _compared_with_a_flag(left, right)
     elif kind in (ast.LtE, ast.GtE) and "set" in (left.type, right.type):
         result = verdict(origins, if_all_listed(frame, *((left, right) if kind is ast.LtE else (right, left)), node))
+    elif kind in (ast.Eq, ast.Is):
+        result = verdict(origins, if_equal(left, right))
     else:
-        result = verdict(origins, if_equal(left, right) if kind in (ast.Eq, ast.Is) else None)
+        result = verdict(origins, *_bounds(kind, left, right))
     result = result._replace(constant=_folded(kind, left, right))
     return result if kind is spelt else negated(result)
+
+
+def _bounds(kind: type[ast.cmpop], left: Value, right: Value) -> tuple[Known, Known]:
+    """What `len(text) < limit` and the like show when true, and when false."""
+    if kind in (ast.Gt, ast.GtE):
+        left, right = right, left
+    elif kind not in (ast.Lt, ast.LtE):
+        return {}, {}
+    return if_shorter(left, right), if_shorter(right, left)
 
 
 def _note_match(frame: Frame, node: ast.Compare, left: Value, right: Value) -> None:
@@ -127,14 +141,15 @@ def _stops_only_in_development(operand: ast.expr, goes_on: bool) -> bool:
 @evaluates(ast.IfExp)
 def _choice(frame: Frame, node: ast.IfExp) -> Value:
     test, start = tested(frame, node.test), frame.state
-    results, states = [], []
+    results, states, outer = [], [], frame.conditions
     for outcome, branch in ((True, node.body), (False, node.orelse)):
         if test.truth() is not (not outcome):
             frame.state = start.copy(test.when(outcome))
+            frame.conditions = (*outer, Condition(frame.place(node.test), test, outcome))
             results.append(refined(frame.eval(branch), test.when(outcome)))
             states.append(frame.state)
             frame.is_stopped = False
-    frame.state = join_states(*states) or start
+    frame.state, frame.conditions = join_states(*states) or start, outer
     return join_all(results)
 
 
@@ -145,4 +160,6 @@ def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
     operand = frame.eval(node.operand)
     if isinstance(node.op, ast.USub) and isinstance(operand.constant, int | float):
         return Value(type="number", constant=-operand.constant)
+    if isinstance(node.op, ast.Invert) and isinstance(operand.constant, int):
+        return Value(type="number", constant=~int(operand.constant))
     return verdict(operand.origins)._replace(outcomes=None)

@@ -19,6 +19,7 @@ from review_agent.flow.values import (
     Size,
     Type,
     Value,
+    constant,
     join_all,
 )
 from review_agent.model.regex import regex
@@ -67,7 +68,8 @@ def symbol_value(frame: Frame, symbol: Symbol | None, node: ast.expr) -> Value:
     if symbol is None:
         return frame.unknown(node)
     if isinstance(symbol, str):
-        return Value(type=frame.knowledge.canonical(symbol))
+        name = frame.knowledge.canonical(symbol)
+        return constant(frame.knowledge.constants[name]) if name in frame.knowledge.constants else Value(type=name)
     if isinstance(symbol, Function):
         return Value(type=Routine.of(symbol))
     if isinstance(symbol, Variable):

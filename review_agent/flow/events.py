@@ -82,6 +82,15 @@ class Enclosing(NamedTuple):
     """The operation or call, in the loop's own function, that leads to the event."""
 
 
+class Condition(NamedTuple):
+    """A test that must have had this outcome: that of an enclosing `if`, or of an earlier one that leaves."""
+
+    place: Place
+    value: Value
+    """As the function in which the test stands sees it."""
+    outcome: bool
+
+
 class Event(NamedTuple, Generic[Op]):
     """An operation, and where and when it happens."""
 
@@ -99,6 +108,8 @@ class Event(NamedTuple, Generic[Op]):
     """Outermost first. A loop that is left straight after the operation is not among them."""
     coroutine: Function | None = None
     """The coroutine that runs the operation, itself or through plain calls."""
+    conditions: tuple[Condition, ...] = ()
+    """Outermost first, the callers' too."""
 
     @property
     def is_cost(self) -> bool:

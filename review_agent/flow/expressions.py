@@ -21,6 +21,7 @@ from review_agent.flow.values import (
     COLLECTIONS,
     NO_CONSTANT,
     NOTHING,
+    SET_BITS,
     Modelled,
     Routine,
     Size,
@@ -48,7 +49,9 @@ _ARITHMETIC: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
     ast.Mod: operator.mod,
     ast.BitOr: operator.or_,
     ast.BitAnd: operator.and_,
+    ast.BitXor: operator.xor,
 }
+_BOUNDED = frozenset({facts.BOUNDED})
 _NOT_AN_OPTION = frozenset({"argument"})
 
 
@@ -174,7 +177,9 @@ def binary(frame: Frame, node: ast.BinOp | ast.AugAssign, left: Value, right: Va
         if_empty = if_all_listed(frame, left, right, node) if isinstance(node, ast.BinOp) and op is ast.Sub else None
         return join(left, right)._replace(type=left.type, outcomes=({}, if_empty) if if_empty else None)
     is_number = "number" in (left.type, right.type)
-    return Value(derive(origins_of([left, right]), "#", facts.HARMLESS), "number" if is_number else None)
+    result = Value(derive(origins_of([left, right]), "#", facts.HARMLESS), "number" if is_number else None)
+    bits = _ARITHMETIC[op](left.bits, right.bits) if op in (ast.BitOr, ast.BitAnd) else 0
+    return result.with_item(SET_BITS, constant(bits)) if bits else result
 
 
 def _repeats(frame: Frame) -> bool:
@@ -219,6 +224,8 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
         return sequence(holder.name, list(holder.items.values())[slice(*bounds)])
     if holder.items:
         holder = holder._replace(items=None, element=join_all(holder.contents()), size=max(holder.size, Size.FEW))
+    if isinstance(bounds[1], int) and 0 < bounds[1] <= facts.LONGEST_BOUNDED and holder.type not in COLLECTIONS:
+        holder = holder.with_origins(knowing(holder.origins, _BOUNDED))
     is_a_tail = isinstance(bounds[0], int) and -_MOST_ITEMS <= bounds[0] < 0
     if is_a_tail or (isinstance(bounds[1], int) and 0 < bounds[1] <= _MOST_ITEMS):
         holder = holder._replace(size=Size.FEW)

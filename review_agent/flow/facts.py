@@ -36,6 +36,13 @@ OWN_FILE = "own-file"
 """It was read from a file that the program itself names."""
 LOADED = "loaded"
 """A relation that has been read already, so that reading it again is free."""
+BOUNDED = "bounded"
+"""Its length has been tested against a limit, or it has been cut to one."""
+LONGEST_BOUNDED = 10_000
+SIGNED = "signed"
+"""Its signature has been verified."""
+INSPECTED = "inspected"
+"""An archive whose members' names have been tested."""
 
 NONE: Facts = frozenset()
 HARMLESS: Facts = SINK_KINDS | {NO_PARENT, UNROOTED, PREFIXED, ROOTED, ONE_SLASH, NO_QUOTE, QUOTED}

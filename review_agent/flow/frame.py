@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from review_agent.flow.events import Call, Enclosing, Event, Loop
+from review_agent.flow.events import Call, Condition, Enclosing, Event, Loop
 from review_agent.flow.flags import outcomes_of, settled_truth
 from review_agent.flow.operations import Concerns, Operation
 from review_agent.flow.origins import Known, Located, Place, Source, both, either, origin_at
@@ -97,6 +97,7 @@ class Frame:
         self.exits: list[tuple[Value, State, ast.stmt | None]] = []
         self.yields: list[Value] = []
         self.loops: tuple[Loop, ...] = ()
+        self.conditions: tuple[Condition, ...] = ()
         self.loop_depth = 0
         self.passes = 0
         self.breaks: list[State] = []
@@ -169,4 +170,5 @@ class Frame:
         if coroutine is None and self.function and isinstance(self.function.node, ast.AsyncFunctionDef):
             coroutine = self.function
         value = refined(event.value, both(self.state.known, self.vetted))
-        self.events.append(event._replace(value=value, loops=loops, coroutine=coroutine))
+        conditions = self.conditions + event.conditions
+        self.events.append(event._replace(value=value, loops=loops, coroutine=coroutine, conditions=conditions))

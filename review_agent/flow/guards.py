@@ -18,6 +18,7 @@ from review_agent.model.regex import regex
 OFF_SITE = facts.safe_for("url redirect")
 _ON_SITE = facts.safe_for("redirect")
 CONFINED = facts.safe_for("path")
+_BOUNDED = frozenset({facts.BOUNDED})
 _HOST_PARTS = ("netloc", "hostname", "host")
 _FIXED_HOST = regex(r"[a-z][\w+.-]{0,20}://[^/]+/|/\w", re.IGNORECASE)
 _CHARACTER_TESTS = frozenset({"isalnum", "isalpha", "isdigit", "isdecimal", "isnumeric", "isidentifier"})
@@ -28,6 +29,8 @@ def tested(frame: Frame, node: ast.expr) -> Value:
     """Evaluate an expression for its truth."""
     frame.tested = node
     value = frame.eval(node)
+    for model in frame.knowledge.test_models:
+        model(frame, value)
     if isinstance(value.type, Modelled) and not isinstance(node, ast.BoolOp):
         value.type.used(frame, value, "truth", node)
     elif value.outcomes is None and (local := about_hosts(value.origins, _ON_SITE)):
@@ -88,6 +91,13 @@ def if_equal(left: Value, right: Value) -> Known:
         elif not theirs or (subject.is_remote and not other.is_remote):
             known = both(known, about([it for it in subject.origins if it.key not in theirs], facts.VALIDATED))
     return known
+
+
+def if_shorter(length: Value, limit: Value) -> Known:
+    """A length that is below a limit of the program's own bounds what was measured."""
+    is_generous = isinstance(limit.constant, int | float) and limit.constant > facts.LONGEST_BOUNDED
+    measured = [whole_of(origin.key, "len") for origin in length.origins if origin.key[-1] == "len"]
+    return dict.fromkeys(measured, _BOUNDED) if measured and not is_generous and not limit.is_remote else {}
 
 
 def membership(needle: Value, haystack: Value) -> tuple[Known, Known]:

@@ -20,6 +20,7 @@ class Knowledge:
         self.aliases = _by_name(table.aliases for table in tables)
         self.returns = _by_name(table.returns for table in tables)
         self.marks = _by_name(table.marks for table in tables)
+        self.constants = _by_name(table.constants for table in tables)
         self.calls = _by_name(table.calls for table in tables)
         self.holdings = _by_name(table.holdings for table in tables)
         self.signs = [sign for table in tables for sign in table.signs.split()]
@@ -36,6 +37,8 @@ class Knowledge:
         self.converters = _facts_by_name(table.converters for table in tables)
         self.sanitisers = _facts_by_name(table.sanitisers for table in tables) | self.converters
         self.attribute_models = [table.attribute for table in tables if table.attribute]
+        self.store_models = [table.store for table in tables if table.store]
+        self.test_models = [table.test for table in tables if table.test]
         self.definition_models = [table.definition for table in tables if table.definition]
         self.costly_attributes = [table.costly_attribute for table in tables if table.costly_attribute]
         self.requests = [(frozenset(table.modules.split()), table.request) for table in tables if table.request]

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from review_agent.flow.events import Call
 from review_agent.flow.operations import Concerns, Operation
+from review_agent.flow.origins import Located
 from review_agent.flow.values import Value
 from review_agent.model.records import record
 from review_agent.semantic.module import Class, Function
@@ -44,6 +45,8 @@ class Sink(Operation):
     advice: str = ""
     detail: str = ""
     """A word for the rule, such as a driver's parameter style."""
+    doubt: str = ""
+    """Why such a call probably does not matter, as a sentence. What is reported at it is then a hint."""
     key: str | None = None
     """In the event of a store, the known part of its key. `HOLE` if remote input chooses all of it."""
 
@@ -103,6 +106,8 @@ class Library:
     """Other names for one thing, and attributes of a known type."""
     returns: Mapping[str, str] = field(default_factory=dict)
     """The type that calls give. Calling a capitalised name gives that type without an entry."""
+    constants: Mapping[str, int] = field(default_factory=dict)
+    """Named numbers, such as the bits of a file's mode."""
     sources: str = ""
     """Attributes and calls that give part of a request."""
     messages: str = ""
@@ -142,6 +147,10 @@ class Library:
     """Asked about each attribute of a project's class, its instance or an unknown object."""
     costly_attribute: Callable[[Project, str], bool] | None = None
     """Whether reading an attribute of this name could cost something, on some object of the project."""
+    store: Callable[[Frame, Value, str, Value, Located], None] | None = None
+    """Told of each assignment to an attribute in the function being analysed: the holder, the name and the value."""
+    test: Callable[[Frame, Value], None] | None = None
+    """Told of each value whose truth is tested."""
     definition: Callable[[Frame, Function | Class], None] | None = None
     """Told of each function and class that is analysed, to play what a framework does with it."""
     providers: tuple[object, ...] = ()

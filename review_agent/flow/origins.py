@@ -11,6 +11,7 @@ from review_agent.flow import facts
 from review_agent.flow.facts import Facts
 from review_agent.model.detection import Site, TraceStep
 from review_agent.semantic.module import Function, Module
+from review_agent.semantic.words import nodes_on
 
 
 class Source(StrEnum):
@@ -59,6 +60,11 @@ class Place(NamedTuple):
     @property
     def function(self) -> Function | None:
         return self.module.function_at(self.node.lineno)
+
+    def parents(self) -> tuple[ast.AST, ...]:
+        """The nodes around it, from the inside out."""
+        chains = nodes_on(self.module.tree, [self.node.lineno])
+        return next((chain[1:] for chain in chains if chain[0] is self.node), ())
 
     def site(self) -> Site:
         return self.module.site(self.node)
@@ -137,6 +143,10 @@ class Origin(NamedTuple):
     def is_remote(self) -> bool:
         """Whether a stranger chooses it. What went through a call that could not be followed no longer counts."""
         return (self.key[0].source in REMOTE or facts.HOT in self.facts) and facts.INDIRECT not in self.facts
+
+    def steps(self, note: str) -> list[TraceStep]:
+        """The start of a trace: where it comes from, with this note, and the way that it has taken."""
+        return [self.place.step(note), *(place.step(text) for place, text in self.trail)]
 
     def knowing(self, more: Facts) -> Origin:
         return self if more <= self.facts else Origin(self.key, self.place, self.facts | more, self.trail, self.built)

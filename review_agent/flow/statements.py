@@ -8,6 +8,7 @@ from itertools import takewhile
 from typing import Any, TypeVar
 
 from review_agent.flow.definitions import annotated
+from review_agent.flow.events import Condition
 from review_agent.flow.expressions import binary, closure
 from review_agent.flow.frame import Frame, Settled, State, join_states
 from review_agent.flow.guards import tested
@@ -48,7 +49,7 @@ def run_body(
 
 def run_block(frame: Frame, block: Sequence[ast.stmt]) -> bool:
     """Whether the end of the block can be reached. `frame.state` is then the state there."""
-    loops = frame.loops
+    loops, conditions = frame.loops, frame.conditions
     leaving = _start_of_leaving(block) if loops else None
     try:
         for statement in block:
@@ -60,7 +61,7 @@ def run_block(frame: Frame, block: Sequence[ast.stmt]) -> bool:
                 return False
         return True
     finally:
-        frame.loops = loops
+        frame.loops, frame.conditions = loops, conditions
 
 
 def _start_of_leaving(block: Sequence[ast.stmt]) -> ast.stmt | None:
@@ -149,13 +150,17 @@ def _if(frame: Frame, node: ast.If) -> bool:
     truth = True if truth is None and _treats_any_text(node) else truth
     frame.is_stopped = False
     then = otherwise = None
+    outer, place = frame.conditions, frame.place(node.test)
     if truth is not False:
+        frame.conditions = (*outer, Condition(place, test, True))
         frame.is_free = was_free or _fills_cache(node.test, node.body) or _is_for_a_missing_argument(frame, node.test)
         then = branch(frame, start.copy(both(test.when(True), earlier)), node.body)
     if truth is not True:
+        frame.conditions = (*outer, Condition(place, test, False))
         frame.is_free = was_free or _fills_cache(node.test, node.orelse)
         otherwise = branch(frame, start.copy(test.when(False)), node.orelse)
     frame.is_free = was_free
+    frame.conditions = outer if then and otherwise else (*outer, Condition(place, test, bool(then)))
     is_reached = meet(frame, then, otherwise)
     if then and _only_refuses(node.body):
         read = {it.id: frame.state.variables.get(it.id) for it in ast.walk(node.test) if isinstance(it, ast.Name)}

@@ -86,6 +86,8 @@ def _note_store(frame: Frame, statement: Located, target: ast.expr, holder: Valu
             fixed_part = key.text.replace(HOLE, "")
             frame.emit(replace(sink, key=fixed_part or HOLE * key.is_remote), statement, stored)
     if frame.is_root:
+        for model in () if is_item else frame.knowledge.store_models:
+            model(frame, holder, key.text, value, statement)
         if is_item or not _is_intercepted(frame, holder, key.text):
             frame.emit(Store(target), statement, value)
         label = (

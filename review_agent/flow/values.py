@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from review_agent.flow import facts
-from review_agent.flow.origins import Known, Origins, Source, about, either, knowing, merge, refine
+from review_agent.flow.origins import Known, Origin, Origins, Source, about, either, knowing, merge, refine
 from review_agent.model.records import record
 from review_agent.semantic.module import Class, Function, FunctionNode, Module
 from review_agent.semantic.project import Package
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 NO_CONSTANT: Any = type("NoConstant", (), {"__repr__": lambda self: "?"})()
 HOLE = "\0"
 """Stands for the unknown parts of a string's text."""
+SET_BITS = ".(bits)"
+"""The item under which a number that is no constant holds the bits that are surely set, as in `mode | 0o666`."""
 COLLECTIONS = frozenset({"list", "tuple", "set", "dict", "deque", "iterator"})
 _INDIRECT = frozenset({facts.INDIRECT})
 _DEEPEST_CONTENTS = 3
@@ -127,6 +129,16 @@ class Value(NamedTuple):
     @property
     def is_remote(self) -> bool:
         return any(origin.is_remote for origin in self.all_origins())
+
+    @property
+    def bits(self) -> int:
+        """Those that are surely set in a number."""
+        known = self.items[SET_BITS].constant if self.items and SET_BITS in self.items else self.constant
+        return known if isinstance(known, int) else 0
+
+    def marks(self, *labels: str) -> list[Origin]:
+        """The calls with one of these marks that went into it."""
+        return [it for it in self.all_origins() if it.source is Source.MARK and it.root.label in labels]
 
     def contents(self) -> list[Value]:
         return [*(self.items.values() if self.items else ()), *((self.element,) if self.element else ())]

@@ -6,7 +6,7 @@ from review_agent.facts.settings import UNKNOWN_VALUE, Setting, Settings
 from review_agent.facts.settings.environments import doubt_from_name
 from review_agent.facts.settings.table import CONDITIONAL, Use
 from review_agent.flow import facts
-from review_agent.flow.events import Call, Enclosing, Event, Loop
+from review_agent.flow.events import Call, Condition, Enclosing, Event, Loop
 from review_agent.flow.library import Sink
 from review_agent.flow.operations import (
     Bind,
@@ -51,6 +51,7 @@ __all__ = [
     "Call",
     "ChangeRule",
     "Comparison",
+    "Condition",
     "Construct",
     "Define",
     "Detection",

@@ -50,12 +50,15 @@ class EventRule(FlowRule):
         return Detection(self.id, self.severity, event.place.site(), message, advice, mend=mend)
 
 
-class UnsafeCallRule(EventRule):
+class UnsafeCallRule(FlowRule):
     """Reports each event as it comes. The table decides when a call is unsafe, and its `detail` says how."""
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        if event.sink:
-            yield self.found(event, event.sink.detail)
+    sink: ClassVar[str]
+    """The kind of sink that it reports."""
+
+    def check(self, run: Pass) -> None:
+        for event in run.sinks(self.sink):
+            run.report(event, event.operation.detail)
 
 
 class InjectionRule(EventRule):

@@ -68,7 +68,8 @@ class Pass:
     ) -> None:
         """The keywords are the fields of `Detection`. Give a `doubt` for whatever you would otherwise drop."""
         if not isinstance(at, Site):
-            advice = advice or (at.operation.advice if isinstance(at.operation, Sink) else "")
+            if isinstance(at.operation, Sink):
+                advice, doubt = advice or at.operation.advice, doubt or at.operation.doubt
             at = at.place.site()
         self.detections.append(
             Detection(

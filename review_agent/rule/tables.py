@@ -17,10 +17,11 @@ from review_agent.flow.frame import Frame
 from review_agent.flow.guards import OFF_SITE, about_hosts, verdict
 from review_agent.flow.handlers import may_be_a_page
 from review_agent.flow.library import Check, Handler, Library, Sink
-from review_agent.flow.operations import Cost, LocalOperation, Operation, Rebuild, Shift, Sort, Surround
+from review_agent.flow.operations import Concerns, Cost, LocalOperation, Operation, Rebuild, Shift, Sort, Surround
 from review_agent.flow.origins import (
     ELEMENT,
     Hop,
+    Located,
     Origin,
     Origins,
     Place,
@@ -72,6 +73,7 @@ __all__ = [
     "Call",
     "Check",
     "Class",
+    "Concerns",
     "Configuration",
     "Contract",
     "Cost",
@@ -85,6 +87,7 @@ __all__ = [
     "Instance",
     "Library",
     "LocalOperation",
+    "Located",
     "ModelField",
     "ModelRelation",
     "Modelled",
