@@ -85,6 +85,10 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         EXTRA: ${{ inputs.extra }}
       run: |
+        if [ "$RUNNER_OS $RUNNER_ARCH" = "macOS X64" ]; then
+          echo "::error::libcst and cryptography have no wheels for Intel macOS. Run this job on another runner."
+          exit 2
+        fi
         pins=(--requirement "$GITHUB_ACTION_PATH/action-requirements.txt")
         case "$EXTRA" in
           "") ;;

@@ -167,7 +167,6 @@ def pins_in(file):
 RUNNERS = {
     "Linux X64": ("linux", "x86_64", "manylinux_2_28_x86_64 manylinux2014_x86_64"),
     "Linux ARM64": ("linux", "aarch64", "manylinux_2_28_aarch64 manylinux2014_aarch64"),
-    "macOS X64": ("darwin", "x86_64", "macosx_13_0_x86_64"),
     "macOS ARM64": ("darwin", "arm64", "macosx_14_0_arm64"),
     "Windows X64": ("win32", "AMD64", "win_amd64"),
     "Windows ARM64": ("win32", "ARM64", "win_arm64"),
@@ -187,8 +186,15 @@ def installed_on(runner):
     return python, versions
 
 
-def test_no_runner_is_given_a_package_that_is_known_to_have_no_wheel_for_it():
-    assert int(installed_on("macOS X64")[1]["cryptography"].partition(".")[0]) <= 48
+@needs_bash
+def test_intel_macos_is_told_why_it_cannot_install(in_container, monkeypatch):
+    monkeypatch.setenv("RUNNER_OS", "macOS")
+    monkeypatch.setenv("RUNNER_ARCH", "X64")
+    result = in_container("install", {})
+    assert result.status == 2 and "another runner" in result.annotations("error")[0]
+
+
+def test_windows_on_arm_is_not_given_a_package_that_has_no_wheel_for_it():
     assert "pyyaml-ft" not in installed_on("Windows ARM64")[1]
 
 
