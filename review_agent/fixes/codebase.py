@@ -86,18 +86,11 @@ class Codebase:
         return [function for module in modules for function in module.functions if function.name == name]
 
     def references(self, function: Function) -> list[Code]:
-        """Wherever the function may be meant, under an alias too. Any attribute of a method's name may be it."""
-        found = []
-        for module in self.modules(self.paths_naming(function.name)):
-            nodes = list(ast.walk(module.tree))
-            aliases = {it.asname for it in nodes if isinstance(it, ast.alias) and it.name == function.name}
-            for node in nodes:
-                is_member = isinstance(node, ast.Attribute) and node.attr == function.name
-                if is_member or (isinstance(node, ast.Name) and node.id in (function.name, *aliases)):
-                    meant = self.resolve(Code(module, node))
-                    if meant is function or (is_member and (function.owner or meant is None)):
-                        found.append(Code(module, node))
-        return found
+        """Wherever the function may be meant, outside tests. Raises `Declined` if some may be out of sight."""
+        callers = self.project.index.callers(function)
+        if not callers.is_whole:
+            raise Declined("not every caller of the function can be found")
+        return [Code(it.module, it.node) for it in callers.references]
 
     def call_of(self, reference: Code) -> ast.Call | None:
         parent = self.parent(reference)

@@ -23,8 +23,11 @@ _QUERYING = frozenset(
     | {"options", "limit", "offset", "one", "one_or_none", "unique", "fetchall", "desc", "asc", "in_"}
 )
 _OUTPUT = frozenset({"debug", "info", "warning", "error", "exception", "write", "writerow", "writerows"})
+_CONVERTING = frozenset({"model_validate", "model_dump", "from_orm", "_asdict", "copy"})
 _OF_VALUES = frozenset({"items", "keys", "isoformat", "strftime", "date", "total_seconds", "quantize", *dir(str)})
-_READING_METHODS = _QUERYING | _OUTPUT | _OF_VALUES | {"get_full_name", "get_username", "page", "get_page"}
+_READING_METHODS = (
+    _QUERYING | _OUTPUT | _CONVERTING | _OF_VALUES | {"get_full_name", "get_username", "page", "get_page"}
+)
 _READING_LIBRARIES = (
     *("django.utils.", "django.urls.", "django.http.", "django.db.models.", "django.core.paginator."),
     *("django.shortcuts.", "django.template.loader.", "rest_framework.response."),
@@ -55,7 +58,7 @@ class ReadOnly:
         """Every attribute that the code reads."""
 
     def check(self, code: Code, known: Collection[ast.AST] = ()) -> None:
-        """`known` are calls that only read. Raises `Declined`."""
+        """`known` are calls and assignments that do no harm. Raises `Declined`."""
         for node in ast.walk(code.node):
             match node:
                 case ast.Yield() | ast.YieldFrom():
@@ -63,7 +66,7 @@ class ReadOnly:
                 case ast.Attribute(ctx=ast.Load()):
                     self.seen.append(code.at(node))
                     self.enter(*(it for it in self._properties if it.name == node.attr))
-                case ast.Attribute() if dotted(node.value) != "self":
+                case ast.Attribute() if dotted(node.value) != "self" and node not in known:
                     raise Declined(_MAY_WRITE)
                 case ast.Call() if node not in known and not self._only_reads(code.at(node), node):
                     raise Declined(_MAY_WRITE)

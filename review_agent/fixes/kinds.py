@@ -28,8 +28,13 @@ _MOST_STEPS = 200
 _REQUEST_PART = (
     r"(?:^|\.)(?:request|req)\.(?:args|form|values|headers|cookies|query|query_params|match_info|GET|POST|COOKIES)$"
 )
+_TORNADO_FIELDS = ("self.get_argument", "self.get_query_argument", "self.get_body_argument")
 _ROUTES = frozenset({"route", "get", "post", "put", "patch", "delete"})
-_CONVERTERS: dict[str, Kind] = {"": "request", "string": "request", "path": "request", "int": "int", "float": "float"}
+_CONVERTERS: dict[str, Kind] = {
+    **dict.fromkeys(("", "str", "string", "slug", "path"), "request"),
+    "int": "int",
+    "float": "float",
+}
 _TYPES: dict[str, Kind] = {"str": "str", "bytes": "bytes", "int": "int", "float": "float"}
 _BUILTINS: dict[str, Kind] = {**_TYPES, "input": "request", "len": "int"}
 _FUNCTIONS: dict[str, Kind] = {
@@ -122,6 +127,8 @@ class Inference:
         holder = code.at(call.func.value)
         if name == "get":
             return self._or_default(code, call, self._of_item(holder))
+        if dotted(call.func) in _TORNADO_FIELDS:
+            return _only("request") | self._any_of(code, filter(None, [argument(call, 1, "default")]))
         if name in _SAME_KIND:
             kinds = self.kinds(holder) - {"none"}
             return frozenset({"str", "bytes"}) if "unknown" in kinds else kinds
@@ -200,16 +207,19 @@ class Inference:
             return _UNKNOWN
         declared = _annotated(parameter.annotation) if parameter.annotation else _UNKNOWN
         default = _default_of(function.node.args, parameter)
-        defaults = self.kinds(code.at(default)) if isinstance(default, ast.Constant) else frozenset()
+        # As in FastAPI's `name: str = Query(None)`.
+        given = argument(default, 0, "default") if isinstance(default, ast.Call) else default
+        is_stated = isinstance(given, ast.Constant) and given.value is not ...
+        defaults = self.kinds(code.at(given)) if given and is_stated else frozenset()
         if (pattern := _route_of(function)) is not None:
-            if field := re.search(rf"<(?:(\w+):)?{parameter.arg}>", pattern):
-                return _only(_CONVERTERS.get(field[1] or "", "unknown")) | defaults
-            return frozenset("request" if it == "str" else it for it in declared) | defaults
+            sent: Kinds = frozenset("request" if it == "str" else it for it in declared)
+            return (_in_pattern(pattern, parameter.arg) or sent) | defaults
         try:
             passed = self._passed(function, parameter.arg, default)
         except Declined:
             passed = _UNKNOWN
-        return passed if "unknown" not in passed else declared | defaults
+        # An annotation speaks for the callers that cannot be read, and does not overrule those that can.
+        return passed if "unknown" not in passed else (passed - _UNKNOWN) | declared | defaults
 
     def _passed(self, function: Function, name: str, default: ast.expr | None) -> Kinds:
         """What every caller in the project passes. Unknown if there is none, or the function is handed on."""
@@ -217,7 +227,10 @@ class Inference:
         is_wrapped = any(dotted(it) not in ("staticmethod", "classmethod") for it in function.node.decorator_list)
         found: set[Kind] = {"unknown"} if is_wrapped or not references else set()
         for reference in references:
-            call = self._codebase.call_of(reference)
+            call, around = self._codebase.call_of(reference), self._codebase.parent(reference)
+            if isinstance(around, ast.Call) and self._codebase.resolve(reference.at(around.func)) == "django.urls.path":
+                found |= _in_pattern(ast.unparse(argument(around, 0, "route") or around.func), name) or _UNKNOWN
+                continue
             if (
                 not call
                 or any(isinstance(it, ast.Starred) for it in call.args)
@@ -254,6 +267,12 @@ def _annotated(annotation: ast.expr) -> Kinds:
 def _default_of(signature: ast.arguments, parameter: ast.arg) -> ast.expr | None:
     positional = zip(reversed([*signature.posonlyargs, *signature.args]), reversed(signature.defaults), strict=False)
     return dict([*positional, *zip(signature.kwonlyargs, signature.kw_defaults, strict=True)]).get(parameter)
+
+
+def _in_pattern(pattern: str, name: str) -> Kinds:
+    """What a URL's pattern, such as `/orders/<int:id>`, gives a parameter. Nothing if it does not name it."""
+    field = re.search(rf"<(?:(\w+):)?{name}>", pattern)
+    return _only(_CONVERTERS.get(field[1] or "", "unknown")) if field else frozenset()
 
 
 def _route_of(function: Function) -> str | None:

@@ -292,11 +292,16 @@ FIND = """
         ("find(c, 'a'); later(find)", False),
         ("find(c, 'a'); other(c, None)", False),
         ("find(c, *c)", False),
+        ("find(c, self.get_argument('name'))", True),
+        ("path('users/<slug:name>/', find)", True),
+        ("path('users/<uuid:name>/', find)", False),
         ("find(c, str(c.replace('x', 'xx')))", False),
     ],
 )
 def test_a_parameter_is_a_string_if_every_caller_passes_one(caller, is_text):
-    others = {"views.py": f"from app import find, find as other\ndef view(c):\n    {caller}\n".encode()}
+    others = {
+        "views.py": f"from django.urls import path\nfrom app import find, find as other\ndef view(c):\n    {caller}\n".encode()
+    }
     with nullcontext() if is_text else pytest.raises(Declined):
         assert 'x = ?", (name,))' in rewritten("bind-sql", FIND, "qmark", others=others)
 
@@ -312,3 +317,10 @@ def test_the_projects_own_execute_is_given_no_argument_that_it_lacks():
     top = "import sqlite3\nclass Db:\n    def execute(self, sql): ...\n"
     with pytest.raises(Declined, match="own function"):
         bound("""c.execute(f"SELECT 1 WHERE x = '{b}'")""", "", top)
+
+
+def test_an_annotation_does_not_overrule_what_a_caller_passes():
+    code = 'def find(c, least: int):\n    «c.execute(f"SELECT 1 WHERE x * y > {least}")»\n'
+    assert "(least,)" in rewritten("bind-sql", code, "qmark")
+    with pytest.raises(Declined):
+        rewritten("bind-sql", code + "find(c, request.args['least']), find(c, unknown())\n", "qmark")

@@ -73,6 +73,37 @@ JOBS = """
     def titled(name: str = "ann"):
         return [it.id for it in Customer.objects.raw(f"SELECT * FROM shop_customer WHERE name = '{name}'")]
 
+    def refined_counts(name="cy"):
+        customers = Customer.objects.all()
+        if name:
+            customers = customers.exclude(name=name)
+        return [customer.orders.all().count() for customer in customers]
+
+    def labels():
+        orders = Order.objects.order_by("id")
+        for order in orders:
+            order.label = order.customer.name
+        return [order.label for order in orders]
+
+    def reads_lazily():
+        balances = enumerate(order.customer.balance for order in Order.objects.all())
+        Customer.objects.update(balance=3)
+        return list(balances)
+
+    def keeps_a_relation():
+        kept = {}
+        for customer in Customer.objects.all():
+            kept[sum(order.total for order in customer.orders.all())] = customer.orders.all()
+        Order.objects.all().delete()
+        return [len(it) for it in kept.values()]
+
+    def counts_other_rows_too(is_empty=True):
+        customers = Customer.objects.all()
+        if is_empty:
+            customers = list(Customer._base_manager.raw("SELECT * FROM shop_customer"))
+        rows = list(customers)
+        return [customer.orders.count() for customer in rows]
+
     def saves():
         for order in Order.objects.all():
             customer = order.customer
@@ -116,7 +147,16 @@ JOBS = """
     def counts_through_a_manager():
         return [customer.note_set.count() for customer in Customer.objects.all()]
 """
-QUERIES_ONCE_FIXED = {"names": 1, "grouped": 2, "sums": 2, "counts": 1, "filtered_counts": 1, "titled": 1}
+QUERIES_ONCE_FIXED = {
+    "names": 1,
+    "grouped": 2,
+    "sums": 2,
+    "counts": 1,
+    "filtered_counts": 1,
+    "titled": 1,
+    "refined_counts": 1,
+    "labels": 1,
+}
 
 
 @pytest.fixture(scope="module")

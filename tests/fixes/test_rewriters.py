@@ -83,6 +83,7 @@ def test_rewrites(kind, before, after):
         ("request-timeout", "«a»"),
         ("request-timeout", "«requests.get(a, params={'timeout': 60})»"),
         ("compare-digest", "return «a['token'] == b»"),
+        ("compare-digest", "return «a == request.form['password']»"),
         ("compare-digest", "return «request.headers.get('X') == os.getenv('T')»"),
         ("async-sleep", "«time.sleep(1)»"),
         ("compare-digest", "return «a.token == b»"),
@@ -123,6 +124,8 @@ def test_sleep_is_left_in_a_plain_function_and_where_another_task_could_interfer
     ("before", "addition", "after"),
     [
         ("«a.objects.all()»", '.select_related("x")', 'a.objects.select_related("x")'),
+        ('«a.select_related("w")»', '.select_related("x")', 'a.select_related("w", "x")'),
+        ("«a.options(b)»", ".options(load(b.x))", "a.options(b, load(b.x))"),
         ("«a.filter(b)»", '.select_related("x").select_related("y")', 'a.filter(b).select_related("x", "y")'),
         ("«list(a.filter(b)[:5])»", '.select_related("x")', 'list(a.filter(b).select_related("x")[:5])'),
         ("(«a\n     .filter(b)\n     .all()»)", ".options(b)", "(a\n     .filter(b)\n     .options(b)\n     .all())"),

@@ -79,7 +79,8 @@ def _as_text(target: Target, one: _Operand, other: _Operand) -> tuple[_Operand, 
     match one.node:
         case ast.Name() | ast.Attribute() if is_optional:
             return text, _Guard(f"{one.code} is not None", f"{one.code} is None")
-        case ast.Name() if "bytes" not in one.kinds or one.kinds & STRINGS:
+        # An unknown object may define `==` for itself, as a hashed password does. None does so to match a digest.
+        case ast.Name() if is_digest and one.kinds != {"bytes"}:
             test = f"{target.builtin('isinstance')}({one.code}, {target.builtin('str')})"
             return text, _Guard(test, f"not {test}")
         case ast.Call(func=ast.Attribute(attr="get", value=owner), args=[ast.Constant() as key], keywords=[]) if (

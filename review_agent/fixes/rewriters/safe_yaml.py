@@ -26,7 +26,7 @@ def load_safely(target: Target) -> None:
         raise Declined("the call is not one of PyYAML's load functions")
     if loader and not re.fullmatch(_STOCK_LOADER, target.qualified(loader)):
         raise Declined("the loader is the project's own")
-    if _needs_tags(target.codebase):
+    if target.codebase.project.memo("yaml tags", lambda: _needs_tags(target.codebase)):
         raise Declined("the project writes, registers or holds tags that the safe loader would refuse")
     if isinstance(loader, ast.Attribute) and loader.attr.startswith("C"):
         # `safe_load` would give up the parser in C, which is many times faster.

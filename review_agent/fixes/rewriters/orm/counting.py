@@ -23,7 +23,7 @@ _PLAIN_BASES = ("django.db.models.Model",)
 def annotate_count(target: Target, model: Class | None, clauses: list[ast.Call], uses: Uses, reads: list[Code]) -> str:
     """Rewrite the reads, which all count one relation, and give the calls to add to the query."""
     codebase, relation = target.codebase, last_name(reads[0].node)
-    if model is None or not all(_counts_a_row(target, uses, read) for read in reads):
+    if model is None or not uses.is_sole_source() or not all(_counts_a_row(target, uses, read) for read in reads):
         raise Declined("the relation is only counted or tested, which needs an annotation that cannot be written here")
     related, lookup = _related(codebase, model, relation)
     if not _is_plain(codebase, model) or not _is_plain(codebase, related):
@@ -35,20 +35,29 @@ def annotate_count(target: Target, model: Class | None, clauses: list[ast.Call],
         raise Declined(f"the name `{name}` is taken")
     target.bring_in("django.db.models.Count")
     for read in reads:
-        call = codebase.parent(read.at(codebase.parent(read)))
+        call = use_of(codebase, read)
         assert isinstance(call, ast.Call) and isinstance(read.node, ast.Attribute)
         target.replace(call, f"{dotted(read.node.value)}.{name}")
-    is_ordered = any(last_name(it) == "order_by" and it.lineno <= (target.node.end_lineno or 0) for it in clauses)
+    is_ordered = any(last_name(it) == "order_by" and it not in uses.clauses for it in clauses)
     ordering = [] if is_ordered else _default_ordering(codebase, model)
     # Django drops `Meta.ordering` from a query that groups.
     order = f".order_by({', '.join(quoted(target, it) for it in ordering)})" if ordering else ""
     return f".annotate({name}=Count({quoted(target, lookup)})){order}"
 
 
+def use_of(codebase: Codebase, read: Code) -> ast.AST:
+    """The call of a method on a relation, as in `row.items.count()` or `row.items.all().count()`, or else the read."""
+    method = codebase.parent(read)
+    call = codebase.call_of(read.at(method)) if isinstance(method, ast.Attribute) else None
+    if call and last_name(call) == "all":
+        return use_of(codebase, read.at(call))
+    return call or read.node
+
+
 def _counts_a_row(target: Target, uses: Uses, read: Code) -> bool:
-    """`row.relation.count()`, inside a loop that takes `row` from this query and from nowhere else."""
-    method, *around = target.codebase.ancestors(read)
-    if read.module is not target.module or last_name(method) != "count" or not isinstance(around[0], ast.Call):
+    """`row.relation.count()`, inside a loop that takes `row` from this query."""
+    around, use = list(target.codebase.ancestors(read)), use_of(target.codebase, read)
+    if read.module is not target.module or last_name(use) != "count" or not isinstance(use, ast.Call):
         return False
     row = dotted(getattr(read.node, "value", read.node))
     for code in uses.loops:
@@ -56,9 +65,7 @@ def _counts_a_row(target: Target, uses: Uses, read: Code) -> bool:
         assert isinstance(loop, Loop)
         whole = target.codebase.parent(code) if isinstance(loop, ast.comprehension) else loop
         if whole in around and target.scope in around and dotted(loop.target) == row:
-            names = {it.id for it in ast.walk(loop.iter) if isinstance(it, ast.Name)}
-            is_only_source = all(len(target.bindings.get(name, ())) <= 1 for name in names)
-            return is_only_source and len(bindings_in(whole)[row]) == 1
+            return len(bindings_in(whole)[row]) == 1
     return False
 
 

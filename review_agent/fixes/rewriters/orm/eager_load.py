@@ -7,11 +7,11 @@ import re
 
 import libcst as cst
 
-from review_agent.fixes.calls import quoted
+from review_agent.fixes.calls import concrete_call, quoted, with_argument
 from review_agent.fixes.codebase import Code
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.effects import ReadOnly
-from review_agent.fixes.rewriters.orm.counting import annotate_count
+from review_agent.fixes.rewriters.orm.counting import annotate_count, use_of
 from review_agent.fixes.rewriters.orm.uses import KEEP_THE_ROWS, Uses
 from review_agent.fixes.target import Target, code_of
 from review_agent.semantic.module import Class
@@ -19,6 +19,7 @@ from review_agent.semantic.scope import last_name
 
 _RUNS_ITS_ARGUMENT = frozenset({"list", "tuple", "sorted", "execute", "exec", "scalars", "scalar", "stream_scalars"})
 _RUNS_ITS_RECEIVER = frozenset({"all", "first", "last", "get", "one", "scalars", "unique", "fetchall", "iterator"})
+_QUERY_AGAIN = frozenset({"filter", "exclude", "order_by", "values", "values_list", "aggregate", "get"})
 _AT_ODDS = frozenset(
     {"values", "values_list", "only", "defer", "raw", "union", "intersection", "difference", "select_for_update"}
     | {"with_entities", "from_statement", "yield_per", "load_only", "noload", "lazyload", "raiseload"}
@@ -38,7 +39,7 @@ def load_eagerly(target: Target) -> None:
     model, clauses = _model_and_clauses(target, query)
     traced = codebase.modules({step.path for step in target.trace})
     effects = ReadOnly(codebase, {target.module, *traced, *([model.module] if model else [])})
-    uses = Uses(codebase, effects, target.at(query))
+    uses = Uses(codebase, effects, target.at(query), is_django)
     _check_clauses(target, clauses, uses.clauses)
     if not uses.loops:
         # A library runs the loop, and calls back into a serializer's methods.
@@ -46,8 +47,21 @@ def load_eagerly(target: Target) -> None:
         effects.enter(*(it for it in called if it and it.node is not target.scope))
     if is_django:
         addition = _django_calls(target, model, [*clauses, *uses.clauses], uses, effects.seen)
-    match query:
-        case ast.Call(func=ast.Attribute(value=ast.Attribute(attr="objects") as manager, attr="all")) if (
+    _extend(target, query, addition, is_django)
+
+
+def _extend(target: Target, query: ast.expr, addition: str, is_django: bool) -> None:
+    """A call of the same method that ends the query takes the new names, and `objects.all()` needs no `all` now."""
+    added = ast.parse(f"_{addition}", mode="eval").body
+    match query, added:
+        case ast.Call(args=[_, *_], keywords=[]) as last, ast.Call(func=ast.Attribute(value=ast.Name())) as new if (
+            last_name(last) == last_name(new) and ast.unparse(last.args[0]) != "None"
+        ):
+            call = concrete_call(target, last)
+            for path in new.args:
+                call = with_argument(call, ast.get_source_segment(f"_{addition}", path) or "")
+            target.replace(last, call)
+        case ast.Call(func=ast.Attribute(value=ast.Attribute(attr="objects") as manager, attr="all")), _ if (
             is_django and "\n" not in target.code(query)
         ):
             target.replace(query, target.code(manager) + addition)
@@ -85,7 +99,8 @@ def _django_calls(target: Target, model: Class | None, clauses: list[ast.Call], 
     counted: list[list[Code]] = []
     for method, path in re.findall(r'\.(\w+)\("(\w+)"\)', target.mend.argument):
         reads = list(dict.fromkeys(it for it in seen if last_name(it.node) == path.rpartition("__")[2]))
-        purposes = {last_name(target.codebase.parent(it)) for it in reads}
+        reads = [it for it in reads if last_name(use_of(target.codebase, it)) not in _QUERY_AGAIN]
+        purposes = {last_name(use_of(target.codebase, it)) for it in reads}
         if method == "prefetch_related" and reads and purposes <= {"count", "exists"}:
             counted.append(reads)
         else:

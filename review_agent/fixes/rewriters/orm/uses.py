@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 
-from review_agent.fixes.codebase import Code, Codebase, positional_parameters
+from review_agent.fixes.codebase import Code, Codebase, bindings_in, positional_parameters
 from review_agent.fixes.edits import Declined
-from review_agent.fixes.effects import ReadOnly
+from review_agent.fixes.effects import ReadOnly, root_name
 from review_agent.semantic.module import Class, Function, FunctionNode
+from review_agent.semantic.project import Symbol
 from review_agent.semantic.scope import dotted, last_name
 
 Loop = ast.For | ast.AsyncFor | ast.comprehension
@@ -22,16 +23,32 @@ _PASS_THE_ROWS = frozenset(
     | {"execute", "exec", "scalars"}
 )
 _GIVE_NO_ROWS = frozenset({"count", "exists", "len", "bool"})
+_CONSUMERS = _GIVE_NO_ROWS | {
+    "list",
+    "tuple",
+    "set",
+    "dict",
+    "sorted",
+    "sum",
+    "min",
+    "max",
+    "any",
+    "all",
+    "join",
+    "extend",
+}
 _SHOW_THE_ROWS = ("django.shortcuts.render", "django.template.loader.render_to_string", "flask.render_template")
 _VIEWS = ("rest_framework.", "django.views.")
 _ESCAPES = "the query is also used where it cannot be followed"
 
 
 class Uses:
-    def __init__(self, codebase: Codebase, effects: ReadOnly, query: Code) -> None:
+    def __init__(self, codebase: Codebase, effects: ReadOnly, query: Code, is_django: bool) -> None:
         """Raises `Declined`."""
         self._codebase, self._effects = codebase, effects
+        self._is_django = is_django
         self._followed: set[ast.AST] = set()
+        self._variables: list[tuple[ast.AST, str]] = []
         self.clauses: list[ast.Call] = []
         """The methods that are called on the query later."""
         self.loops: list[Code] = []
@@ -90,15 +107,38 @@ class Uses:
     def _loop(self, code: Code, loop: Loop) -> int:
         self.loops.append(code)
         whole = self._codebase.parent(code) if isinstance(loop, ast.comprehension) else loop
-        if isinstance(whole, ast.GeneratorExp) and not isinstance(self._codebase.parent(code.at(whole)), ast.Call):
+        if isinstance(whole, ast.GeneratorExp) and not self._is_consumed(code.at(whole)):
             raise Declined("the rows are read lazily, and the reader may write between them")
         names = {it.id for it in ast.walk(loop.target) if isinstance(it, ast.Name)}
-        reads = (it for it in ast.walk(whole) if isinstance(it, ast.Name) and it.id in names and _is_read(it))
-        # A row that is used whole may be kept, and so be in use until the function ends.
-        if any(not isinstance(self._codebase.parent(code.at(it)), ast.Attribute) for it in reads):
+        parts = list(ast.walk(whole))
+        users = [self._codebase.parent(code.at(it)) for it in parts if dotted(it) in names and _is_read(it)]
+        if self._is_django:
+            # `row.label = ...` stays in memory. SQLAlchemy would flush it.
+            self._followed.update(
+                it
+                for it in users
+                if isinstance(it, ast.Attribute) and not it.attr.endswith(("id", "pk")) and not _is_read(it)
+            )
+        # A whole row, or its `row.items.all()`, may be kept, and so be in use until the function ends.
+        lazy = (it for it in parts if isinstance(it, ast.Call) and last_name(it) == "all" and root_name(it) in names)
+        if not all(isinstance(it, ast.Attribute) for it in users) or not all(
+            self._is_consumed(code.at(it)) for it in lazy
+        ):
             function = self._codebase.function_of(code)
             return function.last_line if function else len(code.module.lines)
         return self._statement(code.at(loop.iter)).end_lineno or 0
+
+    def _is_consumed(self, code: Code) -> bool:
+        """Whether something lazy is run where it stands."""
+        parent = self._codebase.parent(code)
+        return isinstance(parent, Loop) or (
+            isinstance(parent, ast.Call | ast.Attribute) and last_name(parent) in _CONSUMERS
+        )
+
+    def is_sole_source(self) -> bool:
+        """Whether the variables that hold the query never hold anything else."""
+        bindings = (it for scope, name in self._variables for it in bindings_in(scope)[name])
+        return all(getattr(it, "value", None) in self._followed for it in bindings)
 
     def _argument(self, code: Code, parent: ast.Call | ast.keyword) -> int:
         call = parent if isinstance(parent, ast.Call) else self._codebase.parent(code.at(parent))
@@ -122,7 +162,7 @@ class Uses:
             return 0
         raise Declined(_ESCAPES)
 
-    def _is_serializer(self, callee: object) -> bool:
+    def _is_serializer(self, callee: Symbol | None) -> bool:
         bases = self._codebase.project.outside_bases(callee) if isinstance(callee, Class) else []
         return any(it.startswith("rest_framework.serializers.") for it in bases)
 
@@ -136,6 +176,7 @@ class Uses:
             return 0
         if owner is None and set(self._codebase.paths_naming(name)) - {binding.module.path}:
             raise Declined(_ESCAPES)
+        self._variables.append((scope, name))
         last = 0
         for use in ast.walk(scope):
             if isinstance(use, ast.Name) and use.id == name and _is_read(use):
@@ -161,8 +202,7 @@ class Uses:
             it.startswith(_VIEWS) for it in project.outside_bases(view)
         ):
             raise Declined(_ESCAPES)
-        nearby = (it for module in codebase.modules(codebase.paths_naming(view.name)) for it in module.classes)
-        family = {base for it in nearby if view in project.ancestors(it) for base in project.ancestors(it)}
+        family = dict.fromkeys(base for it in (view, *project.index.subclasses(view)) for base in project.ancestors(it))
         for class_ in (it for it in family if isinstance(it, Class)):
             for node in ast.walk(class_.node):
                 if isinstance(node, ast.Attribute) and node.attr in ("queryset", "get_queryset") and _is_read(node):
@@ -175,5 +215,5 @@ def _body(clause: ast.AST) -> list[ast.stmt]:
     return clause.body if isinstance(clause, ast.ExceptHandler | ast.match_case) else []
 
 
-def _is_read(node: ast.Name | ast.Attribute) -> bool:
-    return isinstance(node.ctx, ast.Load)
+def _is_read(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Load)

@@ -40,14 +40,19 @@ class Values:
         holes = [cell for cell in cells if cell.char == HOLE]
         kinds = [self._kinds(hole) for hole in holes]
         if slot.role != "quoted":
-            return self._number(holes[0], kinds[0], slot)
+            return self._requoted(self._number(holes[0], kinds[0], slot))
         if len(cells) == 3:
-            return self._text(holes[0], kinds[0], slot)
+            return self._requoted(self._text(holes[0], kinds[0], slot))
         text = "".join(cell.char for cell in cells[1:-1]).replace("''", "'")
         codes = [
             self._integer(hole, it) if hole.is_number else hole.code for hole, it in zip(holes, kinds, strict=True)
         ]
         return _built(self._target, (text.replace("%%", "%") if is_doubled else text).split(HOLE), codes)
+
+    def _requoted(self, code: str) -> str:
+        """`row['id']` has left the f-string that made it use the other quotes."""
+        quote = quoted(self._target, "")[0]
+        return code if quote in code or "\\" in code else re.sub("['\"]", quote, code)
 
     def _kinds(self, hole: Cell) -> Kinds:
         """Raises `Declined` if the value is more than one piece of data."""
