@@ -299,9 +299,8 @@ FIND = """
     ],
 )
 def test_a_parameter_is_a_string_if_every_caller_passes_one(caller, is_text):
-    others = {
-        "views.py": f"from django.urls import path\nfrom app import find, find as other\ndef view(c):\n    {caller}\n".encode()
-    }
+    top = "from django.urls import path\nfrom app import find, find as other\n"
+    others = {"views.py": f"{top}def view(c):\n    {caller}\n".encode()}
     with nullcontext() if is_text else pytest.raises(Declined):
         assert 'x = ?", (name,))' in rewritten("bind-sql", FIND, "qmark", others=others)
 
@@ -324,3 +323,8 @@ def test_an_annotation_does_not_overrule_what_a_caller_passes():
     assert "(least,)" in rewritten("bind-sql", code, "qmark")
     with pytest.raises(Declined):
         rewritten("bind-sql", code + "find(c, request.args['least']), find(c, unknown())\n", "qmark")
+
+
+def test_a_value_that_leaves_an_f_string_gets_the_files_quotes():
+    call = """c.execute(f"SELECT 1 WHERE id = {request.args['id']}")"""
+    assert bound(call, top='NAME = "shop"\n').endswith('(int(request.args["id"]),))')
