@@ -52,7 +52,7 @@ class Relation(NamedTuple):
 
     def model(self, project: Project) -> Class | None:
         if isinstance(self.target, ast.Constant):
-            return model_named(project, self.owner, str(self.target.value))
+            return model_named(project, self.owner, str(self.target.value), is_model)
         found = project.resolve(self.owner.module, self.target) if isinstance(self.target, ast.expr) else self.target
         return found if isinstance(found, Class) else None
 
@@ -182,7 +182,7 @@ def _model_relation(engine: Engine, model: Class, name: str) -> ModelRelation | 
         outside = library_name(project, owner.module, named) or str(getattr(named, "value", ""))
         if outside.endswith(("AUTH_USER_MODEL", "get_user_model")):
             label = engine.fact(Settings).value("AUTH_USER_MODEL")
-            target = model_named(project, owner, label) if isinstance(label, str) else None
+            target = model_named(project, owner, label, is_model) if isinstance(label, str) else None
             outside = "" if target else _USER
     declared = field_call(project, model, name)
     back = getattr(_argument(declared[1], "related_name"), "value", "") if declared else relation.back

@@ -127,8 +127,10 @@ def _setting(frame: Frame, settings: Value, name: str, node: ast.expr) -> Value 
     if not name.isupper():
         return None
     origin = Origin((Root(Source.CONFIGURATION, _OBJECT), name), frame.place(node), facts.HARMLESS)
-    found = frame.engine.fact(Settings).get(name)
-    value = found.value if found and not found.is_default and not found.is_conditional else None
+    table = frame.engine.fact(Settings)
+    found = table.get(name)
+    is_certain = found and not found.is_default and any(not use.doubt for use in table.uses(found.place))
+    value = found.value if found and is_certain else None
     if isinstance(value, bool):
         return constant(value).with_origins((origin,))
     if isinstance(value, str):

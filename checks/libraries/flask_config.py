@@ -112,6 +112,10 @@ def _named(project: Project, near: Module, label: str) -> Iterator[Module | Clas
         if isinstance(found, Module | Class):
             yield found
             return
+        if isinstance(found, Variable) and (value := getattr(found.statements[-1], "value", None)):
+            made = project.resolve(found.module, getattr(value, "func", value))
+            yield from [made] if isinstance(made, Class) else []
+            return
 
 
 FLASK_CONFIG = Library(

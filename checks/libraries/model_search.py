@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from review_agent.rule.tables import Class, Library, Project, Variable, last_name
 
 DJANGO_WORDS = "Model AbstractUser AbstractBaseUser ForeignKey OneToOneField ManyToManyField ParentalKey related_name"
@@ -22,7 +24,7 @@ def _classes_in(project: Project, paths: list[str]) -> list[Class]:
     return [class_ for path in dict.fromkeys(paths) if (module := project.module(path)) for class_ in module.classes]
 
 
-def model_named(project: Project, near: Class, label: str) -> Class | None:
+def model_named(project: Project, near: Class, label: str, is_model: Callable[[Project, Class], bool]) -> Class | None:
     """The model that a string such as `"Author"` or `"shop.Author"` means."""
     app, _, name = label.rpartition(".")
     if name == "self":
@@ -34,10 +36,10 @@ def model_named(project: Project, near: Class, label: str) -> Class | None:
     classes = classes or [it for it in project.index.classes_named(name) if project.role(it.module.path) != "migration"]
     home = near.module.path.split("/")[:-1]
 
-    def nearness(class_: Class) -> tuple[bool, int, bool]:
+    def nearness(class_: Class) -> tuple[bool, bool, int, bool]:
         folders = class_.module.path.removesuffix(".py").split("/")
         shared = next((at for at, pair in enumerate(zip(home, folders, strict=False)) if pair[0] != pair[1]), len(home))
-        return app.rpartition(".")[2] in folders, 0 if app else shared, "models" in folders
+        return is_model(project, class_), app.rpartition(".")[2] in folders, 0 if app else shared, "models" in folders
 
     best = [class_ for class_ in classes if nearness(class_) == max(map(nearness, classes))]
     return best[0] if len(best) == 1 else None

@@ -106,7 +106,9 @@ def _target(project: Project, owner: Class, call: ast.Call, annotation: ast.expr
     for node in ast.walk(named) if named else ():
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             words = node.value.replace("[", " ").replace("]", " ").replace("|", " ").split()
-            found = next(filter(None, (model_named(project, owner, word) for word in words if word != "None")), None)
+            found = next(
+                filter(None, (model_named(project, owner, word, is_mapped) for word in words if word != "None")), None
+            )
         else:
             symbol = project.resolve(owner.module, node) if isinstance(node, ast.Name | ast.Attribute) else None
             found = symbol if isinstance(symbol, Class) else None

@@ -64,8 +64,7 @@ class Models(Fact):
             paths = [path for path in self.project.holders(*words) if self.project.role(path) != "migration"]
             modules = [self.project.module(path) for path in paths if "class " in self.project.text(path)]
             seeds = [class_ for module in modules if module for class_ in module.classes if self.orm_of(class_)]
-            roots = [it for it in seeds if not any(base in seeds for base in self.project.ancestors(it)[1:])]
-            return tuple(dict.fromkeys([*seeds, *(it for root in roots for it in self.project.index.subclasses(root))]))
+            return tuple(dict.fromkeys([*seeds, *self.project.index.subclasses(*seeds)]))
 
         return self.project.memo("models", collect, ())
 

@@ -6,11 +6,13 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, Module
 from review_agent.semantic.project import Package, Project, Symbol, Variable
 from review_agent.semantic.scope import last_name
 from review_agent.semantic.words import lines_with, nodes_on
 
+_WORD = regex(r"\w+")
 _MOST_FILES = 60
 """A name in more files than this is sought only in those that also name its class or module."""
 _INERT_BASES = ("object", "abc.", "typing.")
@@ -52,9 +54,9 @@ class Index:
     def __init__(self, project: Project) -> None:
         self._project = project
 
-    def subclasses(self, base: Class | str) -> tuple[Class, ...]:
+    def subclasses(self, *bases: Class | str) -> tuple[Class, ...]:
         """Direct or not. A library's class is given by its qualified name, as the project imports it."""
-        return self._project.memo(("subclasses", base), lambda: self._subclasses(base), ())
+        return self._project.memo(("subclasses", *bases), lambda: self._subclasses(bases), ())
 
     def overrides(self, method: Function) -> tuple[Function, ...]:
         """The methods that a subclass's instance runs in its place."""
@@ -100,17 +102,29 @@ class Index:
     def _modules(self, paths: Sequence[str]) -> list[Module]:
         return [module for path in dict.fromkeys(paths) if (module := self._project.module(path))]
 
-    def _subclasses(self, base: Class | str) -> tuple[Class, ...]:
+    def _subclasses(self, bases: Sequence[Class | str]) -> tuple[Class, ...]:
         project, found = self._project, dict[Class, None]()
-        homes = [base.module.path] if isinstance(base, Class) else []
-        names = {base.name if isinstance(base, Class) else base.rpartition(".")[2]}
+        homes = [base.module.path for base in bases if isinstance(base, Class)]
+        names = {base.name if isinstance(base, Class) else base.rpartition(".")[2] for base in bases}
+        wanted = set(bases)
         while names:
-            paths = [path for path in project.holders(*names) if _may_derive(project.text(path), names)]
+            paths = [path for path in project.holders(*names) if not names.isdisjoint(self._possible_bases(path))]
             classes = [class_ for module in self._modules([*homes, *paths]) for class_ in module.classes]
-            new = [it for it in classes if it not in found and base in project.ancestors(it)[1:]]
+            new = [it for it in classes if it not in found and not wanted.isdisjoint(project.ancestors(it)[1:])]
             found.update(dict.fromkeys(new))
             names = {class_.name for class_ in new}
         return tuple(found)
+
+    def _possible_bases(self, path: str) -> frozenset[str]:
+        """The words in the headers of a file's classes, and those that it imports under another name."""
+
+        def collect() -> frozenset[str]:
+            text = self._project.text(path)
+            headers = [part[:400].partition("):")[0] for part in text.split("class ")[1:]]
+            renamed = [part[-80:].rpartition(" ")[2] for part in text.split(" as ")[:-1]]
+            return frozenset(_WORD.findall(" ".join(headers + renamed)))
+
+        return self._project.memo(("possible bases", path), collect)
 
     def _callers(self, definition: Function | Class) -> Callers:
         owner = definition.owner if isinstance(definition, Function) else None
@@ -211,9 +225,3 @@ def _is_a_name_for(name: str, text: str, parents: list[ast.AST]) -> bool:
 
 def _is_spelt(text: str, package: str, name: str) -> bool:
     return f"{package}.{name}" in text or f"{package} import " in text
-
-
-def _may_derive(text: str, names: set[str]) -> bool:
-    """Whether a name stands among the bases of some class, or is imported under another."""
-    headers = " ".join(part.partition("):")[0][:400] for part in text.split("class ")[1:])
-    return any(name in headers or f"{name} as " in text for name in names)

@@ -12,6 +12,7 @@ from review_agent.model.regex import regex
 from review_agent.sources.decoding import is_python, may_be_python
 
 _WORD = regex(r"\w+")
+_MANY_WORDS = 40
 _SEARCHES_BEFORE_READING = 8
 """A search may start git. After this many, reading every file once is cheaper than going on."""
 
@@ -31,8 +32,11 @@ class WordSearch:
     def holders(self, words: Collection[str]) -> set[str]:
         if new := {word for word in words if word not in self._holders}:
             texts = [(path, self._text(path)) for path in self._candidates(new)]
-            for word in new:
-                self._holders[word] = [path for path, text in texts if word in text and any(lines_with(text, word))]
+            self._holders |= {word: [] for word in new}
+            for path, text in texts:
+                for word in new.intersection(_WORD.findall(text)) if len(new) > _MANY_WORDS else new:
+                    if word in text and any(lines_with(text, word)):
+                        self._holders[word].append(path)
         return {path for word in words for path in self._holders[word]}
 
     def _candidates(self, words: set[str]) -> Collection[str]:

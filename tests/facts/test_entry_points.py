@@ -41,6 +41,7 @@ def reach(caller, **others):
         ("start-up", FLASK + MAIN + "work()\n    app.run()\n"),
         ("public", "def upgrade(): work()\n"),
         ("public", "class Command:\n    def handle(self): work()\n"),
+        ("public", "import argparse\ndef read(line):\n    argparse.ArgumentParser().parse_args(line)\n    work()\n"),
         ("public", ""),
     ],
 )

@@ -54,11 +54,11 @@ def test_settings_that_import_each_other_end():
     assert engine_of(files | {"settings/prod.py": "from .a import *\n"}).fact(Settings).value("X") == 1
 
 
-@pytest.mark.parametrize("given", ["'config.Live'", "config.Live", "config.ALL[name]"])
+@pytest.mark.parametrize("given", ["'config.Live'", "'config.Made'", "config.Live", "config.ALL[name]"])
 def test_flask_config_comes_from_classes_and_later_stores(given):
     files = {
         "config.py": "class Base:\n    A = 1\n    B = 1\nclass Live(Base):\n    B = 2\n"
-        "class Development(Base):\n    B = 9\nALL = {'d': Development, 'l': Live}\n",
+        "class Development(Base):\n    B = 9\nALL = {'d': Development, 'l': Live}\nMade = Live()\n",
         "app.py": "import config, flask\ndef make(name):\n    site = flask.Flask('a')\n"
         f"    site.config.from_object({given})\n    site.config['C'] = 3\n    site.config.update(D=4)\n",
     }

@@ -72,3 +72,16 @@ def test_sqlalchemy_and_sqlmodel_give_the_same_answers(text):
     assert [(it.name, it.target, it.is_many, it.is_eager) for it in models.relations(hero)] == [
         ("team", team, False, True)
     ]
+
+
+def test_a_string_means_the_model_and_not_a_schema_of_the_same_name():
+    base = "from sqlalchemy.orm import DeclarativeBase, relationship\nclass Base(DeclarativeBase): ...\n"
+    engine = engine_of(
+        {
+            "a/hero.py": base + "class Hero(Base):\n    team = relationship('Team')\n",
+            "a/schemas.py": "import pydantic\nclass Team(pydantic.BaseModel):\n    relationship: str\n",
+            "b/team.py": base + "class Team(Base): ...\n",
+        }
+    )
+    relation = engine.fact(Models).relation(definition(engine, "a/hero.py:Hero"), "team")
+    assert relation.target is definition(engine, "b/team.py:Team")

@@ -78,6 +78,8 @@ class Contracts(Fact):
             return kind
         calls = [node for node in _own_nodes(block) if isinstance(node, ast.Call) and last_name(node) in self._words]
         shown = {self._look_up("calls", module, call) for call in calls} - {None}
+        if all(call.args for call in calls if self._look_up("calls", module, call) == "command"):
+            shown.discard("command")  # What it parses need not be the command line.
         if lasting := shown - HAND_RUN:
             return min(filter(None, lasting))
         if any(map(_never_ends, statements(block))):

@@ -131,7 +131,7 @@ class EntryPoints(Fact):
         """What stands one call above a function, each with whether that is certain."""
         if entry := self.of(function):
             yield entry, True
-            if entry.kind not in HAND_RUN or function.owner:
+            if entry.kind not in HAND_RUN or (function.owner and self.project.outside_bases(function.owner)):
                 return
         callers = self.project.index.callers(function)
         references = [it for it in callers.references if it.function is not function]

@@ -46,7 +46,7 @@ class Use(NamedTuple):
 class Settings(Fact):
     def get(self, name: str) -> Setting | None:
         """As deployed. None if it is not set, or if deployed configurations disagree."""
-        found = [each.settings[name] for doubt, each in self._evaluated() if not doubt and name in each.settings]
+        found = [settings[name] for settings in self._deployed() if name in settings]
         return found[0] if found and all(it.value == found[0].value for it in found) else None
 
     def value(self, name: str, default: Any = UNKNOWN_VALUE) -> Any:
@@ -74,7 +74,7 @@ class Settings(Fact):
 
     def deployed(self) -> dict[str, Setting]:
         """Every name in capitals that a deployed configuration sets."""
-        sets = [each.settings for doubt, each in self._evaluated() if not doubt]
+        sets = self._deployed()
         return {name: setting for settings in reversed(sets) for name, setting in settings.items() if name.isupper()}
 
     def may_be_touched_by(self, path: str) -> bool:
@@ -82,6 +82,11 @@ class Settings(Fact):
         text = self.project.text(path)
         sources = self.knowledge.providers(SettingsSource)
         return any(source.signs.search(text) or source.signs.search(path) for source in sources)
+
+    def _deployed(self) -> list[dict[str, Setting]]:
+        """If every configuration has a doubt, what they agree on is the best that is known."""
+        filled = [(doubt, each.settings) for doubt, each in self._evaluated() if each.settings]
+        return [settings for doubt, settings in filled if not doubt] or [settings for _, settings in filled]
 
     def _evaluated(self) -> list[tuple[str, Evaluated]]:
         def run() -> list[tuple[str, Evaluated]]:
