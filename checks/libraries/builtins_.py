@@ -190,10 +190,6 @@ def _any_attribute(frame: Frame, call: Call) -> Value:
     return Value(merge(derive(call.first.origins, "attribute"), derive(call.origins(), "key", facts.HARMLESS)))
 
 
-def _partial(frame: Frame, call: Call) -> Value | None:
-    return call.first if len(call.inputs()) == 1 and isinstance(call.first.type, Routine) else None
-
-
 def _total(frame: Frame, call: Call) -> Value:
     element = element_of(frame, call.first, _node(call))
     if len(call.arguments) == 2 and call.arguments[1].type in ("list", "tuple"):
@@ -206,6 +202,15 @@ BUILTINS = Library(
     modules="builtins",
     aliases={"six.moves.builtins __builtin__": "builtins"},
     returns={"sys.exit os._exit builtins.{exit,quit}": "never", "builtins.{int,float,ord,abs,round,hash,id}": "number"},
+    signs="startswith isalnum isidentifier fullmatch realpath is_relative_to commonpath urlparse urlsplit escape quote",
+    conventions={
+        "class attribute": "__name__ __qualname__",
+        "property": "property",
+        "enum": "Enum Flag",
+        "number type": "int float bool Decimal UUID datetime date timedelta Literal",
+        "address type": "IPv4Address IPv6Address IPv4Network IPv6Network",
+        "type wrapper": "Optional Union Annotated Final ClassVar Required NotRequired",
+    },
     reads="builtins.input",
     passes="builtins.{repr,ascii,format,memoryview,chr,vars} textwrap.{dedent,indent} unicodedata.normalize",
     trusted="builtins.{type,id,hash,hasattr,callable,issubclass,object,dir}",
@@ -236,6 +241,5 @@ BUILTINS = Library(
         "builtins.sum": _total,
         "builtins.compile copy.{copy,deepcopy} contextlib.closing tqdm.tqdm": lambda frame, call: call.first,
         "typing.cast": lambda frame, call: call.argument(1),
-        "functools.partial": _partial,
     },
 )

@@ -28,6 +28,13 @@ DJANGO = Library(
     },
     request="django.http.HttpRequest",
     sources="django.http.HttpRequest.{GET,POST,FILES,COOKIES,META,headers,body,data,query_params,read}",
+    conventions={
+        "class attribute": "_meta",
+        "manager": "objects",
+        "enum": "Choices",
+        "number field": "IntegerField AutoField BooleanField UUIDField DecimalField",
+        "development switch": "DEBUG",
+    },
     routed="django.http.HttpRequest.{path,path_info,get_full_path}",
     trusted="django.urls.{reverse,reverse_lazy} django.template.loader.render_to_string django.shortcuts.render",
     passes="""django.utils.encoding.{force_str,force_text,force_bytes,smart_str,iri_to_uri}

@@ -80,4 +80,4 @@ def _declares(project: Project, class_: Class, name: str) -> bool:
     return any(part in maker for part in ("Key", "ToOne", "ToMany", "elation"))
 
 
-MODELS = Library(modules="", signs=".objects .query", costly_attribute=may_be_a_relation)
+MODELS = Library(modules="", signs="objects query", costly_attribute=may_be_a_relation)

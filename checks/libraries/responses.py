@@ -38,7 +38,8 @@ def _allows_any_origin(call: Call) -> bool:
 
 ANY_FRAMEWORK = Library(
     modules="flask_cors",
-    signs="request.",
+    signs="request",
+    conventions={"gets item": "getlist get_all getone getall getfirst getvalue", "property": "reify"},
     sources="web.Request.{GET,POST,FILES,COOKIES,query_params,path_params,match_info,matchdict,form}",
     sinks=(
         Sink("cookie", "*.{set_cookie,set_signed_cookie,set_secure_cookie}", "*", _is_exposed_cookie),

@@ -304,6 +304,7 @@ _BIND = 'Write `:name` in the text and pass the value apart: `execute(text("... 
 _RUNS = "execute,scalars,scalar,exec"
 SQLALCHEMY = Library(
     modules="sqlalchemy sqlmodel flask_sqlalchemy",
+    conventions={"class attribute": "__tablename__ __table__", "store hook": "validates", "type wrapper": "Mapped"},
     aliases={
         "sqlalchemy.{sql,sql.expression,future} sqlmodel": "sqlalchemy",
         "sqlalchemy.{Session,orm.session.Session,orm.scoped_session} flask_sqlalchemy.SQLAlchemy.session": _SESSION,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 from review_agent.rule.tables import (
     NOTHING,
@@ -15,50 +15,55 @@ from review_agent.rule.tables import (
     Library,
     Modelled,
     Origins,
+    Routine,
+    Trial,
     Value,
     about,
     derive,
     dotted,
+    doubted,
     facts,
     last_name,
-    only_reshapes_text,
     record,
     remote,
     symbol_value,
     verdict,
 )
 
+from .request_models import reads_field
+
 _FREE_TEXT = frozenset({"CharField", "URLField", "FileField", "ImageField", "JSONField", "ListField", "DictField"})
 _FREE_TEXT |= {"StringField", "TextAreaField", "HiddenField", "SearchField", "Str", "String", "Url", "URL", "Raw"}
 _LENIENT = frozenset({"DataRequired", "InputRequired", "Required", "Optional", "Length", "URL"})
 _GIVEN_A_FORM = {"form_valid": "form_class", "perform_create": "serializer_class", "perform_update": "serializer_class"}
 _MOST_FIELDS = 20
-_UNSURE = frozenset({facts.UNSURE})
 
 
 @record
 class Validation(Modelled):
-    """A form's `is_valid`. Its value's origins are those of the raw fields that the form restricts."""
+    """A form's `is_valid`. Its value's origins are the raw fields, each with what the form assures of it."""
 
     def method(self, frame: Frame, call: Call) -> Value | None:
-        restricted = about((call.receiver or NOTHING).origins, facts.VALIDATED)
+        assured = {origin.key: origin.facts for origin in (call.receiver or NOTHING).origins}
         if call.constant(None, "raise_exception") is True:
-            frame.learn(restricted)
-        return verdict((), restricted)
+            frame.learn(assured)
+        return verdict((), assured)
 
 
-def _fields(frame: Frame, form: Class) -> dict[str, bool]:
-    """Each declared field, and whether it lets any text through."""
-    found: dict[str, bool] = {}
-    for owner in (base for base in frame.project.ancestors(form) if isinstance(base, Class)):
-        for statement in owner.node.body:
-            if isinstance(statement, ast.Assign) and isinstance(field := statement.value, ast.Call):
-                name = last_name(statement.targets[0])
-                has_hook = any(frame.project.class_member(form, f"{verb}_{name}") for verb in ("clean", "validate"))
-                has_hook = has_hook or _is_checked_with_others(frame, form, name)
-                has_hook = has_hook or f"validates({name!r})" in owner.module.text.replace('"', "'")
-                found.setdefault(name, _takes_any_text(field) and not has_hook)
-    return found
+def _fields(frame: Frame, form: Class) -> dict[str, facts.Facts]:
+    """Each declared field, and what holds of it once the form has accepted it."""
+
+    def read() -> dict[str, facts.Facts]:
+        found: dict[str, facts.Facts] = {}
+        for owner in (base for base in frame.project.ancestors(form) if isinstance(base, Class)):
+            for statement in owner.node.body:
+                name = last_name(statement.targets[0]) if isinstance(statement, ast.Assign) else ""
+                if name and name not in found and isinstance(field := getattr(statement, "value", None), ast.Call):
+                    is_free = _takes_any_text(field)
+                    found[name] = facts.NONE.union(*_by_hooks(frame, form, name)) if is_free else facts.VALIDATED
+        return found
+
+    return frame.project.memo(("form fields", form), read, {})
 
 
 def _takes_any_text(field: ast.Call) -> bool:
@@ -70,25 +75,34 @@ def _takes_any_text(field: ast.Call) -> bool:
     return last_name(field) in _FREE_TEXT and all(last_name(validator) in _LENIENT for validator in validators)
 
 
-def _is_checked_with_others(frame: Frame, form: Class, name: str) -> bool:
-    """Whether the check of the whole form names the field and can refuse."""
-    checks = (frame.project.class_member(form, method) for method in ("clean", "validate"))
-    texts = [ast.unparse(check.node) for check in checks if isinstance(check, Function)]
-    return any(repr(name) in text and ("raise " in text or "add_error(" in text) for text in texts)
+def _by_hooks(frame: Frame, form: Class, name: str) -> Iterator[facts.Facts]:
+    """Run the form's own methods that its framework calls for this field, or for all fields."""
+    owners = [base for base in frame.project.ancestors(form) if isinstance(base, Class)]
+    for method in (it for owner in owners for it in owner.module.functions if it.owner is owner):
+        hooked = [it for it in method.node.decorator_list if isinstance(it, ast.Call) and last_name(it) == "validates"]
+        is_hooked = any(getattr(field, "value", None) == name for it in hooked for field in it.args)
+        is_its_own = is_hooked or method.name in (f"clean_{name}", f"validate_{name}")
+        if not is_its_own and not (method.name in ("clean", "validate") and reads_field(method, name)):
+            continue
+        trial, hook = Trial(frame, method.module, method.node), Value(type=Routine.of(method))
+        field = Value(derive(trial.text.origins, name))
+        this = Value(type=Instance(form, is_exact=True)).with_item(".cleaned_data", trial.text)
+        # WTForms hands over the field, whose `data` is the text.
+        result = trial.call(hook, [this, field.with_item(".data", field) if is_its_own else trial.text])
+        replaces = is_its_own and result.constant is not None
+        yield doubted(trial.kept_in(result, name) if replaces else trial.shown(name), hook, "" if is_its_own else name)
 
 
 def _cleaned(frame: Frame, form: Class, data: Origins) -> dict[Hashable, Value]:
-    has_own_check = any(frame.project.class_member(form, name) for name in ("clean", "validate"))
-    free = _UNSURE if has_own_check else facts.NONE
     fields = list(_fields(frame, form).items())[:_MOST_FIELDS]
-    return {name: Value(derive(data, name, free if is_free else facts.VALIDATED)) for name, is_free in fields}
+    return {name: Value(derive(data, name, learnt)) for name, learnt in fields}
 
 
 def _bound(frame: Frame, form: Class, data: Origins, node: ast.expr | ast.arg) -> Value:
     unknown = frame.unknown(node).origins
     cleaned = Value(unknown, items=_cleaned(frame, form, data))
-    restricted = tuple(it for name, is_free in _fields(frame, form).items() if not is_free for it in derive(data, name))
-    bound = Value(unknown, Instance(form)).with_item(".is_valid", Value(restricted, Validation()))
+    assured = tuple(it for name, learnt in _fields(frame, form).items() if learnt for it in derive(data, name, learnt))
+    bound = Value(unknown, Instance(form)).with_item(".is_valid", Value(assured, Validation()))
     return bound.with_item(".cleaned_data", cleaned).with_item(".validated_data", cleaned)
 
 
@@ -138,8 +152,10 @@ def _flask_form(frame: Frame, call: Call) -> Value | None:
 
 def _schema_load(frame: Frame, call: Call) -> Value | None:
     schema = _class_of(call)
-    if schema is None or not call.first.is_remote or "post_load" in schema.module.text or call.keywords.get("many"):
+    if schema is None or not call.first.is_remote or call.keywords.get("many"):
         return None
+    if any(last_name(it) == "post_load" for method in schema.node.body for it in getattr(method, "decorator_list", ())):
+        return None  # It makes an object of its own from the fields.
     return Value(frame.unknown(call.node).origins, items=_cleaned(frame, schema, call.first.all_origins()))
 
 
@@ -158,13 +174,23 @@ def _parsed_arguments(frame: Frame, call: Call) -> Value:
 
 
 def _converts(type_: ast.expr) -> bool:
-    return last_name(type_) not in ("str", "dict", "list", "FileStorage", "url") and not only_reshapes_text(type_)
+    return last_name(type_) not in ("str", "dict", "list", "FileStorage", "url") and not _only_reshapes_text(type_)
+
+
+def _only_reshapes_text(converter: ast.expr) -> bool:
+    """`str.strip`, or a lambda that calls nothing but such methods."""
+    if isinstance(converter, ast.Lambda):
+        return all(hasattr(str, last_name(it)) for it in ast.walk(converter.body) if isinstance(it, ast.Call))
+    return dotted(converter).startswith("str.")
 
 
 FORMS = Library(
     modules="django wtforms flask_wtf marshmallow",
     calls={
         "django.forms.{Form,ModelForm}.__init__": bound_form,
+        "django.forms.{Form,ModelForm}.clean": lambda frame, call: ((call.receiver or NOTHING).items or {}).get(
+            ".cleaned_data"
+        ),
         "*.get_serializer": _view_serializer,
         "flask_wtf.FlaskForm.__init__": _flask_form,
         "marshmallow.Schema.load": _schema_load,

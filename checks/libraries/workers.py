@@ -7,10 +7,12 @@ from collections.abc import Sequence
 
 from review_agent.rule.tables import NOTHING, Call, Frame, Library, Modelled, Routine, Value, call_value, record
 
+from .records import Partial
+
 
 def _elsewhere(frame: Frame, call: Call, function: Value, arguments: Sequence[Value]) -> Value | None:
     """Remote input still reaches what the function does, but its costs are not paid here."""
-    if not isinstance(function.type, Routine) or not any(argument.is_remote for argument in arguments):
+    if not isinstance(function.type, Routine | Partial) or not any(it.is_remote for it in (function, *arguments)):
         return None
     was_free, known, frame.is_free = frame.is_free, frame.state.known, True
     call_value(frame, call.node, function, arguments)

@@ -11,7 +11,6 @@ from review_agent.flow.definitions import annotated, field_value, symbol_value
 from review_agent.flow.frame import Frame
 from review_agent.flow.handlers import has_fixed_route, request_type, view_attribute
 from review_agent.flow.origins import derive, named_origin
-from review_agent.flow.validators import has_validator
 from review_agent.flow.values import COLLECTIONS, NOTHING, Instance, Modelled, Routine, Value, constant
 from review_agent.semantic.module import Class, Function
 from review_agent.semantic.project import Package, Variable
@@ -20,7 +19,6 @@ from review_agent.semantic.scope import last_name
 BUILT_IN = COLLECTIONS | {"str", "bytes", "number"}
 RECEIVER = ".self"
 """The item under which a bound method holds its receiver."""
-_OF_THE_CLASS = frozenset({"__name__", "__qualname__", "__tablename__", "__table__", "_meta"})
 _ON_THIS_SITE = frozenset({"redirect", "url"})
 
 Invoke = Callable[[Frame, ast.expr, Value], Value]
@@ -29,8 +27,8 @@ Invoke = Callable[[Frame, ast.expr, Value], Value]
 def attribute(frame: Frame, value: Value, name: str, node: ast.expr, call_property: Invoke) -> Value:
     if value.items and (stored := value.items.get(f".{name}")):
         return stored
-    type_ = value.type
-    if isinstance(type_, str) and name != "objects":
+    type_, conventions = value.type, frame.knowledge.conventions
+    if isinstance(type_, str) and name not in conventions["manager"]:
         return _of_library(frame, value, type_, name, node)
     if isinstance(type_, Package):
         symbol = frame.project.member(type_, name)
@@ -45,7 +43,7 @@ def attribute(frame: Frame, value: Value, name: str, node: ast.expr, call_proper
     if isinstance(type_, Instance | Class):
         found = member(frame, value, name, node, call_property)
         return found.with_origins(()) if name.isupper() and not found.is_remote else found
-    if (name.isupper() or name in _OF_THE_CLASS) and not value.is_remote:
+    if (name.isupper() or name in conventions["class attribute"]) and not value.is_remote:
         return NOTHING
     return Value(part_of(frame, value.origins, name, node))
 
@@ -81,7 +79,7 @@ def member(
     frame: Frame, value: Value, name: str, node: ast.expr, call_property: Invoke, after: Class | None = None
 ) -> Value:
     """An attribute of a project's class or of its instance. With `after`, as `super()` in that class finds it."""
-    is_instance = isinstance(value.type, Instance)
+    is_instance, conventions = isinstance(value.type, Instance), frame.knowledge.conventions
     class_ = value.type.class_ if isinstance(value.type, Instance) else value.type
     assert isinstance(class_, Class)
     if name == "__class__":
@@ -93,20 +91,17 @@ def member(
             return Value(type=Routine.of(symbol))
         receiver = Value(value.origins, class_) if "classmethod" in decorators else value
         method = Value(type=Routine.of(symbol), items={RECEIVER: receiver})
-        is_property = any(decorator.endswith(("property", "reify")) for decorator in decorators)
+        is_property = any(decorator.endswith(conventions["property"]) for decorator in decorators)
         return call_property(frame, node, method) if is_property else method
-    if name in _OF_THE_CLASS:
+    if name in conventions["class attribute"]:
         return NOTHING
     declared = symbol_value(frame, symbol, node) if symbol else None
     if not is_instance:
         return declared or _inherited(frame, value, class_, name, node)
     if isinstance(symbol, Variable) and isinstance(last := symbol.statements[-1], ast.AnnAssign):
         # A declared field, as of a dataclass: its default says nothing about what an instance holds.
-        if last.value is None or value.is_remote or class_.node.decorator_list:
+        if last.value is None or class_.node.decorator_list:
             declared = annotated(frame, last.annotation, Value(derive(value.origins, name)), symbol.module)
-            if value.is_remote:
-                is_restricted = has_validator(symbol.owner or class_, name, last)
-                return Value(derive(value.origins, name, facts.VALIDATED)) if is_restricted else declared
     elif (
         isinstance(symbol, Variable)
         and declared
@@ -114,7 +109,7 @@ def member(
         and declared.name not in frame.knowledge.owners
     ):
         # A descriptor from a library, such as a model's column, gives an instance's data.
-        is_number = declared.name.endswith(("IntegerField", "AutoField", "BooleanField", "UUIDField", "DecimalField"))
+        is_number = declared.name.endswith(conventions["number field"])
         return Value(derive(value.origins, name, facts.HARMLESS if is_number else facts.NONE))
     origins = value.origins or frame.unknown(node, "object").origins
     return field_value(frame, origins, class_, name, declared) or _inherited(

@@ -14,8 +14,8 @@ _REMOTE_COST = 1
 _NEAR_COST = 3
 """Of a call to a short function, or from a loop or coroutine."""
 _FAR_COST = 9
-_SHORT_FUNCTION = 10
-_VALIDATORS = ("valid", "safe", "check", "verify", "sanit", "clean", "escape", "allow", "secure")
+_SHORT_FUNCTION = 8
+"""In statements, so that neither comments nor layout count."""
 
 
 def may_follow(frame: Frame, routine: Routine, inputs: Sequence[Value]) -> bool:
@@ -30,10 +30,8 @@ def may_follow(frame: Frame, routine: Routine, inputs: Sequence[Value]) -> bool:
 
 
 def _may_matter(frame: Frame, routine: Routine) -> bool:
-    """Whether a long function looks like a guard, or like a source of input or of rows."""
-    lines = routine.module.lines[routine.node.lineno : routine.node.end_lineno]
-    is_validator = any(word in routine.name for word in _VALIDATORS)
-    return is_validator or any(sign in line for line in lines for sign in frame.knowledge.signs)
+    """Whether a long function uses what guards do, or what gives input or rows."""
+    return routine.function is not None and routine.function.mentions(frame.knowledge.signs)
 
 
 def summary_for(frame: Frame, routine: Routine, binding: Binding) -> Summary:
@@ -63,13 +61,8 @@ def counts_costs(frame: Frame, callee: ast.AST) -> bool:
 def longest_string(routine: Routine) -> int:
     """Each constant makes a summary of its own, so only small functions are told of them."""
     length = _length(routine)
-    return 2000 if length <= 3 else 60 if length <= _SHORT_FUNCTION else -1
+    return 2000 if length <= 2 else 60 if length <= _SHORT_FUNCTION else -1
 
 
 def _length(routine: Routine) -> int:
-    """In lines, without the signature and the docstring."""
-    node = routine.node
-    if isinstance(node, ast.Lambda):
-        return 1
-    first = node.body[len(node.body) > 1 and ast.get_docstring(node, clean=False) is not None]
-    return (node.end_lineno or 0) - first.lineno + 1
+    return 1 if isinstance(routine.node, ast.Lambda) or routine.function is None else routine.function.length

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 from review_agent.flow.attributes import BUILT_IN, RECEIVER, attribute, member, remote
-from review_agent.flow.budget import counts_costs
+from review_agent.flow.construction import construct
 from review_agent.flow.containers import element_of
-from review_agent.flow.definitions import is_enum
 from review_agent.flow.events import Call
-from review_agent.flow.facts import VALIDATED
 from review_agent.flow.frame import Frame, evaluates
 from review_agent.flow.invocation import invoke
 from review_agent.flow.methods import builtin_method
-from review_agent.flow.operations import Construct
-from review_agent.flow.origins import about
 from review_agent.flow.outside import emit_sinks, library_call, opaque_call
+from review_agent.flow.rivals import call_each, call_with_overrides, carries_input
 from review_agent.flow.stores import note_binding
-from review_agent.flow.summaries import is_telling
 from review_agent.flow.values import (
     NOTHING,
     Instance,
@@ -26,11 +23,9 @@ from review_agent.flow.values import (
     Routine,
     Size,
     Value,
-    bounded,
     join_all,
-    made_safe,
-    origins_of,
 )
+from review_agent.flow.wrappers import wrappers_of
 from review_agent.semantic.module import Class, Function
 from review_agent.semantic.scope import dotted, last_name
 
@@ -55,7 +50,7 @@ def _call_property(frame: Frame, node: ast.expr, getter: Value) -> Value:
 
 
 def call_value(frame: Frame, node: ast.Call, callee: Value, arguments: Sequence[Value]) -> Value:
-    return _dispatch(frame, Call(node, callee.name, last_name(node.func), None, arguments, {}), callee)
+    return dispatch(frame, Call(node, callee.name, last_name(node.func), None, arguments, {}), callee)
 
 
 def call_method(frame: Frame, call: Call, method: Routine, receiver: Value) -> Value:
@@ -71,19 +66,30 @@ def _call(frame: Frame, node: ast.Call) -> Value:
         if call.name == "builtins.getattr" and len(call.arguments) > 1 and (name := call.arguments[1].string):
             found = attribute(frame, call.first, name, node, _call_property)
             return join_all([found, *call.arguments[2:]])
-        return _dispatch(frame, call, callee)
+        return dispatch(frame, call, callee)
     is_super = isinstance(func.value, ast.Call) and dotted(func.value.func) == "super"
     frame.callee_owner = func.value
     receiver = _own_receiver(frame) if is_super else frame.eval(func.value)
     call = _with_arguments(frame, Call(node, "", func.attr, receiver, (), {}, awaited=awaited, is_super=is_super))
-    frame.callee = func
-    type_ = receiver.type
-    if is_super and isinstance(type_, Instance | Class):
-        return _dispatch(frame, call, member(frame, receiver, func.attr, func, _call_property, frame.owner))
+    if is_super:
+        return _call_on(frame, call, receiver)
+    return (
+        call_each(frame, call, receiver, _call_on)
+        if receiver.rivals
+        else call_with_overrides(frame, call, receiver, _call_on)
+    )
+
+
+def _call_on(frame: Frame, call: Call, receiver: Value) -> Value:
+    func, type_ = call.node.func, receiver.type
+    assert isinstance(func, ast.Attribute)
+    frame.callee, call.receiver = func, receiver
+    if call.is_super and isinstance(type_, Instance | Class):
+        return dispatch(frame, call, member(frame, receiver, func.attr, func, _call_property, frame.owner))
     if isinstance(type_, Modelled):
         return type_.method(frame, call) or opaque_call(frame, call)
     if receiver.items and f".{func.attr}" in receiver.items:
-        return _dispatch(frame, call, receiver.items[f".{func.attr}"])
+        return dispatch(frame, call, receiver.items[f".{func.attr}"])
     if isinstance(type_, str) and type_ not in BUILT_IN:
         call.name = frame.knowledge.canonical(f"{type_}.{func.attr}")
         if call.name in frame.knowledge.names or not (
@@ -93,7 +99,7 @@ def _call(frame: Frame, node: ast.Call) -> Value:
         if not receiver.origins:
             call.name, call.receiver = "", frame.unknown(func.value)
     elif type_ is not None and not isinstance(type_, str):
-        return _dispatch(frame, call, attribute(frame, receiver, func.attr, func, _call_property))
+        return dispatch(frame, call, attribute(frame, receiver, func.attr, func, _call_property))
     return _untyped_method(frame, call)
 
 
@@ -127,19 +133,29 @@ def _with_arguments(frame: Frame, call: Call) -> Call:
     return call
 
 
-def _dispatch(frame: Frame, call: Call, callee: Value) -> Value:
+def dispatch(frame: Frame, call: Call, callee: Value) -> Value:
+    if callee.rivals:
+        return call_each(frame, call, callee, dispatch)
     type_ = callee.type
     if isinstance(type_, Routine):
+        function = type_.function if type_.function and type_.function.node is type_.node else None
+        if function and function.node.decorator_list and not type_.is_unwrapped and carries_input(call):
+            _run_wrappers(frame, call, function, callee)
         return invoke(frame, call, type_, callee)
     if isinstance(type_, Class):
-        return _construct(frame, call, type_)
+        return construct(frame, call, type_)
     if isinstance(type_, Instance) and isinstance(frame.project.class_member(type_.class_, "__call__"), Function):
-        return _dispatch(frame, call, member(frame, callee, "__call__", call.node, _call_property))
+        return dispatch(frame, call, member(frame, callee, "__call__", call.node, _call_property))
     if isinstance(type_, Modelled):
         call.method, call.receiver = "__call__", callee
         return type_.method(frame, call) or opaque_call(frame, call)
+    if callee.name.startswith("builtins.str.") and call.arguments:
+        # `str.strip(text)`, as `map(str.strip, texts)` calls it.
+        call.name, call.method = "", callee.name.rpartition(".")[2]
+        call.receiver, call.arguments = call.first._replace(type="str"), call.arguments[1:]
+        return _untyped_method(frame, call)
     if isinstance(type_, str) and type_ not in BUILT_IN:
-        call.name = type_
+        call.name, call.method = type_, type_.rpartition(".")[2]
         return library_call(frame, call)
     if callee.is_remote and callee.origins[:1] and callee.origins[0].place.node is call.node.func:
         # An inherited source such as `self.get_argument("name")`.
@@ -148,6 +164,18 @@ def _dispatch(frame: Frame, call: Call, callee: Value) -> Value:
         return Value(callee.origins)
     call.name = ""
     return _untyped_method(frame, call) if call.receiver else opaque_call(frame, call)
+
+
+def _run_wrappers(frame: Frame, call: Call, function: Function, callee: Value) -> None:
+    """Keep what a decorator's wrapper itself does with the input. The function is then called as if it had none."""
+    receiver = (callee.items or {}).get(RECEIVER)
+    for wrapper in wrappers_of(frame, function, call_value):
+        start, count = frame.state, len(frame.events)
+        frame.state = start.copy()
+        dispatch(frame, replace(call, arguments=[*filter(None, [receiver]), *call.arguments]), wrapper)
+        inside = wrapper.type.function if isinstance(wrapper.type, Routine) else None
+        frame.events[count:] = [it for it in frame.events[count:] if it.function is inside and it.value.is_remote]
+        frame.state, frame.is_stopped = start, False
 
 
 def _untyped_method(frame: Frame, call: Call) -> Value:
@@ -186,37 +214,3 @@ def _namesakes(frame: Frame, name: str) -> list[tuple[Class, Function]]:
 
     found = [] if name in _COMMON_METHODS else frame.project.memo(("namesakes", frame.module, name), find)
     return found if len(found) <= _MOST_NAMESAKES else []
-
-
-def _construct(frame: Frame, call: Call, class_: Class) -> Value:
-    if is_enum(frame, class_):
-        frame.learn(about(call.first.origins, VALIDATED))
-        return made_safe(call.first, VALIDATED)
-    instance = Value(type=Instance(class_))
-    for base in frame.project.outside_bases(class_):
-        call.name, call.receiver = frame.knowledge.canonical(base), instance
-        if (model := frame.knowledge.calls.get(f"{call.name}.__init__")) and (result := model(frame, call)):
-            return result
-    call.receiver = None
-    if class_.name.endswith(("Error", "Exception", "Warning")):
-        return instance
-    initialiser = frame.project.class_member(class_, "__init__")
-    if isinstance(initialiser, Function):
-        # What any instance holds is known from its class, so only a telling argument is worth following.
-        if not (counts_costs(frame, initialiser.node) or any(map(is_telling, call.inputs()))):
-            return Value(opaque_call(frame, call).origins, instance.type)
-        return invoke(frame, call, Routine.of(initialiser), Value(items={RECEIVER: instance}), constructs=True)
-    for base in frame.project.outside_bases(class_):
-        emit_sinks(frame, call, frame.knowledge.canonical(base))
-    bindings = frame.project.scope(class_.node).bindings
-    declared = [name for name, found in bindings.items() if isinstance(found[0], ast.AnnAssign)]
-    fields = {**dict(zip(declared, call.arguments, strict=False)), **call.keywords}
-    if any(value.origins for name, value in call.keywords.items() if "pass" in name):
-        frame.emit(Construct(class_), call.node, Value(origins_of(call.keywords.values())), call)
-    items: dict[Hashable, Value] = {f".{name}": bounded(value) for name, value in fields.items()}
-    call.receiver = None
-    return Value(
-        call.more_keywords.origins if call.more_keywords else opaque_call(frame, call).origins,
-        instance.type,
-        items=items,
-    )

@@ -118,7 +118,7 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
         frame.is_stopped = False
         if operand is node.values[0]:
             before = frame.state.known
-        if value.truth() is not goes_on and not _stops_only_in_development(operand, goes_on):
+        if value.truth() is not goes_on and not _stops_only_in_development(frame, operand, goes_on):
             stops = both(so_far, value.when(not goes_on))
             stopping = stops if stopping is None else either(stopping, stops)
         if is_last or value.truth() is not goes_on:
@@ -132,10 +132,11 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
     return result._replace(outcomes=(so_far, stopping or {}) if goes_on else (stopping or {}, so_far))
 
 
-def _stops_only_in_development(operand: ast.expr, goes_on: bool) -> bool:
+def _stops_only_in_development(frame: Frame, operand: ast.expr, goes_on: bool) -> bool:
     """`DEBUG or check()` and `not DEBUG and not check()` leave a deployed site with the check."""
     is_negated = isinstance(operand, ast.UnaryOp) and isinstance(operand.op, ast.Not)
-    return is_negated is goes_on and last_name(getattr(operand, "operand", operand)) == "DEBUG"
+    switches = frame.knowledge.conventions["development switch"]
+    return is_negated is goes_on and last_name(getattr(operand, "operand", operand)) in switches
 
 
 @evaluates(ast.IfExp)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import builtins
-import re
 from collections.abc import Mapping
 
 from review_agent.flow import facts
@@ -22,8 +21,8 @@ from review_agent.flow.values import (
     constant,
     join_all,
 )
-from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, Module
+from review_agent.semantic.mutations import is_changed_in_place, is_rebound, storing_methods
 from review_agent.semantic.project import Symbol, Variable
 from review_agent.semantic.scope import dotted, last_name
 
@@ -34,16 +33,7 @@ _BUILTINS = frozenset(dir(builtins))
 _KEPT = REMOTE | {Source.MARK}
 """The origins that a global or a field keeps, wherever it is read."""
 _MOST_STORING_METHODS = 4
-_LONG_METHOD = 50
-_STORE = regex(
-    r"(?:\[[^\n]{1,80}?\]|, ?[\w., ]{1,120}?)? ?[+|]?=(?!=)|: ?\w"
-    r"|\.(?:append|extend|insert|add|update|appendleft|setdefault)\("
-)
-"""What may follow `self.name` where it is assigned or added to."""
-_WRAPPERS = frozenset({"Optional", "Union", "Annotated", "Final", "ClassVar", "Mapped", "Required", "NotRequired"})
-_SCALARS = frozenset({"int", "float", "bool", "Decimal", "UUID", "UUID4", "datetime", "date", "timedelta", "Literal"})
-_SCALARS |= {"PositiveInt", "NonNegativeInt", "StrictInt", "conint", "confloat"}
-_ADDRESSES = frozenset({"IPvAnyAddress", "IPvAnyNetwork", "IPv4Address", "IPv6Address", "IPv4Network", "IPv6Network"})
+_LONG_METHOD = 35
 _BUILTIN_TYPES = {
     **{name.lower(): name.lower() for name in ("str", "bytes", "list", "set", "dict", "tuple", "deque")},
     **{"frozenset": "set", "abstractset": "set", "mapping": "dict", "mutablemapping": "dict", "defaultdict": "dict"},
@@ -57,7 +47,21 @@ def global_value(frame: Frame, name: str, node: ast.expr) -> Value:
         return Value(type=f"builtins.{name}")
     if symbol is None:
         return NOTHING if name.startswith("__") or name.isupper() else frame.unknown(node, name)
-    return symbol_value(frame, symbol, node)
+    others = frame.project.other_meanings(frame.module, name)
+    return join_all(symbol_value(frame, each, node) for each in (symbol, *others))
+
+
+def callable_default(frame: Frame, module: Module, node: ast.expr | None) -> Value | None:
+    """A parameter's default, if it names a function, a class or something of a library's."""
+    symbol = frame.project.resolve(module, node) if isinstance(node, ast.Name | ast.Attribute) else None
+    return symbol_value(frame, symbol, node) if node and isinstance(symbol, str | Class | Function) else None
+
+
+def declared_fields(frame: Frame, class_: Class) -> list[str]:
+    """The annotated attributes, in the order in which a dataclass takes them."""
+    owners = [base for base in reversed(frame.project.ancestors(class_)) if isinstance(base, Class)]
+    bindings = (binding for owner in owners for binding in frame.project.scope(owner.node).bindings.items())
+    return list(dict.fromkeys(name for name, found in bindings if isinstance(found[0], ast.AnnAssign)))
 
 
 def _bound_names(frame: Frame) -> Mapping[str, object]:
@@ -71,10 +75,10 @@ def symbol_value(frame: Frame, symbol: Symbol | None, node: ast.expr) -> Value:
         name = frame.knowledge.canonical(symbol)
         return constant(frame.knowledge.constants[name]) if name in frame.knowledge.constants else Value(type=name)
     if isinstance(symbol, Function):
-        return Value(type=Routine.of(symbol))
+        return Value(type=Routine.of(symbol), rivals=tuple(map(Routine.of, symbol.module.twins_of(symbol))))
     if isinstance(symbol, Variable):
         return frame.project.memo(("variable", symbol), lambda: _variable_value(frame, symbol), NOTHING)
-    return Value(type=symbol)
+    return Value(type=symbol, rivals=symbol.module.twins_of(symbol) if isinstance(symbol, Class) else ())
 
 
 def _variable_value(user: Frame, variable: Variable) -> Value:
@@ -87,12 +91,14 @@ def _variable_value(user: Frame, variable: Variable) -> Value:
             frame.state.variables[variable.name] = value
         values.append(value)
     value = join_all(values)
+    if value.items and not variable.owner and is_changed_in_place(variable.module, variable.name):
+        value = _unsettled(value)
     if value.type in COLLECTIONS and not value.items and not value.element:
         # It starts empty, so it is filled somewhere else.
         value = frame.unknown(variable.statements[0], variable.name)._replace(type=value.type)
     elif value.constant is None and variable.owner is None:
         value = frame.unknown(variable.statements[0], variable.name)
-    elif _is_rebound(variable):
+    elif is_rebound(variable.module, variable.name):
         value = value._replace(constant=NO_CONSTANT, size=Size.UNKNOWN)
     elif variable.name.isupper() or variable.owner is None:
         # What a module sets up when it is imported comes from the program or its operator.
@@ -100,9 +106,10 @@ def _variable_value(user: Frame, variable: Variable) -> Value:
     return value
 
 
-def _is_rebound(variable: Variable) -> bool:
-    text = variable.module.text
-    return "global " in text and bool(re.search(rf"\bglobal [\w, ]{{0,200}}?\b{re.escape(variable.name)}\b", text))
+def _unsettled(value: Value) -> Value:
+    """A collection that other code changes: what it was made with decides no branch."""
+    items = value.items and {key: _unsettled(item) for key, item in value.items.items()}
+    return value._replace(constant=NO_CONSTANT, items=items, size=max(value.size, Size.FEW))
 
 
 def _assigned(frame: Frame, statement: ast.stmt, name: str) -> Value:
@@ -157,9 +164,9 @@ def _stored(frame: Frame, class_: Class, name: str) -> Value | None:
         method
         for base in frame.project.ancestors(class_)
         if isinstance(base, Class)
-        for method in _storing_methods(base, name)
+        for method in storing_methods(base, name)
     ]
-    methods.sort(key=lambda method: method.name != "__init__")
+    methods.sort(key=lambda method: (method.name != "__init__", not method.mentions(frame.knowledge.signs)))
     found = [(method, _stored_by(frame, method, name)) for method in methods[:_MOST_STORING_METHODS]]
     values = [value for _, value in found if value]
     if not values:
@@ -170,38 +177,28 @@ def _stored(frame: Frame, class_: Class, name: str) -> Value | None:
 
 
 def _stored_by(frame: Frame, method: Function, name: str) -> Value | None:
-    lines = method.module.lines[method.first_line : method.last_line]
-    is_dull = len(lines) > _LONG_METHOD and not any(sign in line for line in lines for sign in frame.knowledge.signs)
-    if is_dull and method.name != "__init__":
+    if method.length > _LONG_METHOD and method.name != "__init__" and not method.mentions(frame.knowledge.signs):
         return Value((named_origin(Place(method.module, method.node), Source.UNKNOWN, name),))
     return frame.engine.stores(method).get(name)
 
 
-def _storing_methods(class_: Class, name: str) -> list[Function]:
-    """Found in the text, since most classes are never walked."""
-    module, found = class_.module, []
-    text, position, line = module.text, 0, 1
-    wanted = f"self.{name}"
-    start = text.find(wanted)
-    while start >= 0:
-        if _STORE.match(text, start + len(wanted)):
-            line, position = line + text.count("\n", position, start), start
-            method = module.function_at(line)
-            if method and method.owner is class_ and method not in found:
-                found.append(method)
-        start = text.find(wanted, start + 1)
-    return found
+def annotated(
+    frame: Frame, annotation: ast.expr, value: Value, module: Module | None = None, *, converts: bool = False
+) -> Value:
+    """A value with what its annotation adds: a type, or that it is a number or a choice and so harmless.
 
-
-def annotated(frame: Frame, annotation: ast.expr, value: Value, module: Module | None = None) -> Value:
-    """A value with what its annotation adds: a type, or that it is a number or a choice and so harmless."""
-    node = _unwrapped(annotation)
+    Python enforces no hint, so remote input becomes a number only where a framework `converts` it.
+    """
+    if not converts and value.is_remote:
+        hinted = annotated(frame, annotation, value, module, converts=True)
+        return hinted if _is_as_exposed(hinted, value) else value
+    node = _unwrapped(frame, annotation)
     if node is None or (value.type is not None and (value.element or value.type not in COLLECTIONS)):
         return value
     name = last_name(node.value if isinstance(node, ast.Subscript) else node)
-    if name in _SCALARS:
+    if name in frame.knowledge.conventions["number type"]:
         return value._replace(origins=knowing(value.origins, facts.HARMLESS), type="number")
-    if name in _ADDRESSES:
+    if name in frame.knowledge.conventions["address type"]:
         return value.with_origins(knowing(value.origins, facts.HARMLESS - {"url", "redirect"}))
     if builtin := _BUILTIN_TYPES.get(name.lower()):
         value = value._replace(type=value.type or builtin)
@@ -209,17 +206,25 @@ def annotated(frame: Frame, annotation: ast.expr, value: Value, module: Module |
         if inner is None or value.items or builtin == "tuple" or value.size == Size.EXACT:
             return value
         inner = inner.elts[-1 if builtin == "dict" else 0] if isinstance(inner, ast.Tuple) and inner.elts else inner
-        element = annotated(frame, inner, Value(derive(value.origins, ELEMENT)), module)
+        element = annotated(frame, inner, Value(derive(value.origins, ELEMENT)), module, converts=converts)
         if element.type == "number" and builtin != "dict":
             return value._replace(origins=knowing(value.origins, facts.HARMLESS))
         return value._replace(element=element) if element.type not in (None, "str", "number") else value
     symbol = frame.project.resolve(module or frame.module, node, None if module else frame.function)
     if isinstance(symbol, Variable) and isinstance(alias := symbol.statements[0], ast.Assign):
         if isinstance(alias.value, ast.Subscript) and last_name(alias.value.value) in ("Annotated", "Literal"):
-            inner = _unwrapped(alias.value)
-            return annotated(frame, inner, value, symbol.module) if inner and last_name(inner) != name else value
+            inner = _unwrapped(frame, alias.value)
+            return (
+                annotated(frame, inner, value, symbol.module, converts=converts)
+                if inner and last_name(inner) != name
+                else value
+            )
         return value
     return _of_type(frame, symbol, value)
+
+
+def _is_as_exposed(hinted: Value, value: Value) -> bool:
+    return all(new.facts == old.facts for new, old in zip(hinted.origins, value.origins, strict=True))
 
 
 def _of_type(frame: Frame, symbol: Symbol | None, value: Value) -> Value:
@@ -234,22 +239,22 @@ def _of_type(frame: Frame, symbol: Symbol | None, value: Value) -> Value:
 
 
 def is_enum(frame: Frame, class_: Class) -> bool:
-    return any(base.endswith(("Enum", "Choices", "Flag")) for base in frame.project.outside_bases(class_))
+    return any(base.endswith(frame.knowledge.conventions["enum"]) for base in frame.project.outside_bases(class_))
 
 
-def _unwrapped(node: ast.expr) -> ast.expr | None:
+def _unwrapped(frame: Frame, node: ast.expr) -> ast.expr | None:
     """The one type that an annotation names besides None, if there is just one."""
     if isinstance(node, ast.Constant):
         try:
-            return _unwrapped(ast.parse(node.value, mode="eval").body) if isinstance(node.value, str) else None
+            return _unwrapped(frame, ast.parse(node.value, mode="eval").body) if isinstance(node.value, str) else None
         except (SyntaxError, ValueError):
             return None
     if isinstance(node, ast.BinOp):
         choices = [node.left, node.right]
-    elif isinstance(node, ast.Subscript) and last_name(node.value) in _WRAPPERS:
+    elif isinstance(node, ast.Subscript) and last_name(node.value) in frame.knowledge.conventions["type wrapper"]:
         choices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
         choices = choices[:1] if last_name(node.value) == "Annotated" else choices
     else:
         return node
     real = [choice for choice in choices if not (isinstance(choice, ast.Constant) and choice.value is None)]
-    return _unwrapped(real[0]) if len(real) == 1 else None
+    return _unwrapped(frame, real[0]) if len(real) == 1 else None

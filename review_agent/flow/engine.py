@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Literal, TypeVar, cast
 
 from review_agent.flow import calls, conditions, expressions, loops, patterns  # noqa: F401 (they register themselves)
 from review_agent.flow.budget import ROOT_BUDGET
-from review_agent.flow.definitions import FIELD_BUDGET, annotated
+from review_agent.flow.definitions import FIELD_BUDGET, annotated, callable_default
 from review_agent.flow.events import Event
 from review_agent.flow.fact import Fact
 from review_agent.flow.frame import Frame, State, join_states
@@ -20,8 +19,8 @@ from review_agent.flow.operations import Define, Operation
 from review_agent.flow.statements import run_block, run_body
 from review_agent.flow.summaries import Summary, summarise
 from review_agent.flow.values import NOTHING, Routine, Value, refined
+from review_agent.flow.wrappers import wrappers_of
 from review_agent.model.records import record
-from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, FunctionNode, Module
 from review_agent.semantic.project import Project
 
@@ -31,7 +30,6 @@ Unit = Function | Class | Module
 """What is analysed on its own: an outermost function, a class body or a module body."""
 
 _RETURNED_PAGE = Sink("html", "", detail="returned")
-_PLAIN_CALL = regex(r"return (?:await )?\w+\((?:self, )?(?:request, )?\*args, \*\*\w+\)")
 
 
 @record
@@ -84,6 +82,9 @@ class Engine:
             frame = Frame(self, method.module, method, FIELD_BUDGET if self.depth == "project" else 0)
             frame.state.variables.update(entry_parameters(frame, method))
             receiver = next(iter(frame.state.variables), "")
+            for name, node in method.defaults.items():
+                if (default := callable_default(frame, method.module, node)) and not frame.state.variables[name].type:
+                    frame.state.variables[name] = default
             run_body(frame, method.node)
             end = join_states(*(state for _, state, _ in frame.exits))
             value = end and end.variables.get(receiver)
@@ -147,18 +148,10 @@ class Engine:
     def _through_decorators(self, function: Function, parameters: Mapping[str, Value]) -> list[Event[Operation]]:
         """The events of a function as called by a decorator of the project that hands it remote input."""
         events: list[Event[Operation]] = []
-        for node in function.node.decorator_list if len(parameters) > bool(function.owner) else ():
-            callee = node.func if isinstance(node, ast.Call) else node
-            decorator = self.project.resolve(function.module, callee, function.parent)
-            if not isinstance(decorator, Function):
-                continue
-            if not _passes_arguments_of_its_own(decorator):
-                continue
-            frame = Frame(self, function.module, None, ROOT_BUDGET)
-            use = ast.copy_location(ast.Call(node, [], []), node)
-            wrapper = calls.call_value(frame, use, frame.eval(node), [Value(type=Routine.of(function))])
-            if not isinstance(wrapper.type, Routine) or not (inner := wrapper.type.function) or not inner.parent:
-                continue
+        frame = Frame(self, function.module, None, 0)
+        for wrapper in wrappers_of(frame, function, calls.call_value) if len(parameters) > bool(function.owner) else ():
+            assert isinstance(wrapper.type, Routine) and wrapper.type.function
+            inner = wrapper.type.function
             captured = {str(name): value for name, value in (wrapper.items or {}).items()}
             events += [
                 event
@@ -166,10 +159,3 @@ class Engine:
                 if event.chain and event.value.is_remote
             ]
         return events
-
-
-def _passes_arguments_of_its_own(decorator: Function) -> bool:
-    """Whether it reads the request, and does more than hand on `*args, **kwargs` as they are."""
-    text = "\n".join(decorator.module.lines[decorator.first_line : decorator.last_line])
-    is_plain = _PLAIN_CALL.search(text) and not re.search(r"kw\w{0,30}(?:\[[^\]]{0,80}\] =|\.update\()", text)
-    return "request" in text and not is_plain

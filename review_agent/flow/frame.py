@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import field
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from review_agent.flow.aliases import Aliases, on_either_path
 from review_agent.flow.events import Call, Condition, Enclosing, Event, Loop
 from review_agent.flow.flags import outcomes_of, settled_truth
 from review_agent.flow.operations import Concerns, Operation
@@ -46,9 +47,10 @@ class State:
     variables: dict[str, Value]
     known: Known = field(default_factory=dict)
     settled: tuple[Settled, ...] = ()
+    aliases: Aliases = ()
 
     def copy(self, learnt: Known | None = None) -> State:
-        return State(self.variables.copy(), both(self.known, learnt or {}), self.settled)
+        return State(self.variables.copy(), both(self.known, learnt or {}), self.settled, self.aliases)
 
 
 def join_states(*states: State | None) -> State | None:
@@ -74,7 +76,7 @@ def _join_two(first: State, second: State) -> State:
     for name in first.variables.keys() - second.variables.keys():
         variables[name] = refined(variables[name], first.known)
     settled = first.settled and tuple(it for it in first.settled if any(it is other for other in second.settled))
-    return State(variables, either(first.known, second.known), settled)
+    return State(variables, either(first.known, second.known), settled, on_either_path(first.aliases, second.aliases))
 
 
 class Frame:
@@ -115,6 +117,8 @@ class Frame:
         """`a.b.c` and `a.b` while the callee of `a.b.c()` is being evaluated."""
         self.statement_call: ast.AST | None = None
         """The call that stands as a statement, whose result is not used."""
+        self.handed_out: tuple[ast.Call, ast.expr] | None = None
+        """A call that returned part of one of its arguments, and that part as this function would spell it."""
         self.is_free = False
         """Whether costs here are not paid where they stand: behind a cache, or in a lambda."""
         self.counts_costs = False

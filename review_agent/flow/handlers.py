@@ -13,7 +13,7 @@ from review_agent.flow.facts import Facts
 from review_agent.flow.frame import Frame
 from review_agent.flow.library import Handler
 from review_agent.flow.origins import Located, Source, derive, named_origin
-from review_agent.flow.validators import is_checked_by_a_decorator, restricts_text
+from review_agent.flow.validators import assured_by_decorators
 from review_agent.flow.values import Instance, Value
 from review_agent.semantic.module import Class, Function
 from review_agent.semantic.project import Variable
@@ -84,8 +84,6 @@ def view_attribute(frame: Frame, view: Class, name: str, node: ast.expr, otherwi
 def entry_parameters(frame: Frame, function: Function) -> dict[str, Value]:
     arguments = function.node.args
     positional = [*arguments.posonlyargs, *arguments.args]
-    defaults: dict[ast.arg, ast.expr | None] = dict(zip(positional[::-1], arguments.defaults[::-1], strict=False))
-    defaults |= zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
     decorators = {last_name(node) for node in function.node.decorator_list}
     known = _OWN_SHELL if "command" in decorators else facts.NONE
     starred = [it for it in (arguments.vararg, arguments.kwarg) if it]
@@ -111,7 +109,7 @@ def entry_parameters(frame: Frame, function: Function) -> dict[str, Value]:
         elif name == "request" and value.type is None and (served or not argument.annotation):
             value = value._replace(type=request_type(frame))
         elif served:
-            value = _given(frame, served._replace(matched=matched), argument, defaults.get(argument), value)
+            value = _given(frame, served._replace(matched=matched), argument, function.defaults.get(name), value)
         if value.name in frame.knowledge.sources:
             value = Value((named_origin(frame.place(argument), frame.knowledge.remote_source(value.name), name),))
         parameters[name] = value
@@ -141,7 +139,7 @@ def _given(frame: Frame, served: Served, argument: ast.arg, default: ast.expr | 
     value = Value((named_origin(frame.place(argument), Source.REQUEST, argument.arg, learnt),))
     if argument.annotation is None:
         return value
-    hinted = annotated(frame, argument.annotation, value)
+    hinted = annotated(frame, argument.annotation, value, converts=True)
     # A hint converts nothing unless the framework enforces it. It does say what a pattern out of sight lets through.
     if served.handler.converts or facts.UNSURE in learnt or learnt >= facts.SINK_KINDS or hinted.type == "str":
         return hinted
@@ -163,9 +161,10 @@ def _remote_facts(
         if not served.is_open:
             return None
         learnt = UNSEEN
-    if is_checked_by_a_decorator(frame, argument.arg) or (handler.converts and any(map(restricts_text, markers))):
-        return facts.VALIDATED
-    return learnt or facts.NONE
+    learnt = learnt or facts.NONE
+    if handler.converts:
+        learnt = learnt.union(*(read(frame, frame.module, markers) for read in frame.knowledge.restrictions))
+    return learnt | assured_by_decorators(frame, frame.function, argument.arg) if frame.function else learnt
 
 
 def _expanded(frame: Frame, node: ast.expr) -> list[ast.AST]:

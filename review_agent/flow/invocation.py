@@ -6,9 +6,10 @@ import ast
 import re
 from collections.abc import Hashable, Sequence
 
+from review_agent.flow.aliases import spelt_at
 from review_agent.flow.attributes import RECEIVER
 from review_agent.flow.budget import longest_string, may_follow, summary_for
-from review_agent.flow.definitions import annotated
+from review_agent.flow.definitions import annotated, callable_default
 from review_agent.flow.events import Call, Event
 from review_agent.flow.expressions import closure
 from review_agent.flow.facts import INDIRECT
@@ -32,7 +33,6 @@ from review_agent.flow.values import (
     sequence,
 )
 from review_agent.model.regex import regex
-from review_agent.semantic.module import Class
 from review_agent.semantic.scope import dotted, last_name
 
 _CACHED = regex(r"cache|memoi[sz]|memo\b", re.IGNORECASE)
@@ -43,6 +43,8 @@ def invoke(frame: Frame, call: Call, routine: Routine, callee: Value, constructs
     """With `constructs`, the routine is an `__init__` and the result is its receiver."""
     captured = dict(callee.items or {})
     receiver = captured.pop(RECEIVER, None)
+    if routine.function and not routine.function.owner:
+        receiver = None  # It belongs to a bound method that this callee may also be.
     if frame.knowledge.team_names and (name := _team_name(frame, routine)):
         call.name, call.keywords = name, _bind(frame, call, routine, receiver)
         call.arguments = list(call.keywords.values())[receiver is not None :]
@@ -70,6 +72,10 @@ def invoke(frame: Frame, call: Call, routine: Routine, callee: Value, constructs
         return mutated.get(next(iter(given), ""), receiver)
     for name, value in mutated.items():
         _write_back(frame, call, routine, name, given.get(name), value, receiver is not None)
+    if summary.hands_out and (
+        holder := _argument_node(frame, call, routine, str(summary.hands_out[0]), receiver is not None)
+    ):
+        frame.handed_out = call.node, spelt_at(holder, summary.hands_out[1:])
     result = binding.value(summary.result)
     if any(name.endswith("contextmanager") for name in decorators):
         result = result.element or NOTHING
@@ -163,10 +169,7 @@ def _bind(frame: Frame, call: Call, routine: Routine, receiver: Value | None) ->
 def _default(frame: Frame, routine: Routine, node: ast.expr | None) -> Value:
     if isinstance(node, ast.Constant) and node.value is not ...:
         return constant(node.value)
-    symbol = frame.project.resolve(routine.module, node) if node else None
-    if isinstance(symbol, str):
-        return Value(type=frame.knowledge.canonical(symbol))
-    return Value(type=symbol) if isinstance(symbol, Class) else NOTHING
+    return callable_default(frame, routine.module, node) or NOTHING
 
 
 def _write_back(
@@ -176,7 +179,13 @@ def _write_back(
     if before is None:
         if routine.node in frame.closures:
             frame.state.variables[name] = after
-        return
+    elif target := _argument_node(frame, call, routine, name, is_bound):
+        if isinstance(before.type, Instance):
+            after = before._replace(items={**(before.items or {}), **(after.items or {})})
+        mutate(frame, target, after)
+
+
+def _argument_node(frame: Frame, call: Call, routine: Routine, name: str, is_bound: bool) -> ast.expr | None:
     func = call.node.func
     own = func.value if isinstance(func, ast.Attribute) else None
     if isinstance(own, ast.Call) and frame.function and frame.function.node.args.args:
@@ -184,7 +193,4 @@ def _write_back(
     nodes = [own, *call.node.args] if is_bound else list(call.node.args)
     names = [argument.arg for argument in (*routine.node.args.posonlyargs, *routine.node.args.args)]
     targets = {**dict(zip(names, nodes, strict=False)), **{it.arg: it.value for it in call.node.keywords if it.arg}}
-    if target := targets.get(name):
-        if isinstance(before.type, Instance):
-            after = before._replace(items={**(before.items or {}), **(after.items or {})})
-        mutate(frame, target, after)
+    return targets.get(name)

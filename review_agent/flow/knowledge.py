@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from review_agent.flow.facts import Facts, safe_for
-from review_agent.flow.library import Check, Handler, Library, Sink, expand
+from review_agent.flow.library import Check, Convention, Handler, Library, Sink, expand
 from review_agent.flow.origins import Source
 from review_agent.model.team import TeamKnowledge
 
@@ -23,7 +23,11 @@ class Knowledge:
         self.constants = _by_name(table.constants for table in tables)
         self.calls = _by_name(table.calls for table in tables)
         self.holdings = _by_name(table.holdings for table in tables)
-        self.signs = [sign for table in tables for sign in table.signs.split()]
+        self.signs = _names(table.signs for table in tables)
+        self.conventions: dict[Convention, tuple[str, ...]] = {
+            kind: tuple(_names(it.conventions.get(kind, "") for it in tables)) for kind in get_args(Convention)
+        }
+        self.restrictions = [table.restrictions for table in tables if table.restrictions]
         self.routed = _names(table.routed for table in tables)
         self.messages = _names(table.messages for table in tables)
         self.sources = _names(table.sources for table in tables) | self.routed | self.messages

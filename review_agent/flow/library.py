@@ -8,21 +8,36 @@ name, so a method is `requests.Session.get`. `*.name` is a method of any object 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from review_agent.flow.events import Call
+from review_agent.flow.facts import Facts
 from review_agent.flow.operations import Concerns, Operation
 from review_agent.flow.origins import Located
 from review_agent.flow.values import Value
 from review_agent.model.records import record
-from review_agent.semantic.module import Class, Function
+from review_agent.semantic.module import Class, Function, Module
 from review_agent.semantic.project import Project
 
 if TYPE_CHECKING:
     from review_agent.flow.frame import Frame
 
+Convention = Literal[
+    "class attribute",  # `row._meta` describes the class, and is no data of the object's
+    "manager",  # `Book.objects` is asked of the attribute models even on a library's class
+    "property",  # a decorator that acts as `property` does
+    "store hook",  # a decorator whose method sees each store to the attributes that it names
+    "enum",  # the ending of a base class whose instances are choices
+    "number type",
+    "address type",
+    "type wrapper",  # `Mapped[int]` says no more than `int`
+    "number field",  # the ending of a descriptor that holds no text
+    "gets item",  # a method that acts as `dict.get` does
+    "dumps fields",  # a method that gives an object's fields as a dictionary
+    "development switch",  # a setting that is false on a deployed site
+]
 CallModel = Callable[["Frame", Call], Value | None]
 AttributeModel = Callable[["Frame", Value, str, ast.expr], Value | None]
 
@@ -113,7 +128,11 @@ class Library:
     messages: str = ""
     """Those that give remote input from a socket or a queue."""
     signs: str = ""
-    """Bits of text that suggest a function may return input or rows, so that it is followed even when long."""
+    """Identifiers that suggest a function may give input or rows, or be a guard, so that it is followed when long."""
+    conventions: Mapping[Convention, str] = field(default_factory=dict)
+    """Bare names to which the library gives a meaning that the interpreter knows."""
+    restrictions: Callable[[Frame, Module, Iterable[ast.AST]], Facts] | None = None
+    """What the nodes of a parameter's hint and default assure, where a framework enforces them."""
     routed: str = ""
     """Sources that the route has matched: constant under a fixed route, and always on this site."""
     trusted: str = ""

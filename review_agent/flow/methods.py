@@ -48,7 +48,12 @@ def builtin_method(frame: Frame, call: Call, receiver: Value) -> Value | None:
                 return constant(getattr(receiver.string, call.method)(*texts))
             except TypeError:
                 return None
-    method = _METHODS.get(call.method)
+    if call.method in frame.knowledge.conventions["dumps fields"] or (
+        call.method == "dict" and isinstance(receiver.type, Instance)
+    ):
+        # The keys are the names of the object's fields.
+        return Value(type="dict", element=Value(receiver.all_origins()), size=Size.FEW)
+    method = _get if call.method in frame.knowledge.conventions["gets item"] else _METHODS.get(call.method)
     return method(frame, call, receiver) if method else None
 
 
@@ -173,7 +178,7 @@ def _clear(frame: Frame, call: Call, receiver: Value) -> Value | None:
     return NOTHING
 
 
-@_method("get getlist get_all getone getall getfirst getvalue setdefault")
+@_method("get setdefault")
 def _get(frame: Frame, call: Call, receiver: Value) -> Value | None:
     if not call.arguments:
         return None
@@ -285,11 +290,8 @@ def _view(frame: Frame, call: Call, receiver: Value) -> Value | None:
     return Value(type="iterator", element=element, size=size)
 
 
-@_method("copy to_dict dict model_dump")
+@_method("copy to_dict dict")
 def _copy(frame: Frame, call: Call, receiver: Value) -> Value | None:
-    if call.method == "model_dump" or (call.method == "dict" and isinstance(receiver.type, Instance)):
-        # The keys are the names of the model's fields.
-        return Value(type="dict", element=Value(receiver.all_origins()), size=Size.FEW)
     return receiver if call.method == "copy" else Value(receiver.all_origins(), "dict")
 
 

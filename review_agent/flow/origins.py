@@ -41,7 +41,8 @@ _NOT_DATA = frozenset({Source.LOOP, Source.MARK})
 _MOST_ORIGINS = 8
 _LONGEST_PATH = 6
 _LONGEST_TRAIL = 14
-_PRIORITY = {Source.REQUEST: 0, Source.MESSAGE: 0, Source.LOOP: 1, Source.MARK: 1, Source.SLOT: 2}
+_PRIORITY = {Source.REQUEST: 0, Source.MESSAGE: 0, Source.SLOT: 2}
+_SAFETY = facts.VALIDATED - {facts.PREFIXED}
 
 ELEMENT = "[]"
 """In an access path, any element of a collection."""
@@ -208,12 +209,22 @@ def merge(*groups: Iterable[Origin]) -> Origins:
                 merged[origin.key] = weaker._replace(facts=facts.common(other.facts, origin.facts))
     if len(merged) <= _MOST_ORIGINS:
         return tuple(merged.values())
-    return tuple(sorted(merged.values(), key=_importance)[:_MOST_ORIGINS])
+    return _most_important(merged.values())
 
 
-def _importance(origin: Origin) -> tuple[bool, bool, int]:
-    harmless = origin.is_data and origin.facts >= facts.SINK_KINDS
-    return harmless, origin.is_data and not origin.is_remote, _PRIORITY.get(origin.source, 3)
+def _most_important(origins: Iterable[Origin]) -> Origins:
+    """One of each kind is kept first, so that no number of guarded values crowds out an unguarded one."""
+    seen: set[tuple[bool, Facts]] = set()
+
+    def rank(origin: Origin) -> tuple[bool, bool, bool, int]:
+        if not origin.is_data:
+            return False, False, False, 1
+        kind = origin.is_remote, origin.facts & _SAFETY
+        is_repeat = kind in seen
+        seen.add(kind)
+        return origin.facts >= facts.SINK_KINDS, is_repeat, not origin.is_remote, _PRIORITY.get(origin.source, 3)
+
+    return tuple(sorted(origins, key=rank)[:_MOST_ORIGINS])
 
 
 def extended(key: Key, part: str) -> Key:

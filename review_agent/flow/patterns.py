@@ -5,12 +5,15 @@ from __future__ import annotations
 import ast
 
 from review_agent.flow import facts
+from review_agent.flow.calls import read_attribute
 from review_agent.flow.containers import element_of
+from review_agent.flow.definitions import declared_fields
 from review_agent.flow.frame import Frame, State
 from review_agent.flow.guards import tested
 from review_agent.flow.origins import about, derive
 from review_agent.flow.statements import branch, meet, runs
 from review_agent.flow.values import Size, Value
+from review_agent.semantic.module import Class
 
 
 @runs(ast.Match)
@@ -44,12 +47,26 @@ def _pattern(frame: Frame, pattern: ast.pattern, subject: Value, node: ast.expr)
         if pattern.name:
             frame.state.variables[pattern.name] = subject
         return _pattern(frame, pattern.pattern, subject, node) if pattern.pattern else True
+    if isinstance(pattern, ast.MatchClass):
+        class_ = frame.eval(pattern.cls)
+        if learnt := frame.knowledge.converters.get(class_.name):
+            frame.learn(about(subject.origins, learnt))
+        fields = declared_fields(frame, class_.type) if isinstance(class_.type, Class) else []
+        named = [
+            *zip(fields, pattern.patterns, strict=False),
+            *zip(pattern.kwd_attrs, pattern.kwd_patterns, strict=True),
+        ]
+        for field, inner in named:
+            _pattern(frame, inner, read_attribute(frame, subject, field, node), node)
+        for inner in pattern.patterns[len(fields) :]:
+            _pattern(frame, inner, subject, node)  # `case str(text)`
+        return None
     is_sequence = isinstance(pattern, ast.MatchSequence)
     whole = element_of(frame, subject, node) if is_sequence else subject
-    for index, inner in enumerate(ast.iter_child_nodes(pattern)):
-        if isinstance(inner, ast.pattern):
+    for index, child in enumerate(ast.iter_child_nodes(pattern)):
+        if isinstance(child, ast.pattern):
             part = (subject.items or {}).get(index) if is_sequence and subject.size == Size.EXACT else None
-            _pattern(frame, inner, part or Value(derive(whole.all_origins(), str(index))), node)
+            _pattern(frame, child, part or Value(derive(whole.all_origins(), str(index))), node)
     if name := getattr(pattern, "name", None) or getattr(pattern, "rest", None):
         frame.state.variables[name] = subject
     return None

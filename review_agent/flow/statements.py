@@ -14,7 +14,7 @@ from review_agent.flow.frame import Frame, Settled, State, join_states
 from review_agent.flow.guards import tested
 from review_agent.flow.operations import Shift
 from review_agent.flow.origins import Known, both
-from review_agent.flow.stores import assign, note_binding
+from review_agent.flow.stores import assign, note_alias, note_binding
 from review_agent.flow.values import NONE, Routine, Size, Unresolved, Value, join_all
 from review_agent.semantic.module import Function, FunctionNode, statements
 from review_agent.semantic.scope import dotted, imported_by, last_name, targets_of
@@ -98,12 +98,15 @@ def _assign(frame: Frame, node: ast.Assign) -> None:
     value = frame.eval(node.value)
     for target in node.targets:
         assign(frame, target, value, node)
+        note_alias(frame, target, node.value if target is node.targets[0] else node.targets[0], value)
 
 
 @runs(ast.AnnAssign)
 def _annotated_assign(frame: Frame, node: ast.AnnAssign) -> None:
     if node.value:
-        assign(frame, node.target, annotated(frame, node.annotation, frame.eval(node.value)), node)
+        value = annotated(frame, node.annotation, frame.eval(node.value))
+        assign(frame, node.target, value, node)
+        note_alias(frame, node.target, node.value, value)
 
 
 @runs(ast.AugAssign)

@@ -5,18 +5,23 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
+from review_agent.flow.aliases import Path, Spelling, both_ways, linked, spelling_of, unlinked
 from review_agent.flow.containers import element_of, item_of, with_element
 from review_agent.flow.flags import FILLED
 from review_agent.flow.frame import Frame
 from review_agent.flow.operations import Bind, Store
 from review_agent.flow.origins import Located, Source, derive, merge
-from review_agent.flow.values import HOLE, Instance, Modelled, Size, Value, constant, join_all, sequence
+from review_agent.flow.values import HOLE, Instance, Modelled, Size, Value, constant, join, join_all, sequence
+from review_agent.semantic.mutations import has_setter
 from review_agent.semantic.scope import last_name
 
 _MOST_ITEMS = 40
+_UNCHANGING = ("str", "bytes", "number")
 
 
 def assign(frame: Frame, target: ast.expr, value: Value, statement: Located) -> None:
+    if frame.state.aliases and (rebound := spelling_of(target)):
+        frame.state.aliases = unlinked(frame.state.aliases, rebound.path)
     if isinstance(target, ast.Name):
         frame.state.variables[target.id] = value
         frame.rebound.add(target.id)
@@ -31,7 +36,7 @@ def assign(frame: Frame, target: ast.expr, value: Value, statement: Located) -> 
     elif isinstance(target, ast.Attribute):
         holder = frame.eval(target.value)
         _note_store(frame, statement, target, holder, constant(target.attr), value)
-        if len(holder.items or ()) < _MOST_ITEMS:
+        if _has_room(holder, value):
             mutate(frame, target.value, holder.with_item(f".{target.attr}", value))
     elif isinstance(target, ast.Subscript):
         holder, key = frame.eval(target.value), frame.eval(target.slice)
@@ -39,8 +44,23 @@ def assign(frame: Frame, target: ast.expr, value: Value, statement: Located) -> 
         mutate(frame, target.value, _with_entry(frame, holder, key, value)._replace(outcomes=FILLED))
 
 
+def note_alias(frame: Frame, target: ast.expr, source: ast.expr, value: Value) -> None:
+    """After `target = source`, both name one object."""
+    if value.is_constant or value.type in _UNCHANGING or isinstance(value.type, Modelled):
+        return
+    if frame.handed_out and frame.handed_out[0] is (source.value if isinstance(source, ast.Await) else source):
+        source = frame.handed_out[1]
+    one, other = spelling_of(target), spelling_of(source)
+    if one and other and one.path[0] in frame.state.variables and other.path[0] in frame.state.variables:
+        frame.state.aliases = linked(frame.state.aliases, one, other)
+
+
+def _has_room(holder: Value, item: Value) -> bool:
+    return len(holder.items or ()) < _MOST_ITEMS or item.is_remote
+
+
 def _with_entry(frame: Frame, holder: Value, key: Value, value: Value) -> Value:
-    if key.is_constant and len(holder.items or ()) < _MOST_ITEMS:
+    if key.is_constant and _has_room(holder, value):
         return holder.with_item(key.constant, value)
     holder = with_element(frame, holder, value)
     return holder.with_origins(merge(holder.origins, key.origins)) if holder.type == "dict" else holder
@@ -62,16 +82,38 @@ def _unpack(frame: Frame, target: ast.Tuple | ast.List, value: Value, statement:
 
 
 def mutate(frame: Frame, node: ast.expr, value: Value) -> None:
-    """Record that the object which `node` names has changed in place. Other names for it are not followed."""
+    """Record that the object which `node` names has changed in place, under each of its names."""
+    _write(frame, node, value)
+    changed = spelling_of(node) if frame.state.aliases else None
+    pending: list[Spelling] = [changed] if changed else []
+    done: set[Path] = set()
+    while pending:
+        changed = pending.pop()
+        done.add(changed.path)
+        for one, other, is_certain in both_ways(frame.state.aliases):
+            is_inside = changed.lies_in(one.path)
+            if other.path in done or not (is_inside or one.lies_in(changed.path)):
+                continue
+            now = frame.quietly(one.node)
+            # A change to its holder may have replaced the object, or left it alone.
+            if is_inside or now.is_remote:
+                _write(frame, other.node, now if is_inside and is_certain else join(frame.quietly(other.node), now))
+                done.add(other.path)
+                pending.append(other)
+
+
+def _write(frame: Frame, node: ast.expr, value: Value) -> None:
     if isinstance(node, ast.Name):
         frame.state.variables[node.id] = value
         frame.mutated.add(node.id)
     elif isinstance(node, ast.Attribute) and _is_path(node.value):
         holder = frame.quietly(node.value)
-        if not isinstance(holder.type, Modelled) and len(holder.items or ()) < _MOST_ITEMS:
-            mutate(frame, node.value, holder.with_item(f".{node.attr}", value))
+        if not isinstance(holder.type, Modelled) and _has_room(holder, value):
+            _write(frame, node.value, holder.with_item(f".{node.attr}", value))
     elif isinstance(node, ast.Subscript) and _is_path(node.value):
-        mutate(frame, node.value, _with_entry(frame, frame.quietly(node.value), frame.quietly(node.slice), value))
+        _write(frame, node.value, _with_entry(frame, frame.quietly(node.value), frame.quietly(node.slice), value))
+    elif isinstance(node, ast.Call) and (item := spelling_of(node)):
+        _write(frame, item.node, value)
 
 
 def _is_path(node: ast.expr) -> bool:
@@ -99,10 +141,11 @@ def _note_store(frame: Frame, statement: Located, target: ast.expr, holder: Valu
 
 
 def _is_intercepted(frame: Frame, holder: Value, name: str) -> bool:
-    """Whether a setter or an SQLAlchemy validator decides what an attribute comes to hold."""
+    """Whether a setter or a library's hook decides what an attribute comes to hold."""
     ancestors = frame.project.ancestors(holder.type.class_) if isinstance(holder.type, Instance) else ()
-    signs = (f"@{name}.setter", f'validates("{name}"', f"validates('{name}'")
-    return any(sign in it.module.text for it in ancestors if not isinstance(it, str) for sign in signs)
+    return any(
+        has_setter(it, name, frame.knowledge.conventions["store hook"]) for it in ancestors if not isinstance(it, str)
+    )
 
 
 def note_binding(frame: Frame, node: Located, label: str, value: Value) -> None:

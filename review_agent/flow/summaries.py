@@ -14,6 +14,7 @@ from dataclasses import field
 from functools import reduce
 
 from review_agent.flow import facts
+from review_agent.flow.aliases import ANY_KEY, Path, both_ways, spelling_of
 from review_agent.flow.events import Event
 from review_agent.flow.flags import with_outcomes
 from review_agent.flow.frame import Frame
@@ -72,6 +73,8 @@ class Summary:
     mutated: Mapping[str, Value] = field(default_factory=dict)
     returns: bool = True
     needs: int = 0
+    hands_out: Path = ()
+    """The parameter, or the part of one, that it always returns: `("self", ".clause")`."""
 
 
 def summarise(frame: Frame, routine: Routine, *, is_root: bool = False) -> Summary:
@@ -97,7 +100,22 @@ def summarise(frame: Frame, routine: Routine, *, is_root: bool = False) -> Summa
         for name in sorted(frame.mutated - frame.rebound)
         if frame.exits and all(name in state.variables for _, state, _ in frame.exits)
     }
-    return Summary(result, events, reduce(either, known_at_exits) if known_at_exits else {}, mutated, needs=frame.needs)
+    known = reduce(either, known_at_exits) if known_at_exits else {}
+    return Summary(result, events, known, mutated, needs=frame.needs, hands_out=_handed_out(frame))
+
+
+def _handed_out(frame: Frame) -> Path:
+    parameters = set(frame.function.parameters if frame.function else ()) - frame.rebound
+    found = set()
+    for value, state, statement in frame.exits:
+        if value.constant is None:
+            continue
+        returned = spelling_of(statement.value) if isinstance(statement, ast.Return) and statement.value else None
+        if returned is None:
+            return ()
+        paths = (returned.path, *(it.other.path for it in both_ways(state.aliases) if it.one.path == returned.path))
+        found.add(next((path for path in paths if path[0] in parameters and ANY_KEY not in path), ()))
+    return found.pop() if len(found) == 1 else ()
 
 
 def _is_given_a_request(frame: Frame) -> bool:
@@ -125,7 +143,14 @@ def _for_callers(events: Sequence[Event[Operation]], given: Source, keeps_remote
         kept.setdefault((event.operation, event.place, bool(event.loops), *passed), event)
     if len(kept) <= _MOST_EVENTS:
         return list(kept.values())
-    return sorted(kept.values(), key=lambda event: (not event.value.is_remote, len(event.chain)))[:_MOST_EVENTS]
+    return sorted(kept.values(), key=_expendability)[:_MOST_EVENTS]
+
+
+def _expendability(event: Event[Operation]) -> tuple[bool, bool, int]:
+    """When there are too many events, those whose values are all guarded go first."""
+    kind, origins = event.operation.family[0], [it for it in event.value.all_origins() if it.is_data]
+    is_guarded = kind in facts.SINK_KINDS and all(facts.is_safe(origin.facts, kind) for origin in origins)
+    return is_guarded, not event.value.is_remote, len(event.chain)
 
 
 class Binding:
@@ -162,7 +187,7 @@ class Binding:
         elif constant is not None and not isinstance(constant, bool):
             constant, text = NO_CONSTANT, f"SELECT {HOLE}" if looks_like_sql(value.text) else ""
         slot = self._slot(origins) if origins or constant is False else ()
-        self._key.append((label, depth, value.type, constant, text, size, slot and slot[0].facts))
+        self._key.append((label, depth, value.type, value.rivals, constant, text, size, slot and slot[0].facts))
         return Value(
             slot,
             value.type,
@@ -171,6 +196,7 @@ class Binding:
             {key: self._shape(key, item, depth - 1) for key, item in items.items()} if items else None,
             element and self._shape(None, element, depth - 1),
             size,
+            rivals=value.rivals,
         )
 
     def _slot(self, origins: Origins) -> Origins:
@@ -217,6 +243,7 @@ class Binding:
             value.element and self.value(value.element, keeps_loops),
             value.size,
             value.outcomes and (self.known(value.outcomes[0]), self.known(value.outcomes[1])),
+            value.rivals,
         )
 
     def event(self, event: Event[Operation]) -> Event[Operation]:

@@ -24,6 +24,7 @@ HOLE = "\0"
 SET_BITS = ".(bits)"
 """The item under which a number that is no constant holds the bits that are surely set, as in `mode | 0o666`."""
 COLLECTIONS = frozenset({"list", "tuple", "set", "dict", "deque", "iterator"})
+MOST_RIVALS = 40
 _INDIRECT = frozenset({facts.INDIRECT})
 _DEEPEST_CONTENTS = 3
 _WIDEST_CONTENTS = (0, 6, 20)
@@ -45,6 +46,8 @@ class Instance:
     class_: Class
     state: Hashable = None
     """A library model's own record, such as which relations of a row are loaded."""
+    is_exact: bool = False
+    """Whether it was seen to be made from this very class, and so is of no subclass."""
 
 
 @record
@@ -55,6 +58,8 @@ class Routine:
     node: FunctionNode | ast.Lambda
     function: Function | None
     """For a lambda, the function around it."""
+    is_unwrapped: bool = False
+    """Whether this is the function as its decorator holds it."""
 
     @property
     def name(self) -> str:
@@ -112,6 +117,8 @@ class Value(NamedTuple):
     size: Size = Size.UNKNOWN
     outcomes: tuple[Known, Known] | None = None
     """What is learnt if the value turns out true, and if it turns out false."""
+    rivals: tuple[Type, ...] = ()
+    """The other functions or classes that it may be, as after `a if test else b` or a lookup in a table."""
 
     @property
     def is_constant(self) -> bool:
@@ -149,6 +156,9 @@ class Value(NamedTuple):
         inside = merge(*(part.all_origins(depth - 1) for part in self.contents()))
         # An object is not the data of one of its attributes.
         return merge(self.origins, knowing(inside, _INDIRECT) if isinstance(self.type, Instance) else inside)
+
+    def variants(self) -> list[Value]:
+        return [self._replace(type=type_, rivals=()) for type_ in (self.type, *self.rivals)]
 
     def itself(self) -> Value:
         """An object of unknown class, without what has been stored in its attributes."""
@@ -265,15 +275,18 @@ def join(first: Value, second: Value) -> Value:
         one.type == "list" and one.size == Size.EXACT and not one.items and other[1:] == NOTHING[1:]
         for one, other in ((first, second), (second, first))
     )
+    type_ = None if is_default else _joined_type(first.type, second.type)
+    is_alike = first.type is second.type and first.rivals is second.rivals
     return Value(
         merge(first.origins, second.origins) if first.origins and second.origins else first.origins or second.origins,
-        None if is_default else _joined_type(first.type, second.type),
+        type_,
         first.constant if same else NO_CONSTANT,
         max(first.text, second.text, key=len),
         items,
         element,
         size,
         outcomes,
+        first.rivals if is_alike else _rivals(type_, (first.type, second.type, *first.rivals, *second.rivals)),
     )
 
 
@@ -303,6 +316,18 @@ def _joined_type(first: Type, second: Type) -> Type:
     if first in COLLECTIONS and second in COLLECTIONS:
         return None
     return second if isinstance(second, Modelled) else first
+
+
+def _rivals(chosen: Type, types: Iterable[Type]) -> tuple[Type, ...]:
+    """The types on which a call would run other code than on the chosen one."""
+    if isinstance(chosen, Modelled):
+        return ()
+    by_code = {
+        (Instance, type_.class_) if isinstance(type_, Instance) else type_: type_
+        for type_ in (*types, chosen)
+        if isinstance(type_, Instance | Routine | Class | Package) or (isinstance(type_, str) and "." in type_)
+    }
+    return tuple([type_ for type_ in by_code.values() if type_ is not chosen][:MOST_RIVALS])
 
 
 def _joined_contents(first: Value, second: Value) -> tuple[Mapping[Hashable, Value] | None, Value | None, Size]:

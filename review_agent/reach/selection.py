@@ -9,6 +9,7 @@ from typing import NamedTuple
 from review_agent.errors import Unreadable
 from review_agent.facts.settings import Settings
 from review_agent.flow.engine import Analysis, Engine
+from review_agent.flow.facts import SINK_KINDS
 from review_agent.model.change import COMMON_TEST_FOLDERS, Change
 from review_agent.reach.interface import interface, stored
 from review_agent.reach.rerouting import rerouted_lines
@@ -163,13 +164,31 @@ class Selection:
         owner = function.owner.name if function.owner else ""
         if not (before and after and isinstance(old, Function)):
             # Code that uses a new or deleted function has changed too, unless a method overrides another.
-            return [_Name(function.name, key.path, owner, is_local=True)] if owner else []
+            return (
+                [_Name(function.name, key.path, owner, is_local=True), *self._overridden(function, after)]
+                if owner
+                else []
+            )
         fields, old_fields = stored(after), stored(before)
         names = [_Name(word, key.path, owner) for word in fields if old_fields.get(word, fields[word]) != fields[word]]
         if interface(old, before) != interface(function, after) or self._reads_more(before, after):
             is_special = function.name.startswith("__") and function.name.endswith("__")
             names.append(_Name(owner, key.path) if is_special and owner else _Name(function.name, key.path, owner))
+            names += [] if is_special else self._overridden(function, after)
         return names
+
+    def _overridden(self, method: Function, analysis: Analysis | None) -> list[_Name]:
+        """Whoever calls a base class's method may now be handing input to this one's sinks."""
+        events = analysis.summary.events if analysis else ()
+        if (
+            not method.owner
+            or method.name.startswith("__")
+            or not any(it.operation.family[0] in SINK_KINDS for it in events)
+        ):
+            return []
+        project = self._engines[1].project
+        bases = [base for base in project.ancestors(method.owner)[1:] if isinstance(base, Class)]
+        return [_Name(method.name, it.module.path, it.name) for it in bases if project.own_member(it, method.name)]
 
     def _reads_more(self, before: Analysis, after: Analysis) -> bool:
         """Whether it now reads an attribute of a parameter that might be a model's relation."""

@@ -7,9 +7,9 @@ from review_agent.facts.settings.environments import doubt_from_name, is_named_f
 from review_agent.flow import facts
 from review_agent.flow.alphabets import facts_for, facts_of_match, facts_without, read_pattern
 from review_agent.flow.attributes import remote
-from review_agent.flow.calls import call_method, call_value, read_attribute
+from review_agent.flow.calls import call_method, call_value, dispatch, read_attribute
 from review_agent.flow.containers import collected, element_of, enter_loop, size_of
-from review_agent.flow.definitions import symbol_value
+from review_agent.flow.definitions import annotated, symbol_value
 from review_agent.flow.engine import Engine
 from review_agent.flow.events import Call
 from review_agent.flow.expressions import path_joined
@@ -40,7 +40,7 @@ from review_agent.flow.origins import (
 from review_agent.flow.special_methods import as_text
 from review_agent.flow.stores import mutate
 from review_agent.flow.strings import concatenate, looks_like_sql
-from review_agent.flow.validators import only_reshapes_text
+from review_agent.flow.validators import Trial, doubted
 from review_agent.flow.values import (
     HOLE,
     NO_CONSTANT,
@@ -111,10 +111,12 @@ __all__ = [
     "Sort",
     "Source",
     "Surround",
+    "Trial",
     "Value",
     "Variable",
     "about",
     "about_hosts",
+    "annotated",
     "as_text",
     "both",
     "call_method",
@@ -123,8 +125,10 @@ __all__ = [
     "concatenate",
     "constant",
     "derive",
+    "dispatch",
     "dotted",
     "doubt_from_name",
+    "doubted",
     "element_of",
     "enter_loop",
     "facts",
@@ -145,7 +149,6 @@ __all__ = [
     "merge",
     "mutate",
     "nodes_on",
-    "only_reshapes_text",
     "origins_of",
     "path_joined",
     "read_attribute",

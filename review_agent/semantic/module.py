@@ -6,7 +6,7 @@ import ast
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from review_agent.model.detection import Site
 from review_agent.model.records import mutable
@@ -51,6 +51,30 @@ class Function:
         given = self.node.args
         return [each.arg for each in (*given.posonlyargs, *given.args, *given.kwonlyargs)]
 
+    @property
+    def defaults(self) -> dict[str, ast.expr]:
+        given = self.node.args
+        pairs = [*zip([*given.posonlyargs, *given.args][::-1], given.defaults[::-1], strict=False)]
+        return {it.arg: node for it, node in (*pairs, *zip(given.kwonlyargs, given.kw_defaults, strict=True)) if node}
+
+    @cached_property
+    def length(self) -> int:
+        """Its statements, without the docstring but with those of the functions inside it."""
+        inner = (self.module.definitions.get(it) for it in statements(self.node) if not _is_prose(it))
+        return sum(1 + it.length if isinstance(it, Function) else 1 for it in inner)
+
+    def mentions(self, words: frozenset[str]) -> bool:
+        """Whether its code has a variable or an attribute of one of these names."""
+        if words not in self._mentioned:
+            text = "\n".join(self.module.lines[self.node.lineno - 1 : self.last_line])
+            nodes = (it for each in self.node.body for it in ast.walk(each)) if any(it in text for it in words) else ()
+            self._mentioned[words] = any((getattr(it, "attr", "") or getattr(it, "id", "")) in words for it in nodes)
+        return self._mentioned[words]
+
+    @cached_property
+    def _mentioned(self) -> dict[frozenset[str], bool]:
+        return {}
+
     @cached_property
     def local_names(self) -> frozenset[str]:
         """Parameters and assigned names, its own and those of the functions around and inside it."""
@@ -92,6 +116,9 @@ class Class:
         return self.node.name
 
 
+Definition = TypeVar("Definition", Function, Class)
+
+
 class Module:
     def __init__(self, path: str, text: str, tree: ast.Module) -> None:
         self.path = path
@@ -124,6 +151,13 @@ class Module:
     def _first_lines(self) -> list[int]:
         return [function.first_line for function in self.functions]
 
+    def twins_of(self, definition: Definition) -> tuple[Definition, ...]:
+        """What other branches of an `if` or a `try` define under the same name."""
+        if definition.node.col_offset == 0 or "." in definition.qualname:
+            return ()
+        alike = (it for it in self.definitions.values() if it.qualname == definition.qualname and it is not definition)
+        return tuple(it for it in alike if isinstance(it, type(definition)) and it.node.col_offset)
+
     def function_at(self, line: int) -> Function | None:
         """The innermost function that holds this line."""
         index = bisect_right(self._first_lines, line)
@@ -155,6 +189,10 @@ def statements(block: ast.AST) -> Iterator[ast.stmt]:
             yield node
         if kind in _BLOCKS and kind not in _DEFINITIONS:
             pending += _children(node)
+
+
+def _is_prose(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def _children(node: ast.AST) -> list[Any]:

@@ -17,6 +17,7 @@ from review_agent.semantic.files import Files
 from review_agent.semantic.layout import Layout
 from review_agent.semantic.module import Class, Function, Module
 from review_agent.semantic.scope import Import, Scope, imported_by, scope_of
+from review_agent.semantic.words import nodes_on
 
 if TYPE_CHECKING:
     from review_agent.semantic.index import Index
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _MISSING: Any = object()
 _VENDOR_PREFIX = regex(r"^\w+(?:\.\w+)?\.(?:_vendor|vendored|_vendored|extern)(?:\.|$)")
-_IMPORT_LINE = regex(r"\n[ \t]*(?:from|import) +(\w+)")
+_INDENTED_IMPORT = regex(r"\n[ \t]+(?:from|import) ")
 
 
 @record
@@ -128,10 +129,22 @@ class Project:
 
     def libraries_of(self, module: Module) -> frozenset[str]:
         """The top-level names that a module imports anywhere."""
-        return self.memo(
-            ("libraries", module),
-            lambda: frozenset(_IMPORT_LINE.findall("\n" + module.text)),
-        )
+
+        def find() -> frozenset[str]:
+            indented = (module.text.count("\n", 0, it.end()) + 1 for it in _INDENTED_IMPORT.finditer(module.text))
+            nodes = [*module.tree.body, *(node for node, *_ in nodes_on(module.tree, set(indented)))]
+            imports = [
+                it for node in nodes if isinstance(node, ast.Import | ast.ImportFrom) for _, it in imported_by(node)
+            ]
+            return frozenset(it.module.partition(".")[0] for it in imports if not it.level)
+
+        return self.memo(("libraries", module), find)
+
+    def other_meanings(self, module: Module, name: str) -> list[Symbol]:
+        """What else of the project's a name is imported as, in other branches. A library's fall-back does not count."""
+        bindings = self.scope(module.tree).bindings.get(name, ())
+        others = [self.imported(module, it) for it in bindings[1:] if isinstance(it, Import)]
+        return [it for it in others if isinstance(it, Function | Class | Package)]
 
     def lookup(self, module: Module, name: str) -> Symbol | None:
         """What a global name of a module stands for."""
