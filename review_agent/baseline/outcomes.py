@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from review_agent.baseline.defects import Comparison, Defect, Outcome, group, weight
 from review_agent.baseline.measures import compare_measures
@@ -12,14 +12,22 @@ from review_agent.baseline.routes import new_routes
 from review_agent.model.detection import Detection, Site, Standing
 
 Places = list[Place[Defect]]
+MayHaveMoved = Callable[[Defect, Defect], bool]
 _KINDS = ((Standing.DEFECT, False), (Standing.DEFECT, True), *((standing, None) for standing in Standing))
 """What counts as alike, in order: findings, hints, and then all of one standing, whatever their doubts."""
 
 
 def compare(
-    base: Sequence[Detection], head: Sequence[Detection], lines: LineMap, literal: Collection[str] = ()
+    base: Sequence[Detection],
+    head: Sequence[Detection],
+    lines: LineMap,
+    literal: Collection[str] = (),
+    may_have_moved: MayHaveMoved = lambda old, new: True,
 ) -> Comparison:
-    """`literal` names the rules for which edited code is another defect, as another secret is."""
+    """`literal` names the rules for which edited code is another defect, as another secret is.
+
+    `may_have_moved` is asked before two defects are paired on likeness alone.
+    """
     # An ordinary use at base answers only for the same value at head, and never for one that lost its guard.
     ordinary = {_subject(each) for each in head if each.standing is Standing.UNGUARDED}
     base = [each for each in base if each.standing is not Standing.UNGUARDED or _subject(each) in ordinary]
@@ -32,7 +40,7 @@ def compare(
         if measured:
             compare_measures(old, new, result)
         else:
-            _compare_rule(old, new, lines, rule in literal, result)
+            _compare_rule(old, new, _pair(old, new, rule in literal, may_have_moved), lines, result)
     return result
 
 
@@ -62,8 +70,7 @@ def _subject(detection: Detection) -> tuple[str, str, str]:
     return detection.rule, source.function.rpartition(".")[2], source.code
 
 
-def _compare_rule(base: Places, head: Places, lines: LineMap, literal: bool, result: Comparison) -> None:
-    pairing = _pair(base, head, literal)
+def _compare_rule(base: Places, head: Places, pairing: Pairing[Defect], lines: LineMap, result: Comparison) -> None:
     orphans = _Orphans([old for old in pairing.free(base) if old.item.standing is Standing.DEFECT], lines)
     for new in head:
         old = pairing.partner.get(new)
@@ -85,15 +92,19 @@ def _compare_rule(base: Places, head: Places, lines: LineMap, literal: bool, res
             result.fixed.append(Outcome(old.item, old.item.with_standing(Standing.DEFECT)))
 
 
-def _pair(base: Places, head: Places, literal: bool) -> Pairing[Defect]:
+def _pair(base: Places, head: Places, literal: bool, may_have_moved: MayHaveMoved) -> Pairing[Defect]:
     """Like pairs with like first. Unlike pairs only within one function, where it means that a guard came or went."""
     pairing: Pairing[Defect] = Pairing()
     edited, loose = ((), ()) if literal else (EDITED, MOVED_AND_EDITED)
     alike = [(_of_kind(base, *kind), _of_kind(head, *kind)) for kind in _KINDS]
-    for like, unlike in ((IN_PLACE, IN_PLACE), ((*RENAMED, *MOVED, *edited), ()), (loose, (*RENAMED, *edited))):
-        for old, new in alike:
-            pairing.run(old, new, like)
-        pairing.run(base, head, unlike)
+    for old, new in alike:
+        pairing.run(old, new, IN_PLACE)
+    pairing.run(base, head, IN_PLACE)
+    for old, new in alike:
+        pairing.run(old, new, (*RENAMED, *MOVED, *edited))
+    for old, new in alike:
+        pairing.run(old, new, loose, may_have_moved)
+    pairing.run(base, head, (*RENAMED, *edited))
     return pairing
 
 

@@ -139,7 +139,13 @@ class Pairing(Generic[Item]):
             self.partner[new] = old
             self._taken |= {old, new}
 
-    def run(self, base: Sequence[Place[Item]], head: Sequence[Place[Item]], passes: Iterable[Pass]) -> None:
+    def run(
+        self,
+        base: Sequence[Place[Item]],
+        head: Sequence[Place[Item]],
+        passes: Iterable[Pass],
+        may_pair: Callable[[Item, Item], bool] = lambda old, new: True,
+    ) -> None:
         for each in passes:
             base, head = self.free(base), self.free(head)
             if not base or not head:
@@ -151,7 +157,8 @@ class Pairing(Generic[Item]):
                         groups[key][side].append(place)
             for old, new in groups.values():
                 for pair in zip(old, new, strict=False) if each.likeness is None else _alike(old, new, each.likeness):
-                    self.join(*pair)
+                    if self._taken.isdisjoint(pair) and may_pair(pair[0].item, pair[1].item):
+                        self.join(*pair)
 
 
 def _alike(old: list[Place[Item]], new: list[Place[Item]], least: float) -> list[tuple[Place[Item], Place[Item]]]:
