@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from review_agent.facts.routes.catalogue import Catalogue, Form, short
-from review_agent.facts.routes.framework import Declaration, Framework, Mount, Router
+from review_agent.facts.routes.framework import VERBS, Declaration, Framework, Mount, Router
 from review_agent.facts.routes.route import Layer, LayerKind
 from review_agent.facts.routes.terms import Loop, Reader, Term
 from review_agent.semantic.module import Class, Function, FunctionNode, Module
@@ -74,7 +74,7 @@ class Sites:
         return self._project.memo(("route sites", module), lambda: list(self._in_module(module)))
 
     def _in_module(self, module: Module) -> Iterator[Site]:
-        names = self._catalogue.last_names | self._aliases(module)
+        names = self._catalogue.last_names | self._aliases(module) | {"__init__"}
         settings = {it.root_setting: it for it in self._catalogue.frameworks if it.root_setting}
         for node, inside, loops in _walk(module):
             if isinstance(node, ast.Assign) and (framework := settings.get(dotted(node.targets[0]))):
@@ -107,6 +107,8 @@ class Sites:
         if len(call.args) + len(call.keywords) > 1 and call.func.attr in ("register", "mount"):
             return True
         owner = Reader(self._project, lambda path: False).resolve(term.at(call.func.value))
+        if call.func.attr not in VERBS and isinstance(owner, Term) and isinstance(owner.node, ast.Call):
+            return True
         if isinstance(owner, str) and not owner.startswith("?"):
             return f"{owner.partition('.')[0]}.{call.func.attr}" in self._catalogue.forms
         first = call.args[0] if call.args else None
@@ -141,7 +143,7 @@ class Sites:
         """What a call is, in its framework's terms. `path(...)` may be a declaration or a mount."""
         if not isinstance(term.node, ast.Call):
             return []
-        callee = self._reader.resolve(term.at(term.node.func))
+        callee = _initialised(term) or self._reader.resolve(term.at(term.node.func))
         if isinstance(callee, Function) and callee.owner and isinstance(term.node.func, ast.Attribute):
             callee = term.at(term.node.func)  # A router's subclass may override the method.
         if isinstance(callee, Term) and isinstance(callee.node, ast.Attribute):
@@ -197,7 +199,7 @@ class Sites:
             return self.router(found.at(found.node.value), reader, depth + 1)
         if not isinstance(found.node, ast.Call):
             return None
-        callee = reader.resolve(found.at(found.node.func))
+        callee = _initialised(found) or reader.resolve(found.at(found.node.func))
         names = self._names(callee)
         if isinstance(callee, Term) and isinstance(callee.node, ast.Attribute):
             # `api.namespace("users")` makes one router from another.
@@ -215,6 +217,11 @@ def is_pair(site: Site) -> bool:
 
 def is_application(site: Site) -> bool:
     return site.form is ROOT or (isinstance(site.form, Router) and site.form.is_application)
+
+
+def _initialised(call: Term) -> Class | None:
+    """In a router's subclass, `super().__init__(...)` is the call that makes it."""
+    return call.inside.owner if call.inside and last_name(call.node) == "__init__" else None
 
 
 def _is_applied(call: ast.Call) -> bool:

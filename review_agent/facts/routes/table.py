@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from review_agent.flow.engine import Engine
 
 _MAY_HOLD_A_VIEW = regex(r"\n[ \t]{0,40}(?:@|class \w{1,200}\()")
-_REGISTERS_A_VARIABLE = regex(r"""\.(?:add_\w{1,20}|register)\(\s{0,40}[*a-z_]\w{0,80}[,)\[]""")
 
 
 class Routes(Fact):
@@ -110,11 +109,11 @@ class Routes(Fact):
         if definition.name.startswith("__"):
             return
         home, words = definition.module, _names_for(definition)
+        indirect = self.project.memo("files that add routes", self._adding_files)
         paths = [
             path
             for path, text in self.mounts.wiring_files().items()
-            if any(word in text and _is_used(text, word, path == home.path) for word in words)
-            or self._registers_variables(path, text)
+            if any(word in text and _is_used(text, word, path == home.path) for word in words) or path in indirect
         ]
         if isinstance(definition, Class) and self._is_registered_by_a_pair(definition):
             paths += self.project.holders(definition.name)
@@ -123,9 +122,11 @@ class Routes(Fact):
             for site in (site for word in words for site in by_name.get(word, ())):
                 yield from self.rows.of(site)
 
-    def _registers_variables(self, path: str, text: str) -> bool:
-        """As `api.add_resource(*pair)` does, with views that another file lists."""
-        return self.project.memo(("registers", path), lambda: bool(_REGISTERS_A_VARIABLE.search(text)))
+    def _adding_files(self) -> set[str]:
+        """A helper or a loop, as in `api.add_resource(*pair)`, may add views that only another file names."""
+        declaring = (name for name, [(_, form), *_] in self.catalogue.forms.items() if isinstance(form, Declaration))
+        words = [f".{name}(" for name in declaring if name.startswith("add_")]
+        return {path for path, text in self.mounts.wiring_files().items() if any(word in text for word in words)}
 
     def _by_name(self, module: Module) -> dict[str, list[Site]]:
         """A file's declarations, by the names in the expression that gives the view."""

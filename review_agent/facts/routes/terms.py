@@ -16,7 +16,10 @@ from review_agent.semantic.scope import Import, dotted, last_name
 UNREAD = "…"
 """Stands in a pattern for text that is only known when the program runs."""
 _DEEPEST = 24
+_MOST_STEPS = 20_000
+"""For one question. A few lines such as `b = a + a` could otherwise take for ever."""
 _MOST_ELEMENTS = 2000
+_LONGEST_TEXT = 2000
 _FIELD = regex(r"\{\{|\}\}|\{(\w{0,40})\}")
 _PERCENT = regex(r"%%|%(?:\((\w{1,40})\))?[sd]")
 _KEEP_TEXT = frozenset({"compile", "str", "gettext_lazy", "gettext", "escape"})
@@ -65,6 +68,8 @@ class Reader:
         self.project = project
         self._may_open = may_open
         self._depth = 0
+        self._steps = 0
+        self._sought: set[tuple[Package, str]] = set()
 
     def resolve(self, term: Term) -> Meaning:
         """What a name or attribute stands for. Any other expression stands for itself."""
@@ -77,8 +82,12 @@ class Reader:
                 return found
         return None
 
+    def _is_spent(self) -> bool:
+        self._steps = self._steps + 1 if self._depth else 0
+        return self._depth > _DEEPEST or self._steps > _MOST_STEPS
+
     def _step(self, term: Term) -> Meaning | _Variable:
-        if self._depth > _DEEPEST:
+        if self._is_spent():
             return None
         self._depth += 1
         try:
@@ -142,13 +151,14 @@ class Reader:
             return self._member(made, name) if isinstance(made, Class) else None
         if isinstance(owner, Class):
             return self._class_member(owner, name)
-        if not isinstance(owner, Package) or self._depth > _DEEPEST:
+        if not isinstance(owner, Package) or (owner, name) in self._sought or self._is_spent():
             return None
         layout, inner = self.project.layout, join(owner.location, name)
         path = layout.file_of(owner.location)
         if path and not self._may_open(path):
             return Package(inner) if layout.file_of(inner) else f"?.{name}"
         self._depth += 1
+        self._sought.add((owner, name))
         try:
             module = self.project.module_of(owner)
             found = module and self._in_block(Term(module, ast.Name(name)), module.tree, name)
@@ -156,6 +166,7 @@ class Reader:
                 found = self._starred(module, name)
         finally:
             self._depth -= 1
+            self._sought.remove((owner, name))
         if found:
             return found
         submodule = self.project.member(owner, name)
@@ -239,11 +250,11 @@ class Reader:
 
     def elements(self, term: Term) -> list[Term]:
         """All that a list may hold. A part that cannot be taken apart, such as `router.urls`, is one element."""
-        if self._depth > _DEEPEST:
+        if self._is_spent():
             return []
-        found = self._step(term)
         self._depth += 1
         try:
+            found = self._step(term)
             if isinstance(found, _Variable):
                 return self._elements_of(found)
             return self._parts(found) if isinstance(found, Term) else [term]
@@ -281,11 +292,10 @@ class Reader:
     def _elements_of(self, variable: _Variable) -> list[Term]:
         home, name, block, assignments = variable
         found: list[Term] = []
-        start = 0
-        for statement in assignments:
+        body = getattr(block, "body", ())
+        start = max((it.lineno for it in assignments if it in body and _assigned(it, name)), default=0)
+        for statement in (it for it in assignments if it.lineno >= start):
             if value := _assigned(statement, name):
-                if statement in getattr(block, "body", ()):
-                    found, start = [], statement.lineno
                 found += self.elements(home.at(value))
             elif isinstance(statement, ast.AugAssign):
                 found += self.elements(home.at(statement.value))
@@ -304,14 +314,14 @@ class Reader:
     def text(self, term: Term | None) -> str:
         if term is None:
             return ""
-        found = self.resolve(term)
-        if not isinstance(found, Term) or self._depth > _DEEPEST:
+        if self._is_spent():
             return UNREAD
-        self._depth += 2
+        self._depth += 1
         try:
-            return self._folded(found)[:2000]
+            found = self.resolve(term)
+            return self._folded(found)[:_LONGEST_TEXT] if isinstance(found, Term) else UNREAD
         finally:
-            self._depth -= 2
+            self._depth -= 1
 
     def _folded(self, term: Term) -> str:
         node = term.node
