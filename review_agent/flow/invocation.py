@@ -9,10 +9,10 @@ from collections.abc import Hashable, Sequence
 from review_agent.flow.aliases import spelt_at
 from review_agent.flow.attributes import RECEIVER
 from review_agent.flow.budget import longest_string, may_follow, summary_for
-from review_agent.flow.definitions import annotated, callable_default
+from review_agent.flow.definitions import annotated, callable_default, field_value
 from review_agent.flow.events import Call, Event
 from review_agent.flow.expressions import closure
-from review_agent.flow.facts import INDIRECT
+from review_agent.flow.facts import INDIRECT, VALIDATED
 from review_agent.flow.frame import Frame
 from review_agent.flow.library import Sink, blocks
 from review_agent.flow.operations import Operation
@@ -56,6 +56,7 @@ def invoke(frame: Frame, call: Call, routine: Routine, callee: Value, constructs
         captured = dict(closure(frame, routine).items or {})
     given = _bind(frame, call, routine, receiver)
     arguments = {str(name): refined(value, frame.state.known) for name, value in (*captured.items(), *given.items())}
+    arguments = {name: _without_known_fields(frame, routine, value) for name, value in arguments.items()}
     binding = Binding(routine, arguments, Place(frame.module, call.node), longest_string(routine))
     summary = summary_for(frame, routine, binding)
     decorators = [last_name(node) for node in getattr(routine.node, "decorator_list", ())]
@@ -127,6 +128,26 @@ def _is_abstract(node: ast.AST) -> bool:
     if len(body) == 1 and isinstance(body[0], ast.Raise) and body[0].exc:
         return last_name(body[0].exc).startswith("NotImplemented")
     return not body
+
+
+def _without_known_fields(frame: Frame, routine: Routine, value: Value) -> Value:
+    """Leave out the remote fields that the class is known to fill anyway, and that the callee does not read itself.
+
+    Otherwise each set of fields that a chain of methods may have filled would make a summary of its own.
+    """
+    if not isinstance(value.type, Instance) or not value.items or routine.function is None:
+        return value
+    items = dict(value.items)
+    remote = [
+        key for key, item in items.items() if item.is_remote and not any(it.facts & VALIDATED for it in item.origins)
+    ]
+    for key in remote:
+        name = str(key)[1:]
+        if not routine.function.mentions(frozenset({name})):
+            stored = field_value(frame, (), value.type.class_, name, None)
+            if stored and any(it.is_remote and not it.facts & VALIDATED for it in stored.all_origins()):
+                del items[key]
+    return value._replace(items=items)
 
 
 def _team_name(frame: Frame, routine: Routine) -> str:

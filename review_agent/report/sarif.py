@@ -95,7 +95,7 @@ def _result(finding: Finding, rule_index: int) -> Json:
     if finding.explanation:
         result["properties"]["modelExplanation"] = finding.explanation.text
     if finding.fix:
-        result["properties"]["checkedFix" if finding.fix.author == "rule" else "modelFix"] = finding.fix.diff
+        result["properties"] |= {"checkedFix": finding.fix.diff, "fixAuthor": finding.fix.author}
     return result
 
 
