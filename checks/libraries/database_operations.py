@@ -5,27 +5,53 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from review_agent.rule.tables import Cost, LocalOperation, Operation, Place, record
+from review_agent.rule.tables import Class, Cost, Effect, LocalOperation, Operation, Place, record
 
 if TYPE_CHECKING:
     from .rows import Loaded
+
+
+OF_ANOTHER_TABLE = "Each pass may ask another table, so no single statement would do."
+BY_ANY_FIELDS = "Its filter is put together for each item, so no single statement would do."
+HAS_HOOKS = "The model does work of its own for each row, which a bulk statement would skip."
 
 
 @record
 class Query(Cost):
     rows: Loaded | None = None
     """None for raw SQL."""
+    obstacle: str = ""
+    """Why no single query could stand in for many of these, as a sentence."""
+    is_batch: bool = False
+    """Whether it asks for a whole group of keys, or for a page."""
+    is_volatile: bool = False
+    """Whether it answers differently each time, as a sequence does."""
+
+    @property
+    def effect(self) -> Effect:
+        return "query"
 
 
 @record
 class Write(Cost):
     rows: Loaded | None = None
     """None for raw SQL."""
+    obstacle: str = ""
+    """Why no bulk statement could stand in for many of these, as a sentence."""
+    is_batch: bool = False
+
+    @property
+    def effect(self) -> Effect:
+        return "write"
 
 
 @record
 class Commit(Cost):
     """A session's transaction is committed."""
+
+    @property
+    def effect(self) -> Effect:
+        return "commit"
 
 
 @record
@@ -38,6 +64,8 @@ class LazyLoad(Operation):
     """The call to append to the query. Empty if there is none to give."""
     imports: tuple[str, ...] = ()
     is_column: bool = False
+    shared: Class | None = None
+    """The related model, if a session loads each of its rows only once however many rows point to it."""
 
 
 @record
@@ -47,6 +75,7 @@ class Waste(LocalOperation):
     orm: str
     how: str
     query: Place
+    is_filtered: bool = False
 
 
 @record

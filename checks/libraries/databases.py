@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from review_agent.rule.tables import NOTHING, Call, Frame, Library, Sink, Value, looks_like_sql
+from review_agent.rule.tables import HOLE, NOTHING, Call, Frame, Library, Sink, Value, looks_like_sql, regex
 
-from .database_operations import Query, Write
+from .database_operations import OF_ANOTHER_TABLE, Query, Write
 from .rows import Fetched, stored_data
 
 _STYLES = {
@@ -15,6 +15,8 @@ _STYLES = {
 _MARKS = {"qmark": "?", "format": "%s", "named": ":name", "numeric_dollar": "$1"}
 _TEXT = "0 sql query operation statement"
 _WRITES = ("insert", "update", "delete", "replace")
+_ANOTHER_TABLE = regex(rf"""(?i)\bfrom ["'`\[]?{HOLE}["'`\]]?;?$""")
+_BATCH = regex(rf"(?i)\boffset [?%:${HOLE}]|\bin \(?{HOLE}|\bin (?:%s|:\w)|= ?any ?\(")
 
 
 def bind_advice(style: str) -> str:
@@ -44,12 +46,20 @@ def run_sql(frame: Frame, call: Call) -> Value:
     verb = "".join(call.first.text.lower().split()[:1])
     is_batch = call.method in ("executemany", "executescript")
     if not is_batch and (verb in (*_WRITES, "select", "with") or not verb.strip("\0")):
-        frame.emit(Write() if verb in _WRITES else Query(), call.node, Value(call.origins()), call)
+        frame.emit(_statement(call, verb in _WRITES), call.node, Value(call.origins()), call)
     if call.name.startswith("dbapi.") and not call.awaited and not call.name.startswith("dbapi.aio"):
         frame.emit(_BLOCKS, call.node, NOTHING, call)
     if call.method == "fetch":
         return Value(stored_data(frame, call), Fetched("sql", frame.place(call.node)))
     return Value(stored_data(frame, call), call.name.rpartition(".")[0] or "dbapi.unknown")
+
+
+def _statement(call: Call, writes: bool) -> Query | Write:
+    text = call.first.text
+    is_whole_statement = not looks_like_sql(text) and len(call.inputs()) == 1
+    obstacle = OF_ANOTHER_TABLE if is_whole_statement or _ANOTHER_TABLE.search(text) else ""
+    is_batch = _BATCH.search(text) is not None
+    return Write(None, obstacle, is_batch) if writes else Query(None, obstacle, is_batch, "nextval" in text.lower())
 
 
 def _fetch_all(frame: Frame, call: Call) -> Value:

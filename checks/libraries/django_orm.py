@@ -16,6 +16,7 @@ from review_agent.rule.tables import (
     Modelled,
     Routine,
     Sink,
+    Size,
     Source,
     Value,
     Variable,
@@ -27,11 +28,11 @@ from review_agent.rule.tables import (
     record,
 )
 
-from .database_operations import LazyLoad, Query, Write
+from .database_operations import HAS_HOOKS, OF_ANOTHER_TABLE, LazyLoad, Query, Write
 from .databases import bind_advice
 from .django_models import Relation, field_call, has_hooks, is_model, relation_of
 from .django_querysets import BLOCKS, QuerySet, loaded_paths
-from .rows import EVERYTHING, Alone, Fetched, Loaded, alone, first_read, row_of, stored_data
+from .rows import EVERYTHING, Alone, Fetched, Loaded, alone, first_read, may_vary, row_of, stored_data
 
 _SIGNS = "select_related,prefetch_related,values_list,get_or_create,update_or_create,annotate,filter,exclude"
 
@@ -48,7 +49,10 @@ def _prefetch_objects(frame: Frame, call: Call) -> Value:
     rows = call.first.type
     if isinstance(rows, Fetched | QuerySet) and rows.state and call.node.args:
         state = replace(rows.state, relations=rows.state.relations | loaded_paths(call, skip=1))
-        mutate(frame, call.node.args[0], call.first._replace(type=replace(rows, state=state)))
+        loaded, holder = call.first._replace(type=replace(rows, state=state)), call.node.args[0]
+        if isinstance(holder, ast.Attribute) and holder.attr == "object_list":
+            holder, loaded = holder.value, loaded.with_item(".object_list", loaded)  # A page gives these same rows.
+        mutate(frame, holder, loaded)
     elif call.node.args and isinstance(listed := call.node.args[0], ast.List | ast.Tuple):
         for node, row in zip(listed.elts, call.first.contents(), strict=False):
             if isinstance(row.type, Instance):
@@ -89,7 +93,10 @@ def _attribute(frame: Frame, value: Value, name: str, node: ast.expr) -> Value |
         is_model_name = name == "_default_manager" or (name == "objects" and is_class)
         if not is_model_name or frame.imports("mongoengine") or holder == "ContentType":
             return None
-        return manager_of(frame, None, name, node, holder if holder[:1].isupper() else "row")
+        manager = manager_of(frame, None, name, node, holder if holder[:1].isupper() else "row")
+        if manager and isinstance(rows := manager.type, QuerySet) and may_vary(value):
+            return manager._replace(type=replace(rows, state=replace(rows.state, obstacle=OF_ANOTHER_TABLE)))
+        return manager
     model = type_.class_ if isinstance(type_, Instance) else type_
     if not isinstance(model, Class) or name.startswith("__") or not is_model(frame.project, model):
         return None
@@ -128,6 +135,11 @@ def _follow(frame: Frame, row: Value, state: Loaded | None, relation: Relation, 
         if lazy and first_read(frame, row, name):
             frame.emit(lazy, node, Value(row.origins))
         next_state = state.below(name, not relation.is_joinable) if state and not lazy else alone(fetched)
+        if state and state.path and state.has(f"^{name}"):
+            next_state = replace(state, path=state.path[:-1])  # The very row that led here.
+        if isinstance(next_state, Loaded) and relation.back and next_state.path[-1:] == (name,):
+            # Along a one-to-one, Django fills in the way back.
+            next_state = replace(next_state, relations=next_state.relations | {(*next_state.path, f"^{relation.back}")})
         return row_of(target, next_state, origins)
     label = target.name if target else "row"
     if state:
@@ -139,7 +151,7 @@ def _follow(frame: Frame, row: Value, state: Loaded | None, relation: Relation, 
         is_in_sight = any(origin.source is Source.ROW for origin in row.origins)
         known = {(relation.back or EVERYTHING,)} if relation.back or not is_in_sight else set()
         below = Loaded("django", frame.place(node), label, fetched | known)
-    return Value(origins, QuerySet(target, below, None, lazy is None, lazy, is_filtered=True))
+    return Value(origins, QuerySet(target, below, None, lazy is None, lazy, is_filtered=True), size=Size.CHILDREN)
 
 
 @record
@@ -151,8 +163,8 @@ class Saving(Modelled):
 
     def method(self, frame: Frame, call: Call) -> Value | None:
         call.method = last_name(call.node.func)
-        state = Loaded("django", frame.place(call.node), self.model, has_hooks=self.has_hooks)
-        frame.emit(Write(state), call.node, Value(call.origins()), call)
+        state = Loaded("django", frame.place(call.node), self.model)
+        frame.emit(Write(state, HAS_HOOKS if self.has_hooks else ""), call.node, Value(call.origins()), call)
         frame.emit(BLOCKS, call.node, NOTHING)
         return NOTHING
 

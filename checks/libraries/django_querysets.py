@@ -21,15 +21,17 @@ from review_agent.rule.tables import (
     Source,
     Value,
     call_method,
+    cut_to,
     derive,
     facts,
     merge,
     record,
+    slice_length,
 )
 
-from .database_operations import LazyLoad, Query, Waste, WholeTable, Write
+from .database_operations import BY_ANY_FIELDS, HAS_HOOKS, LazyLoad, Query, Waste, WholeTable, Write
 from .django_models import field_call, has_hooks
-from .rows import EVERYTHING, ORDERED, Fetched, Loaded, alone, row_of, stored_data
+from .rows import EVERYTHING, HANDFUL, ORDERED, Fetched, Loaded, alone, is_a_batch, may_vary, row_of, stored_data
 
 _NARROWS = frozenset({"filter", "exclude", "order_by", "annotate", "alias", "distinct", "reverse", "extra", "using"})
 _NARROWS |= {"select_for_update", "union", "intersection", "difference", "raw", "select_related", "prefetch_related"}
@@ -39,7 +41,7 @@ _READS = _ONE_ROW | {"count", "exists", "aggregate", "in_bulk", "contains"}
 _WRITES = frozenset(
     {"create", "update", "delete", "get_or_create", "update_or_create", "add", "remove", "set", "clear"}
 )
-_HANDFUL = 5
+_RANGES = ("__gt", "__gte", "__lt", "__lte")
 _BULK = frozenset({"bulk_create", "bulk_update"})
 BLOCKS = Sink("blocking", "", detail="database")
 _SQL = Sink("sql", "", advice="Write `%s` in the SQL and pass the values as `params`.", detail="django")
@@ -70,6 +72,8 @@ class QuerySet(Modelled):
     has_rows: bool = True
     """False once it gives tuples or dicts."""
     is_filtered: bool = False
+    is_evaluated: bool = False
+    """Whether this very object has fetched its rows, which it keeps."""
 
     def joined(self, other: Modelled) -> Modelled:
         if not isinstance(other, QuerySet):
@@ -78,26 +82,31 @@ class QuerySet(Modelled):
         return replace(first, state=replace(first.state, relations=self.state.relations | other.state.relations))
 
     def _run(self, frame: Frame, value: Value, node: ast.expr, call: Call | None = None, writes: bool = False) -> None:
+        if self.is_evaluated:
+            return
         if self.lazy and not writes:
             frame.emit(self.lazy, node, Value(value.origins))
         elif not self.is_cached:
-            frame.emit(
-                (Write if writes else Query)(self.state), node, Value(call.origins() if call else value.origins), call
-            )
+            state = _filtered(self.state, call) if call and call.method in ("get", "aget") else self.state
+            operation = (Write if writes else Query)(state, state.obstacle, state.is_batch)
+            frame.emit(operation, node, Value(call.origins() if call else value.origins), call)
         if not self.is_cached and frame.awaited is not node:
             frame.emit(BLOCKS, node, NOTHING)
 
     def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
         if how == "slice":
-            limit = getattr(getattr(getattr(node, "slice", None), "upper", None), "value", None)
-            size = Size.FEW if isinstance(limit, int) and limit <= _HANDFUL else value.size
+            size = cut_to(value.size, slice_length(frame, node), HANDFUL)
             return value._replace(
                 type=self if self.is_cached else replace(self, lazy=None, is_filtered=True), size=size
             )
         if how not in ("iterate", "subscript", "list", "len", "truth", "contains"):
             return None
         self._run(frame, value, node)
-        if not self.is_cached and (how in ("len", "truth") or (how == "contains" and self.has_rows and self.model)):
+        if how != "subscript" and isinstance(node, ast.Name) and frame.state.variables.get(node.id) is value:
+            frame.state.variables[node.id] = value._replace(type=replace(self, is_evaluated=True))
+        if not (self.is_cached or self.is_evaluated) and (
+            how in ("len", "truth") or (how == "contains" and self.has_rows and self.model)
+        ):
             frame.emit(Waste("django", how, self.state.place), node, value)
         model = self.model if self.has_rows else None
         if model and how == "iterate" and not (self.is_cached or self.is_filtered or self.lazy):
@@ -106,7 +115,7 @@ class QuerySet(Modelled):
             return None
         if how == "list":
             orm = "cached" if self.is_cached else "django"
-            return Value(value.origins, Fetched(orm, self.state.place, model, self.state))
+            return Value(value.origins, Fetched(orm, self.state.place, model, self.state), size=value.size)
         return row_of(model, self.state if how == "iterate" else None, derive(value.origins, "[]"))
 
     def attribute(self, frame: Frame, value: Value, name: str, node: ast.expr) -> Value | None:
@@ -127,9 +136,10 @@ class QuerySet(Modelled):
             )
         origins = merge(derive(receiver.origins, name), derive(call.origins(), "()", frozenset({facts.INDIRECT})))
         origins = tuple(origin for origin in origins if not origin.is_remote or origin.source is Source.SLOT)
-        fresh = replace(self, is_cached=False, lazy=None)
+        fresh = replace(self, is_cached=False, lazy=None, is_evaluated=False)
         if name in ("all", "get_queryset", "iterator", "aiterator"):
-            return Value(origins, self._placed(frame, call.node) if name != "iterator" else fresh)
+            same = replace(self, is_evaluated=False)._placed(frame, call.node)
+            return Value(origins, same if name != "iterator" else fresh, size=receiver.size)
         if name == "none":
             return Value(origins, replace(self, is_cached=True, lazy=None))
         if name in _NARROWS or name in _COLUMNS or name in ("only", "defer"):
@@ -138,16 +148,28 @@ class QuerySet(Modelled):
             return Value(origins, fresh._narrowed(frame, call), size=Size.FEW if is_one_row else size)
         if name in _READS or (name[:1] == "a" and name[1:] in _READS):
             uses_the_cache = name.endswith(("count", "exists")) or (name == "first" and self._is_ordered(frame.project))
-            return self._read(frame, call, self if uses_the_cache else fresh)
+            source = self if uses_the_cache else fresh
+            if name in ("first", "last") and any(it.endswith(_RANGES) for it in self.state.lookups):
+                source = source._hindered("It asks for the nearest row in a range, which `IN` cannot do for many.")
+            elif name == "in_bulk":
+                source = replace(fresh, state=replace(fresh.state, is_batch=True))
+            return self._read(frame, call, source)
         if name in _WRITES or (name[:1] == "a" and name[1:] in _WRITES):
             if name == "create" and has_hooks(frame.project, self.model, "save"):
-                fresh = replace(fresh, state=replace(fresh.state, has_hooks=True))
+                fresh = fresh._hindered(HAS_HOOKS)
+            elif name == "update" and _is_a_group(self.state) and any(map(may_vary, call.keywords.values())):
+                fresh = fresh._hindered("Each pass gives a whole group of rows values of its own.")
+            elif call.more_arguments:
+                fresh = replace(fresh, state=replace(fresh.state, is_batch=True))
             fresh._run(frame, receiver, call.node, call, writes=True)
             return row_of(self.model if name == "create" else None, None, stored_data(frame, call))
         if name in _BULK or name.startswith("get_"):
             return Value(stored_data(frame, call))
         # A method out of sight may load anything.
         return Value(origins, replace(fresh, state=self._loading({(EVERYTHING,)}), is_filtered=True, is_cached=True))
+
+    def _hindered(self, obstacle: str) -> QuerySet:
+        return replace(self, state=replace(self.state, obstacle=obstacle))
 
     def _own_method(self, frame: Frame, name: str) -> Function | None:
         for class_ in _with_queryset_classes(frame, self.manager) if self.manager else ():
@@ -159,9 +181,8 @@ class QuerySet(Modelled):
         source._run(frame, call.receiver or NOTHING, call.node, call)
         origins = stored_data(frame, call)
         if call.method == "count":
-            return Value(
-                derive(origins, "#", facts.HARMLESS), None if self.is_cached else Count(frame.place(call.node))
-            )
+            is_cheap = self.is_cached or self.is_evaluated or not self.is_filtered or _has_a_key(self.state)
+            return Value(derive(origins, "#", facts.HARMLESS), None if is_cheap else Count(frame.place(call.node)))
         model = self.model if call.method.removeprefix("a") in _ONE_ROW and self.has_rows else None
         return row_of(model, None if self.state.path else alone(self.state.relations), origins)
 
@@ -188,6 +209,8 @@ class QuerySet(Modelled):
         if name in ("select_related", "prefetch_related"):
             kept_as = {it.items[".to_attr"].text for it in call.arguments if it.items and ".to_attr" in it.items}
             state = replace(state, relations=state.relations | loaded_paths(call), extras=state.extras | kept_as)
+        elif name in ("filter", "exclude"):
+            state = _filtered(state, call)
         elif name == "order_by":
             state = replace(state, relations=state.relations | {(ORDERED,)})
         elif name == "annotate":
@@ -207,6 +230,22 @@ class QuerySet(Modelled):
         return replace(
             self, state=state.extended_to(frame.place(call.node)), has_rows=has_rows, is_filtered=is_filtered
         )
+
+
+def _filtered(state: Loaded, call: Call) -> Loaded:
+    groups = [it for it in call.node.keywords if it.arg and it.arg.endswith("__in")]
+    is_batch = state.is_batch or any(is_a_batch(it.value, call.keywords[it.arg or ""]) for it in groups)
+    obstacle = BY_ANY_FIELDS if call.more_keywords and not call.keywords else state.obstacle
+    return replace(state, lookups=state.lookups.union(call.keywords), is_batch=is_batch, obstacle=obstacle)
+
+
+def _has_a_key(state: Loaded) -> bool:
+    """A filter by primary key matches only as many rows as it is given."""
+    return not state.lookups.isdisjoint(("pk", "id", "pk__in", "id__in"))
+
+
+def _is_a_group(state: Loaded) -> bool:
+    return len(state.lookups) > 1 and not _has_a_key(state)
 
 
 def _is_column(project: Project, model: Class, name: str) -> bool:

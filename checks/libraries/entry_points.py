@@ -72,7 +72,12 @@ _START_UP = (
     ),
 )
 _LOOPS = EventLoops(
-    runners="{asyncio,anyio,trio,uvloop}.run *.run_until_complete",
+    runners="""{asyncio,anyio,trio,uvloop}.run *.run_until_complete asgiref.sync.async_to_sync
+        {rq.Queue,django_rq}.enqueue""",
+    spawners="""asyncio.{ensure_future,gather,wait,as_completed,start_server,start_unix_server}
+        websockets{,.server,.asyncio.server}.serve aiohttp.web.{TCP,Unix}Site
+        *.{create_task,start_soon,create_server}""",
+    joiners="asyncio.gather",
     relays="""asyncio.{wait_for,shield,to_thread} functools.partial threading.Thread multiprocessing.Process
         builtins.{map,filter,sorted,min,max} *.{submit,map,imap,starmap,run_in_executor}""",
 )

@@ -17,10 +17,12 @@ from review_agent.rule.tables import (
     Size,
     Source,
     Value,
+    cut_to,
     derive,
     facts,
     merge,
     record,
+    slice_length,
 )
 
 from .database_operations import Waste
@@ -28,6 +30,8 @@ from .database_operations import Waste
 EVERYTHING = "*"
 """Among loaded relations: options that cannot be read, which may load anything."""
 ORDERED = "~"
+HANDFUL = 10
+"""A query for each of so few rows is not worth a comment."""
 
 
 @record
@@ -46,8 +50,12 @@ class Loaded:
     through_many: bool = False
     extras: frozenset[str] = frozenset()
     """The attributes that the query adds to each row, such as annotations."""
-    has_hooks: bool = False
-    """Of a write: whether the model does work of its own for each row, which a bulk call would skip."""
+    obstacle: str = ""
+    """Why no single statement could stand in for this one, run for each item."""
+    is_batch: bool = False
+    """Whether a filter takes a group of keys that differs from pass to pass."""
+    lookups: frozenset[str] = frozenset()
+    """The keywords of its filters, such as `pk` and `start__lte`."""
 
     def has(self, name: str) -> bool:
         wanted = (*self.path, name)
@@ -95,6 +103,17 @@ def stored_data(frame: Frame, call: Call) -> Origins:
     return merge(frame.unknown(call.node, "rows", Source.ROW).origins, loops)
 
 
+def may_vary(value: Value) -> bool:
+    """Whether it is a loop's item, or is all that a caller passes for a parameter."""
+    return any(it.source is Source.LOOP or (it.source is Source.SLOT and not it.path) for it in value.all_origins())
+
+
+def is_a_batch(node: ast.expr, keys: Value) -> bool:
+    """`batch` and `keys[start:end]` are groups of the items. `item.tags` is something that one item has."""
+    is_a_slice = isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice)
+    return is_a_slice or (isinstance(node, ast.Name | ast.ListComp) and may_vary(keys))
+
+
 def first_read(frame: Frame, row: Value, name: str) -> bool:
     """Whether a row's relation is read for the first time on this path. An ORM keeps what it has loaded."""
     keys = [origin.key for origin in derive(row.origins, name) if origin.source is not Source.LOOP]
@@ -116,12 +135,15 @@ class Fetched(Modelled):
     place: Place = field(repr=False)
     model: Class | None = field(default=None, repr=False)
     state: Loaded | None = None
+    is_filtered: bool = False
 
     def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
         if how == "contains" and self.orm != "cached":
-            return Value(value.origins, "list", size=Size.GROWS)
+            return Value(value.origins, "list", size=value.size if value.size < Size.UNKNOWN else Size.GROWS)
         if how in ("len", "truth") or (how == "subscript" and _takes_first(node)) or _takes_a_few(node, how):
-            frame.emit(Waste(self.orm, how, self.place), node, value)
+            frame.emit(Waste(self.orm, how, self.place, self.is_filtered), node, value)
+        if how == "slice":
+            return value._replace(size=cut_to(value.size, slice_length(frame, node), HANDFUL))
         if how in ("iterate", "subscript"):
             return row_of(self.model, self.state if how == "iterate" else None, derive(value.origins, "[]"))
         return None

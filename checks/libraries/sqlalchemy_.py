@@ -14,9 +14,12 @@ from review_agent.rule.tables import (
     Instance,
     Library,
     Modelled,
+    Models,
     Sink,
+    Size,
     Source,
     Value,
+    cut_to,
     derive,
     dotted,
     facts,
@@ -24,12 +27,13 @@ from review_agent.rule.tables import (
     looks_like_sql,
     merge,
     record,
+    slice_length,
 )
 
 from . import database_operations as operations
-from .database_operations import Commit, LazyLoad, WholeTable, Write
+from .database_operations import BY_ANY_FIELDS, Commit, LazyLoad, WholeTable, Write
 from .databases import run_sql
-from .rows import EVERYTHING, Fetched, Loaded, first_read, row_of, stored_data
+from .rows import EVERYTHING, HANDFUL, Fetched, Loaded, first_read, is_a_batch, may_vary, row_of, stored_data
 from .sqlalchemy_models import Relationship, declaration, is_mapped, relationship_of
 
 _ONE_ROW = frozenset({"first", "one", "one_or_none", "get", "get_or_404", "first_or_404", "scalar", "scalar_one"})
@@ -44,6 +48,7 @@ _RESHAPES = frozenset(
 )
 _NARROWS = frozenset({"filter", "filter_by", "where", "limit", "having", "join", "with_parent", "slice"})
 _BLOCKS = Sink("blocking", "", detail="database")
+_STAGES = Sink("effect", "", detail="staging")
 _SESSION = "sqlalchemy.orm.Session"
 
 
@@ -92,10 +97,13 @@ class Query(Modelled):
         return replace(self, state=replace(self.state, relations=self.state.relations | other.state.relations))
 
     def run(self, frame: Frame, node: ast.expr, value: Value, call: Call | None = None, writes: bool = False) -> None:
-        operation = Write(self.state) if writes else operations.Query(self.state)
+        operation = (Write if writes else operations.Query)(self.state, self.state.obstacle, self.state.is_batch)
         frame.emit(operation, node, Value(call.origins() if call else value.origins), call)
         if not (call and call.awaited) and (self.stage == "query" or (call and call.name.startswith(_SESSION))):
             frame.emit(_BLOCKS, node, NOTHING)
+
+    def _fetched(self) -> Fetched:
+        return Fetched("sqlalchemy", self.state.place, self.model, self.state, self.is_filtered)
 
     def _note_whole_table(self, frame: Frame, node: ast.expr, value: Value) -> None:
         if model := self.model:
@@ -107,7 +115,7 @@ class Query(Modelled):
         if self.stage == "query":
             self.run(frame, node, value)
         if how in ("list", "slice"):
-            return Value(value.origins, Fetched("sqlalchemy", self.state.place, self.model, self.state))
+            return Value(value.origins, self._fetched(), size=cut_to(value.size, slice_length(frame, node), HANDFUL))
         if how == "iterate" and not self.is_filtered:
             self._note_whole_table(frame, node, value)
         return row_of(self.model, self.state if how == "iterate" else None, derive(value.origins, "[]"))
@@ -122,7 +130,7 @@ class Query(Modelled):
             if name in ("all", "fetchall"):
                 if not self.is_filtered:
                     self._note_whole_table(frame, call.node, receiver)
-                return Value(origins, Fetched("sqlalchemy", self.state.place, self.model, self.state))
+                return Value(origins, self._fetched(), size=receiver.size)
             if name == "paginate":
                 return Value(origins).with_item(
                     ".items", Value(origins, Fetched("cached", self.state.place, self.model, self.state))
@@ -133,12 +141,30 @@ class Query(Modelled):
         if name == "options":
             state = _with_options(state, call)
         elif name in ("filter", "filter_by", "where"):
-            state = replace(state, relations=state.relations | {(f"={it}",) for it in _pinned(call, state.model)})
+            state = replace(
+                state, relations=state.relations | {(f"={it}",) for it in _pinned(frame, call, state.model)}
+            )
+            state = replace(state, is_batch=state.is_batch or _takes_a_batch(frame, call))
+            state = replace(state, obstacle=BY_ANY_FIELDS) if call.more_keywords and not call.keywords else state
+        elif name == "offset" and may_vary(call.first):
+            state = replace(state, is_batch=True)
+        size = cut_to(receiver.size, call.first.constant, HANDFUL) if name == "limit" else receiver.size
         model = None if name in _RESHAPES else self.model
-        return Value(origins, Query(model, state, self.stage, self.is_filtered or name in _NARROWS))
+        return Value(origins, Query(model, state, self.stage, self.is_filtered or name in _NARROWS), size=size)
 
 
-def _pinned(call: Call, model: str) -> Iterator[str]:
+def _takes_a_batch(frame: Frame, call: Call) -> bool:
+    tests = (it for it in call.node.args if isinstance(it, ast.Call) and last_name(it) == "in_" and it.args)
+    return any(is_a_batch(test.args[0], frame.quietly(test.args[0])) for test in tests)
+
+
+def _is_unique(frame: Frame, column: ast.expr) -> bool:
+    model = frame.project.resolve(frame.module, column.value) if isinstance(column, ast.Attribute) else None
+    declared = frame.engine.fact(Models).field(model, last_name(column)) if isinstance(model, Class) else None
+    return declared is not None and declared.is_unique
+
+
+def _pinned(frame: Frame, call: Call, model: str) -> Iterator[str]:
     """The relations that a filter fixes to one row, which the session then loads only once."""
     yield from (name.removesuffix("_id") for name in call.keywords)
     for test in call.node.args:
@@ -149,7 +175,7 @@ def _pinned(call: Call, model: str) -> Iterator[str]:
             continue  # A join's condition.
         if owner == model:
             yield column.removesuffix("_id")
-        elif column in ("id", "uuid") or column.endswith("_id"):
+        elif column in ("id", "uuid") or column.endswith("_id") or _is_unique(frame, test.left):
             yield owner.lower()
 
 
@@ -215,7 +241,7 @@ def _execute(frame: Frame, call: Call) -> Value | None:
         statement.run(frame, call.node, call.first, call, writes=statement.stage == "change")
     if call.method == "scalar":
         return row_of(statement.model, None, stored_data(frame, call))
-    return Value(stored_data(frame, call), replace(statement, stage="result"))
+    return Value(stored_data(frame, call), replace(statement, stage="result"), size=call.first.size)
 
 
 def _get(frame: Frame, call: Call) -> Value | None:
@@ -235,6 +261,13 @@ def _commit(frame: Frame, call: Call) -> Value | None:
     if not call.awaited and call.name.startswith(_SESSION):
         frame.emit(_BLOCKS, call.node, NOTHING)
     return NOTHING
+
+
+def _add(frame: Frame, call: Call) -> Value | None:
+    row = call.first.type
+    if call.name.startswith("sqlalchemy") or (isinstance(row, Instance) and is_mapped(frame.project, row.class_)):
+        frame.emit(_STAGES, call.node, NOTHING, call)
+    return None
 
 
 def _text(frame: Frame, call: Call) -> Value:
@@ -284,6 +317,7 @@ def _follow(frame: Frame, row: Value, state: Loaded | None, link: Relationship, 
                 Loaded("sqlalchemy", frame.place(node), link.target.name if link.target else "row"),
                 is_filtered=True,
             ),
+            size=Size.CHILDREN,
         )
     is_lazy = state and not link.is_eager and not state.has(name) and not state.has(f"^{name}")
     names = (name, link.target.name.lower()) if link.target else (name,)
@@ -291,12 +325,13 @@ def _follow(frame: Frame, row: Value, state: Loaded | None, link: Relationship, 
     if state and is_lazy and not is_shared and first_read(frame, row, name):
         loader = "selectinload" if link.is_many else "joinedload"
         mend = "" if state.path else f".options({loader}({state.model}.{name}))"
-        frame.emit(LazyLoad(state, name, mend, (f"sqlalchemy.orm.{loader}",)), node, Value(row.origins))
+        shared = None if link.is_many else link.target
+        frame.emit(LazyLoad(state, name, mend, (f"sqlalchemy.orm.{loader}",), shared=shared), node, Value(row.origins))
     below = state.below(name, link.is_many) if state and not is_lazy else None
     if below and link.back and link.is_many:
         below = replace(below, relations=below.relations | {(*below.path, f"^{link.back}")})
     if link.is_many:
-        return Value(origins, Fetched("cached", frame.place(node), link.target, below))
+        return Value(origins, Fetched("cached", frame.place(node), link.target, below), size=Size.CHILDREN)
     return row_of(link.target, below, origins)
 
 
@@ -327,6 +362,7 @@ SQLALCHEMY = Library(
         f"{{{_SESSION},sqlalchemy.ext.asyncio.AsyncSession,*}}.{{{_RUNS}}}": _execute,
         f"{{{_SESSION},sqlalchemy.ext.asyncio.AsyncSession,*}}.get": _get,
         f"{_SESSION}.{{commit,flush,refresh}} {{sqlalchemy.ext.asyncio.AsyncSession,*}}.commit": _commit,
+        f"{{{_SESSION},sqlalchemy.ext.asyncio.AsyncSession}}.{{add,add_all,merge,delete}} *.add": _add,
         "{sqlalchemy.orm,*}.{" + ",".join(sorted(_OPTIONS)) + "}": lambda frame, call: Options().method(frame, call),
     },
     attribute=_attribute,

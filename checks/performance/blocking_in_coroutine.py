@@ -1,23 +1,22 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 
 from review_agent.rule import (
-    Detection,
+    Concurrency,
     Event,
-    EventRule,
+    FlowRule,
     Function,
     Mend,
-    Operation,
+    Pass,
     Place,
     Severity,
-    dotted,
+    Sink,
+    Source,
+    behind,
+    follows_a_failure,
     last_name,
-    regex,
-    statements,
-    targets_of,
-    without_repeats,
+    names_in,
 )
 
 _KINDS = {
@@ -28,22 +27,16 @@ _KINDS = {
     "file": ("file access", "Do it in `await asyncio.to_thread(...)`, or use `anyio.Path`."),
     "database": ("a database call", "Use the asynchronous API (`aget`, `AsyncSession`, asyncpg), or a thread."),
 }
-_PROMPTS = regex(r"(?<![\w.])input\(|\.prompt(?:_async)?\(")
-_A_COMMAND = regex(r"(?:^|/)(?:__main__\.py|_?cli\.py|cli/|commands/)")
+_BRIEF = ("database", "network", "file")
 _WHOLE_TREES = frozenset({"rmtree", "copytree", "walk", "rglob", "extractall", "make_archive", "unpack_archive"})
-_BUNDLED = regex(r"__file__|resources\.files\(")
-_ANSWERS = regex(r"(?:Handler|View|Resource|Endpoint)\.\w{1,60}$")
-_ROUTES = frozenset({"route", "api_route", "get", "post", "put", "patch", "delete", "websocket"})
-_HOOKS = frozenset({"on_event", "before_serving", "after_serving", "before_server_start", "after_server_stop"})
-_RUNS_ALONE = regex(r"^_?a?(?:main|start|serve|destroy|teardown)$|^_?init(?:_|iali)|startup|shutdown|lifespan")
-"""Before anything is served, or after, a short wait holds up nobody."""
 
 
-class BlockingInCoroutine(EventRule):
+class BlockingInCoroutine(FlowRule):
     """While a coroutine blocks, its event loop runs nothing else, so one slow call stalls every request in the
     process.
 
-    Work that is handed to a thread or an executor is not reported.
+    Work that is handed to a thread or an executor is not reported. It is a hint if the coroutine has its loop to
+    itself, or if it already made brief calls of the same kind before the change.
     """
 
     id = "blocking-in-coroutine"
@@ -53,7 +46,6 @@ class BlockingInCoroutine(EventRule):
     summary = "A coroutine makes a blocking call"
     advice = "Use an asynchronous equivalent, or `await asyncio.to_thread(...)`."
     aliases = ("ASYNC210", "ASYNC220", "ASYNC221", "ASYNC230", "ASYNC251")
-    events = ("blocking",)
     fires = (
         """
         import time
@@ -76,85 +68,59 @@ class BlockingInCoroutine(EventRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        coroutine = event.coroutine
-        if coroutine is None or event.sink is None or (event.call and event.call.awaited):
-            return
-        kind = event.sink.detail
-        if (kind in ("file", "database") or len(event.chain) > 1) and _RUNS_ALONE.search(coroutine.name):
-            return
-        if _is_a_life_cycle_hook(coroutine):
-            return
-        if kind in ("file", "process") and _serves_nobody(coroutine):
-            return
-        # In Tornado applications, quick queries on the loop are a deliberate and common design.
-        if kind == "database" and "from tornado" in coroutine.module.text:
-            return
-        if kind == "file" and event.chain and not _is_file_work_worth_moving(event, coroutine):
-            return
-        if kind == "file" and _reads_a_bundled_file(event):
-            return
-        if kind == "sleep" and len(event.chain) > 1 and _only_waits_to_retry(event):
-            return
-        what, advice = _KINDS[kind]
-        if event.chain:
-            advice = f"Hand the call to a thread with `await asyncio.to_thread(...)`, or make it a coroutine. {advice}"
-        steps = [
-            Place(coroutine.module, coroutine.node).step(f"`{coroutine.name}` runs on the event loop"),
-            *(place.step(note) for place, note in event.chain),
-            event.place.step(f"{what} blocks"),
-        ]
-        site = event.entry.site()
-        yield Detection(
-            self.id,
-            Severity.MEDIUM if kind == "file" else self.severity,
-            site,
-            f"`{event.entry.code(40)}` blocks the event loop with {what}",
-            advice,
-            trace=without_repeats(steps),
-            mend=Mend("async-sleep", site) if kind == "sleep" and not event.chain else None,
-        )
+    def check(self, run: Pass) -> None:
+        for event in run.sinks("blocking"):
+            coroutine, kind, site = event.coroutine, event.operation.detail, event.entry.site()
+            if coroutine is None or (event.call and event.call.awaited):
+                continue
+            what, advice = _KINDS[kind]
+            if event.chain:
+                advice = (
+                    f"Hand the call to a thread with `await asyncio.to_thread(...)`, or make it a coroutine. {advice}"
+                )
+            start = Place(coroutine.module, coroutine.node)
+            calls = [place.step(note) for place, note in event.chain]
+            loops = [it.loop.place for it in event.loops if not it.loop.is_bounded and it.at != event.entry]
+            is_brief = kind in _BRIEF and not loops and last_name(event.place.node) not in _WHOLE_TREES
+            run.report(
+                site,
+                f"`{event.entry.code(40)}` blocks the event loop with {what}"
+                + " for each item of a loop" * bool(loops),
+                severity=Severity.MEDIUM if kind == "file" else self.severity,
+                advice=advice,
+                trace=[
+                    start.step(f"`{coroutine.name}` runs on the event loop"),
+                    *calls,
+                    event.place.step(f"{what} blocks"),
+                ],
+                mend=Mend("async-sleep", site) if kind == "sleep" and not event.chain else None,
+                cause=loops[0].site() if loops else None,
+                habit=f"blocked with {what}" if is_brief else "",
+                doubt=_is_quick(run, event) or _holds_up_nobody(run, event, coroutine),
+            )
 
 
-def _is_a_life_cycle_hook(coroutine: Function) -> bool:
-    """The framework runs it before the first request or after the last."""
-    decorators = [last_name(it) for it in coroutine.node.decorator_list]
-    is_repeated = any("repeat" in name for name in decorators)
-    return not is_repeated and (coroutine.name == "lifespan" or not _HOOKS.isdisjoint(decorators))
+def _holds_up_nobody(run: Pass, event: Event[Sink], coroutine: Function) -> str:
+    if any(it.operation.effect == "prompt" and it.coroutine is coroutine for it in run.sinks("effect")):
+        return f"`{coroutine.name}` waits at a prompt for its one user."
+    if run.fact(Concurrency).is_alone(coroutine, event.entry.node):
+        return f"`{coroutine.name}` has its event loop to itself here, so nothing else waits."
+    return ""
 
 
-def _serves_nobody(coroutine: Function) -> bool:
-    """A script that runs its own loop, or a prompt that waits for its one user."""
-    text = coroutine.module.text
-    if _A_COMMAND.search(coroutine.module.path):
-        return True
-    if any(_PROMPTS.search(line) for line in coroutine.module.lines[coroutine.first_line : coroutine.last_line]):
-        return True
-    return all(sign in text for sign in ("__main__", "asyncio.run(", "ArgumentParser(")) and "serve" not in text
-
-
-def _is_file_work_worth_moving(event: Event[Operation], coroutine: Function) -> bool:
-    """A helper mostly reads a small file. That matters on each request, and a whole tree matters anywhere."""
-    if len(event.chain) > 2 or any("__init__" in hop.note for hop in event.chain):
-        return False
-    is_routed = any(last_name(decorator) in _ROUTES for decorator in coroutine.node.decorator_list)
-    serves = is_routed or "request" in coroutine.parameters or _ANSWERS.search(coroutine.qualname) is not None
-    return (serves and len(event.chain) == 1) or last_name(event.place.node) in _WHOLE_TREES
-
-
-def _reads_a_bundled_file(event: Event[Operation]) -> bool:
-    """A file that ships beside the code is small, and in the system's cache."""
-    node, function = event.place.node, event.function
-    if event.loops or function is None:
-        return False
-    names = {it.id for it in ast.walk(node) if isinstance(it, ast.Name)}
-    made_by = [it for it in statements(function.node) if names.intersection(map(dotted, targets_of(it)))]
-    is_fixed = not any(origin.is_remote or origin.kind == "parameter" for origin in event.value.all_origins())
-    return is_fixed and any(_BUNDLED.search(ast.unparse(it)) for it in (node, *made_by))
-
-
-def _only_waits_to_retry(event: Event[Operation]) -> bool:
-    """Deep in a helper, a pause after a failure is seldom reached."""
-    line, blocks = event.place.node.lineno, statements(event.function.node) if event.function else ()
-    handlers = (handler for statement in blocks for handler in getattr(statement, "handlers", ()))
-    return any(handler.lineno <= line <= handler.end_lineno for handler in handlers)
+def _is_quick(run: Pass, event: Event[Sink]) -> str:
+    kind, place, origins = event.operation.detail, event.place, event.value.all_origins()
+    if kind == "database" and run.imports(event.entry.module, "tornado"):
+        return "In Tornado applications, quick queries on the loop are a deliberate and common design."
+    if kind == "sleep" and len(event.chain) > 1 and follows_a_failure(place.block, place.node):
+        return "It is a pause after a failure, deep in a helper."
+    if kind != "file" or (last_name(place.node) in _WHOLE_TREES and len(event.chain) <= 2):
+        return ""
+    is_chosen = any(it.is_remote or it.source is Source.LOOP for it in origins)
+    if event.chain and not (is_chosen and len(event.chain) == 1):
+        return "A helper uses a file that neither a request nor a loop chooses, and such files are mostly small."
+    made_from = (behind(place.block, it) for it in ast.walk(place.node) if isinstance(it, ast.expr))
+    is_given = is_chosen or any(it.source is Source.PARAMETER for it in origins)
+    if not is_given and any({"__file__", "resources.files"} & names_in(it) for it in made_from):
+        return "The file ships beside the code, so it is small and in the system's cache."
+    return ""

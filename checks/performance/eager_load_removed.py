@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import ast
 import copy
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -15,6 +14,7 @@ from review_agent.rule import (
     Thresholds,
     dotted,
     last_name,
+    mentions_of,
     normalised,
 )
 
@@ -71,9 +71,8 @@ class EagerLoadRemoved(ChangeRule):
             before = {key: loads for _, key, loads in _statements(pair.base, removed) if loads}
             for statement, key, loads in _statements(pair.head, written) if before else ():
                 dropped = before.get(key, set()) - loads if loads <= before.get(key, set()) else set()
-                if (names := sorted(it for it in dropped if _is_only_dropped(it, files))) and _escapes(
-                    pair.head, statement
-                ):
+                names = sorted(it for it in dropped if _is_only_dropped(it.rpartition("__")[2], files))
+                if names and _escapes(pair.head, statement):
                     message = f"`{'`, `'.join(names)}` is no longer loaded with these rows"
                     yield Detection(self.id, self.severity, pair.head.site(statement), message)
 
@@ -101,7 +100,7 @@ class _Stripper(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         if isinstance(node.func, ast.Attribute) and node.func.attr in (*_EAGER, "options", "all"):
             for argument in node.args:
-                if node.func.attr != "options" or any(word in ast.unparse(argument) for word in _EAGER):
+                if node.func.attr != "options" or any(last_name(it) in _EAGER for it in ast.walk(argument)):
                     self.loads.add(_relation(argument))
             stripped: ast.AST = self.visit(node.func.value)
             return stripped
@@ -114,18 +113,26 @@ def _relation(node: ast.expr) -> str:
     return str(node.value) if isinstance(node, ast.Constant) else last_name(node)
 
 
-def _is_only_dropped(relation: str, files: Sequence[ModulePair]) -> bool:
-    """Whether the change neither removes a read of the relation nor loads it somewhere else."""
-    name = re.escape(relation.rpartition("__")[2])
-    reads: Counter[bool] = Counter()
-    for pair in files:
-        for is_head, module in enumerate((pair.base, pair.head)):
-            for line in module.lines if module and name in module.text else ():
-                is_load = any(word in line for word in _EAGER)
-                if is_head and is_load and name in line and pair.base and line not in pair.base.lines:
-                    return False
-                reads[bool(is_head)] += 0 if is_load else len(re.findall(rf"\.{name}\b|\b{name} = ", line))
-    return reads[True] >= reads[False]
+def _is_only_dropped(name: str, files: Sequence[ModulePair]) -> bool:
+    """Whether the change neither removes a read of the relation nor loads it in another function."""
+    before, after = (
+        sum((_uses(it, name) for it in side), Counter[str]())
+        for side in zip(*((it.base, it.head) for it in files), strict=True)
+    )
+    return after["."] >= before["."] and not (after - before).keys() - {"."}
+
+
+def _uses(module: Module | None, name: str) -> Counter[str]:
+    """How often a relation is read or declared, under ".", and how often each function loads it."""
+    uses = Counter[str]()
+    for node in ast.walk(module.tree) if module and name in module.text else ():
+        if module and isinstance(node, ast.Call) and last_name(node) in _EAGER:
+            loads = [it for it in node.args if name in _relation(it).split("__")]
+            uses[module.site(node).function] += len(loads)
+            uses["."] -= sum(isinstance(it, ast.Attribute) for it in loads)
+        elif isinstance(node, ast.Attribute) or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)):
+            uses["."] += last_name(node) == name
+    return uses
 
 
 def _escapes(module: Module, statement: ast.stmt) -> bool:
@@ -137,7 +144,7 @@ def _escapes(module: Module, statement: ast.stmt) -> bool:
     name = dotted(statement.targets[0]) if isinstance(statement, ast.Assign) else ""
     if function is None or not name.isidentifier():
         return True
-    nodes = list(ast.walk(function.node))
-    looped = {node.iter for node in nodes if isinstance(node, ast.For | ast.comprehension)}
-    uses = (node for node in nodes if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load))
-    return any(use not in looped for use in uses)
+    looped = {node.iter for node in ast.walk(function.node) if isinstance(node, ast.For | ast.comprehension)}
+    return any(
+        it not in looped and isinstance(getattr(it, "ctx", None), ast.Load) for it in mentions_of(function.node, name)
+    )

@@ -1,28 +1,16 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 
-from review_agent.rule import (
-    Detection,
-    Event,
-    EventRule,
-    Loop,
-    Operation,
-    Severity,
-    dotted,
-    last_name,
-    regex,
-    statements,
-    targets_of,
-)
+from review_agent.rule import FlowRule, Pass, Severity, Sink, branches_over, names_in, statements
 
-from .loops import changed_in, is_per_item, item_name, trace_from, varying_loop
+from ..libraries.database_operations import Query
+from .loops import Repeat, innermost, per_item
 
-_EFFECTS = regex(r"save|create|delete|write|commit|flush|sleep|post$|put$|insert|bulk_|run$|execute|dump$")
+_FURTHEST_HELPER = 2
 
 
-class InvariantWork(EventRule):
+class InvariantWork(FlowRule):
     """A query, file read or request whose inputs are the same on every pass gives the same answer each time, at full
     cost.
 
@@ -35,7 +23,6 @@ class InvariantWork(EventRule):
     cwe = (1050,)
     summary = "A loop repeats the same query, read or request"
     advice = "Do it once before the loop."
-    events = ("query", "fetch")
     fires = (
         """
         import json
@@ -56,54 +43,48 @@ class InvariantWork(EventRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        enclosing = event.loops[-1] if event.loops else None
-        if enclosing is None or not is_per_item(enclosing.loop) or varying_loop(event) or len(event.chain) > 2:
-            return
-        loop, at = enclosing.loop, enclosing.at.node
-        if not isinstance(at, ast.Call) or last_name(loop.place.node) == "range" or enclosing.at != event.entry:
-            return
-        changed = set() if _reads_a_fixed_file(event) else changed_in(loop)
-        if any(dotted(node) in changed for node in ast.walk(at) if dotted(node)) or _may_change_the_answer(loop, at):
-            return
-        if event.chain and (_is_kept(event) or "__init__" in event.chain[0].note):
-            return
-        if event.call and "nextval" in event.place.code(400).lower():
-            return  # A sequence answers differently each time.
-        what = event.sink.detail if event.kind == "fetch" and event.sink else "query"
-        message = f"The same {what} is repeated for each {item_name(loop)}"
-        yield Detection(
-            self.id, self.severity, enclosing.at.site(), message, trace=trace_from(enclosing, event, f"the {what} runs")
-        )
+    def check(self, run: Pass) -> None:
+        queries = [event for event in run.events(Query) if not event.operation.is_volatile]
+        for event in (*queries, *run.sinks("fetch")):
+            if not event.loops or len(event.chain) > _FURTHEST_HELPER or event.loops[-1].loop.is_bounded:
+                continue
+            repeat = None if per_item(run, event) else innermost(run, event)
+            if repeat and repeat.at == event.entry and _is_the_same_each_time(run, repeat):
+                what = event.operation.detail if isinstance(event.operation, Sink) else "query"
+                run.report(
+                    repeat.at.site(),
+                    f"`{repeat.at.code(50)}` repeats the same {what} for each {repeat.item}",
+                    trace=repeat.trace(f"the {what} runs"),
+                    assumption=repeat.extent.assumption,
+                    doubt=repeat.extent.doubt or _has_other_work(run, repeat),
+                )
 
 
-def _reads_a_fixed_file(event: Event[Operation]) -> bool:
-    """Whether helpers read a file of a constant name on every call, whatever they are given."""
-    if not (event.chain and event.call and event.call.first.string and event.sink and event.sink.detail == "file read"):
+def _is_the_same_each_time(run: Pass, repeat: Repeat) -> bool:
+    """A loop that only counts its passes polls or retries, and one that writes or waits may get another answer."""
+    loop, call = repeat.loop, repeat.at.node
+    if loop.over is None or loop.element.type == "number" or not isinstance(call, ast.Call):
         return False
-    places = [*(place for place, _ in event.chain[1:]), event.place]
-    steps = (it for place in places if place.function for it in statements(place.function.node))
-    return not any(isinstance(it, ast.If | ast.Try) for it in steps)
+    if branches_over(loop.node, call) or repeat.failure_doubt:
+        return False
+    if not _reads_a_fixed_file(repeat) and not loop.syntax.changed.isdisjoint(names_in(call)):
+        return False
+    effects = run.effects_of(loop)
+    return not effects.stores and not effects.at("sleep", "process", "storage", "http", "file") - {repeat.at}
 
 
-def _is_kept(event: Event[Operation]) -> bool:
-    """Whether a helper stores the answer on its object, under a test of that same attribute."""
-    line = event.place.node.lineno
-    for block in statements(event.function.node) if event.function else ():
-        if isinstance(block, ast.If) and block.lineno < line <= (block.end_lineno or 0):
-            stored = {dotted(target) for statement in statements(block) for target in targets_of(statement)}
-            if any(dotted(node).startswith("self.") and dotted(node) in stored for node in ast.walk(block.test)):
-                return True
-    return False
+def _reads_a_fixed_file(repeat: Repeat) -> bool:
+    """Whether helpers read a file of a constant name on every call, whatever they are given."""
+    event = repeat.event
+    is_fixed = (
+        event.chain and event.call and event.call.first.string and getattr(event.operation, "detail", "") == "file read"
+    )
+    places = [*(place for place, _ in event.chain[1:]), event.place] if is_fixed else []
+    return bool(places) and not any(isinstance(it, ast.If | ast.Try) for at in places for it in statements(at.block))
 
 
-def _may_change_the_answer(loop: Loop, read: ast.Call) -> bool:
-    """Whether the loop writes or waits, or does the work only on some passes."""
-    for node in ast.walk(loop.node):
-        if isinstance(node, ast.Call) and node is not read and _EFFECTS.match(last_name(node)):
-            return True
-        if isinstance(node, ast.If | ast.ExceptHandler) and node.body[0].lineno <= read.lineno <= (
-            node.end_lineno or 0
-        ):
-            return True
-    return False
+def _has_other_work(run: Pass, repeat: Repeat) -> str:
+    function = repeat.calls[1].place.function if len(repeat.calls) > 1 else repeat.event.function
+    if repeat.calls and function and function.name == "__init__":
+        return "Each pass makes an object, which may need a copy of its own."
+    return "The call is made for what it does." if repeat.at.node in repeat.loop.syntax.actions else ""

@@ -2,35 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from review_agent.rule import Detection, Enclosing, Event, Mend, Operation, Rule, last_name
+from review_agent.rule import Mend, Pass, last_name
 
-from .loops import trace_from
+from ..libraries.database_operations import LazyLoad
+from .loops import Repeat
 
 _MOST_NAMED = 4
 
 
-def detections_for(rule: Rule, reads: Sequence[tuple[Event[Operation], Enclosing]]) -> Iterator[Detection]:
+def report_lazy_loads(run: Pass, reads: Sequence[tuple[LazyLoad, Repeat]], doubt: str) -> None:
     """The reads of one query's rows. The query is the defect, and each relation is a route into it."""
-    (first, enclosing), loads = reads[0], [event.detail for event, _ in reads]
-    rows = loads[0].rows
+    loads, places = [load for load, _ in reads], [repeat.event.place for _, repeat in reads]
+    rows, first = loads[0].rows, reads[0][1]
     names = [f"`{'.'.join((*load.rows.path, load.name))}`" for load in loads]
     listed = ", ".join(names[:_MOST_NAMED]) + (f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED))
     message = f"One query per {rows.model}: {listed} {'is' if len(names) == 1 else 'are'} not loaded with the rows"
     query, calls = rows.place, "".join(load.mend for load in loads)
     where = f"{query.module.path}:{query.node.lineno}"
     advice = f"Add `{calls}` to the query at {where}." if calls else f"Load {listed} with the query at {where}."
-    if rows.orm == "django" and all(last_name(event.place.node) in ("count", "exists") for event, _ in reads):
+    if rows.orm == "django" and all(last_name(place.node) in ("count", "exists") for place in places):
         advice = f"Compute it in the query at {where}, with `annotate(Count(...))` or `annotate(Exists(...))`."
     elif rows.orm == "admin":
         advice = "Name foreign keys in `list_select_related`, and prefetch or annotate the rest in `get_queryset`."
     imports = tuple(dict.fromkeys(name for load in loads for name in load.imports))
     mend = Mend("eager-load", query.site(), calls, imports) if all(load.mend for load in loads) else None
-    steps = [event.place.step(f"reading `{event.detail.name}` runs a query") for event, _ in reads]
-    start = query.step("the rows are queried")
-    trace = (*trace_from(enclosing, first, steps[0].note, start), *steps[1:])
-    for event, _ in reads:
-        yield Detection(
-            rule.id, rule.severity, query.site(), message, advice, trace=trace, source=event.place.site(), mend=mend
-        )
+    steps = [place.step(f"reading `{load.name}` runs a query") for load, place in zip(loads, places, strict=True)]
+    trace = [query.step("the rows are queried"), *first.trace(steps[0].note), *steps[1:]]
+    for place in places:
+        run.report(query.site(), message, advice=advice, trace=trace, source=place.site(), mend=mend, doubt=doubt)

@@ -1,26 +1,11 @@
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+import ast
 
-from review_agent.rule import (
-    Detection,
-    Event,
-    EventRule,
-    Mend,
-    Operation,
-    Severity,
-    dotted,
-    regex,
-)
-
-_MAKES_A_SESSION = regex(r"(?:\bSession|requests\.session)\(\)")
-_IMPORTS_THE_REAL_ONE = regex(r"(?m)^ {0,24}(?:import requests\b|from requests import [\w, (]{0,200}Session)")
-_FILE_URL = regex(r"""\(f?["']file://""")
-_SETS_A_DEFAULT = regex(r"\.request = |\.mount\([^\n]{0,200}[tT]imeout|\[.timeout.\] = |setdefault\(.timeout")
+from review_agent.rule import FlowRule, Mend, Pass, Place, Severity, dotted, mentions_of, values_of
 
 
-class MissingTimeout(EventRule):
+class MissingTimeout(FlowRule):
     """Requests and urllib wait for ever by default, so one server that stops answering holds a worker until the process
     is restarted. httpx and aiohttp have timeouts of their own.
     """
@@ -32,7 +17,6 @@ class MissingTimeout(EventRule):
     summary = "An HTTP call can wait for ever"
     advice = "Pass `timeout=` with a number of seconds."
     aliases = ("S113", "B113")
-    events = ("timeout",)
     fires = (
         """
         import requests
@@ -51,28 +35,32 @@ class MissingTimeout(EventRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        # What a wrapper is given is judged in the wrapper, which may have a default of its own.
-        is_urllib = event.call is not None and event.call.name.startswith("urllib.")
-        # Requests overrides the sockets' default with none.
-        if event.chain or (is_urllib and "setdefaulttimeout" in event.place.module.text):
-            return
-        if not _may_have_a_default(event) and not _reads_a_file(event):
-            yield self.found(event, "This request has no timeout", Mend("request-timeout", event.place.site()))
+    def check(self, run: Pass) -> None:
+        for event in run.sinks("timeout"):
+            call, place = event.call, event.place
+            if call is None or any(url.text.startswith("file:") for url in call.inputs()):
+                continue
+            if call.name.startswith("requests.Session.") and not _is_a_plain_session(run, place, call.node):
+                continue
+            # Requests overrides the sockets' default with none.
+            if not (call.name.startswith("urllib.") and _sets_the_default_of_sockets(run, place)):
+                run.report(event, "This request has no timeout", mend=Mend("request-timeout", place.site()))
 
 
-def _reads_a_file(event: Event[Operation]) -> bool:
-    """Whether it is given a `file:` URL, or its session has just been given an adapter for those."""
-    line = event.place.node.lineno
-    return any(_FILE_URL.search(text) for text in event.place.module.lines[max(0, line - 2) : line])
+def _sets_the_default_of_sockets(run: Pass, place: Place) -> bool:
+    calls = (it for it in ast.walk(place.module.tree) if isinstance(it, ast.Call))
+    return any(run.library_name(place, it.func) == "socket.setdefaulttimeout" for it in calls)
 
 
-def _may_have_a_default(event: Event[Operation]) -> bool:
-    """A session that is made elsewhere, is a subclass or is given an adapter may time out by itself."""
-    text = event.place.module.text
-    is_session = event.call is not None and event.call.name.startswith("requests.Session.")
-    is_plain = _MAKES_A_SESSION.search(text) and _IMPORTS_THE_REAL_ONE.search(text)
-    holder = dotted(getattr(event.call.node.func, "value", event.call.node)) if event.call else ""
-    if holder.startswith("self."):
-        is_plain = is_plain and re.search(rf"{re.escape(holder)} = (?:requests\.)?[Ss]ession\(\)", text)
-    return is_session and (not is_plain or bool(_SETS_A_DEFAULT.search(text)))
+def _is_a_plain_session(run: Pass, place: Place, call: ast.Call) -> bool:
+    """One that is made elsewhere, is of a subclass, or is given an adapter or a `request` may time out by itself."""
+    session, tree = getattr(call.func, "value", call), place.module.tree
+    name = dotted(session)
+    made = values_of(place.block, name) or values_of(tree, name) or [session]
+    if not all(isinstance(it, ast.Call) and run.library_name(place, it.func) == "requests.Session" for it in made):
+        return False
+    if not mentions_of(tree, f"{name}.mount"):
+        return not values_of(tree, f"{name}.request")
+    mounts = (it for it in ast.walk(tree) if isinstance(it, ast.Call) and dotted(it.func) == f"{name}.mount")
+    adapters = [it for mount in mounts for given in mount.args[1:] for it in values_of(tree, dotted(given)) or [given]]
+    return all(run.library_name(place, getattr(it, "func", it)) == "requests.adapters.HTTPAdapter" for it in adapters)

@@ -1,39 +1,18 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 
-from review_agent.rule import (
-    Detection,
-    Event,
-    EventRule,
-    Loop,
-    Operation,
-    Severity,
-    Value,
-    dotted,
-    last_name,
-    without_repeats,
-)
+from review_agent.rule import Comparison, Extents, FlowRule, ItemComparison, Pass, Severity, Value, dotted
 
-from .loops import (
-    follows_rows,
-    is_made_in,
-    is_part_of_a_record,
-    is_per_item,
-    is_short_by_name,
-    item_name,
-    runs_over_a_parameter,
-    runs_over_data,
-)
-from .passes import stores_each_item
+from .loops import Repeat
 
 
-class NestedScan(EventRule):
+class NestedScan(FlowRule):
     """Matching two collections by scanning one for each item of the other compares every pair. A dictionary built once
     does the same work in one pass over each.
 
-    Both must be rows, lines, remote input, a parameter or an object's own collection.
+    Both must be rows, lines, remote input, a parameter or an object's own collection. It is a hint if either is known
+    to be short.
     """
 
     id = "nested-scan"
@@ -42,7 +21,6 @@ class NestedScan(EventRule):
     cwe = (407,)
     summary = "Two collections are joined by comparing every pair"
     advice = "Group the inner collection by its key in a dictionary before the loop."
-    events = ("compare", "match")
     fires = (
         """
         def pair(users, orders):
@@ -58,64 +36,34 @@ class NestedScan(EventRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        node = event.place.node
-        if len(event.loops) < 2 or not isinstance(node, ast.Compare) or not isinstance(node.ops[0], ast.Eq):
-            return
-        *outers, inner = event.loops
-        over = inner.loop.over
-        if over is None or not is_per_item(inner.loop) or last_name(inner.loop.place.node) == "range":
-            return
-        left, right, *given = event.value.contents()
-        if given and (len(event.chain) > 1 or not _is_a_whole_input(given[0])):
-            return
-        if any(outer.loop.varies(given[0] if given else Value(over.origins)) for outer in outers):
-            return
-        for outer in reversed(outers):
-            joins = any(
-                inner.loop.varies(first) and outer.loop.varies(second) and not inner.loop.varies(second)
-                for first, second in ((left, right), (right, left))
-            )
-            is_same = is_made_in(outer.loop, event.place, dotted(inner.loop.place.node))
-            if joins and _are_long(outer.loop, inner.loop) and not is_same and _only_filters(inner.loop, node):
-                message = f"`{inner.loop.place.code(40)}` is scanned once per {item_name(outer.loop)} to find matches"
-                steps = [outer.loop.place.step("the outer loop"), inner.loop.place.step("the inner loop")]
-                trace = without_repeats([*steps, event.place.step("every pair is compared")])
-                yield Detection(self.id, self.severity, event.place.site(), message, trace=trace)
-                return
-
-
-def _is_a_whole_input(given: Value) -> bool:
-    """Whether what a searching helper is handed is rows, remote input or its caller's own parameter."""
-    names = [it.name for it in given.origins if it.kind == "parameter" and "." not in it.name]
-    is_rows = any(origin.name.startswith("rows@") for origin in given.origins)
-    return is_rows or given.is_remote or any(not is_short_by_name(name) and name != "self" for name in names)
-
-
-def _are_long(outer: Loop, inner: Loop) -> bool:
-    """Both must follow the data. Beside storing each item, a scan is not what costs."""
-    if not is_per_item(outer) or last_name(outer.place.node) == "range" or stores_each_item(outer):
-        return False
-    return all(_follows_the_data(loop) for loop in (outer, inner))
-
-
-def _follows_the_data(loop: Loop) -> bool:
-    if is_part_of_a_record(loop):
-        return False
-    is_kept = dotted(loop.place.node).startswith("self.")
-    return follows_rows(loop) or runs_over_data(loop) or runs_over_a_parameter(loop) or is_kept
-
-
-def _only_filters(loop: Loop, comparison: ast.Compare) -> bool:
-    """Whether the loop does nothing for the pairs that do not match."""
-    if isinstance(loop.node, ast.For | ast.AsyncFor):
-        first = loop.node.body[0]
-        tests = [first.test] if len(loop.node.body) == 1 and isinstance(first, ast.If) and not first.orelse else []
-    else:
-        tests = [test for generator in getattr(loop.node, "generators", ()) for test in generator.ifs]
-        tests += [loop.node.elt] if isinstance(loop.node, ast.GeneratorExp) else []
-    return any(
-        test is comparison
-        or (isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) and comparison in test.values)
-        for test in tests
-    )
+    def check(self, run: Pass) -> None:
+        for event in (*run.events(Comparison), *run.events(ItemComparison)):
+            node = event.place.node
+            if len(event.loops) < 2 or len(event.chain) > 1 or not isinstance(node, ast.Compare):
+                continue
+            *outers, (inner, _) = event.loops
+            if not isinstance(node.ops[0], ast.Eq) or inner.is_bounded or node not in inner.syntax.filters:
+                continue
+            if inner.over is None or any(outer.varies(Value(inner.over.origins)) for outer, _ in outers):
+                continue
+            left, right, *_ = event.value.contents()
+            of_the_outer = right if inner.varies(left) else left
+            if inner.varies(left) == inner.varies(right) or inner.element.type == "number":
+                continue
+            for outer, at in reversed(outers):
+                is_made_anew = not event.chain and outer.syntax.starts_anew(dotted(inner.place.node))
+                if outer.is_bounded or is_made_anew or not outer.varies(of_the_outer):
+                    continue
+                extents = [run.fact(Extents).of_loop(loop) for loop in (outer, inner)]
+                shorter, effects = min(extents, key=lambda it: it.rank), run.effects_of(outer)
+                if shorter.kind != "unknown":
+                    item = Repeat(event, outer, at, shorter).item
+                    steps = [outer.place.step("the outer loop"), inner.place.step("the inner loop")]
+                    run.report(
+                        event,
+                        f"`{inner.place.code(40)}` is scanned once per {item} to find matches",
+                        trace=[*steps, event.place.step("every pair is compared")],
+                        assumption=shorter.assumption,
+                        doubt=shorter.doubt or effects.dwarfing() or "Each pass also writes a row." * effects.stores,
+                    )
+                break

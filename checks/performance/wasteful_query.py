@@ -1,22 +1,22 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
-from dataclasses import replace
 
 from review_agent.rule import (
-    Detection,
+    Comparison,
     Event,
-    EventRule,
+    Extents,
+    FlowRule,
+    LoopSyntax,
     Operation,
-    Place,
+    Pass,
     Severity,
+    around,
     dotted,
-    last_name,
-    statements,
-    targets_of,
+    mentions_of,
 )
 
+from ..libraries.database_operations import Query, Waste, WholeTable
 from ..libraries.django_querysets import Count
 from .examples import BOOKS
 
@@ -39,7 +39,7 @@ _PROBLEMS = {
 _EXISTENCE_TESTS = {(ast.Gt, 0), (ast.Eq, 0), (ast.NotEq, 0), (ast.GtE, 1), (ast.Lt, 1)}
 
 
-class WastefulQuery(EventRule):
+class WastefulQuery(FlowRule):
     """Loading rows sends each one over the network and builds an object for it. The database can count them, test for
     one, take the first or filter them without that.
 
@@ -52,7 +52,6 @@ class WastefulQuery(EventRule):
     cwe = (1049,)
     summary = "Rows are loaded or counted only to be thrown away"
     advice = "Ask the database for just what is needed: `count()`, `exists()`, `first()` or a filter."
-    events = ("waste", "whole-table", "compare")
     fires = (
         BOOKS
         + """
@@ -74,105 +73,81 @@ class WastefulQuery(EventRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        if event.kind == "compare":
-            problem = _COUNTED if _tests_a_count(event) else None
-        elif event.kind == "whole-table":
-            problem = _FILTERED if _filters_in_python(event) else None
-        else:
-            waste = event.detail
-            subject = (
-                event.place.node.value
-                if waste.how in ("subscript", "slice") and isinstance(event.place.node, ast.Subscript)
-                else event.place.node
-            )
-            # A helper that has loaded its rows does so for other callers too. A queryset is not loaded yet.
-            is_shared = waste.how != "len" and waste.orm != "django" and not _is_made_here(event, waste.query)
-            # A queryset in a variable keeps its rows for the next test.
-            is_shared = is_shared or (waste.how == "contains" and not isinstance(subject, ast.Call))
-            is_wasted = not is_shared and _is_used_once(event, subject, waste.query)
-            problem = _PROBLEMS.get((waste.how, waste.orm)) if is_wasted else None
-        if problem and not _is_a_refusal(event):
-            yield replace(
-                self.found(event, problem[0]),
-                advice=problem[1],
-                severity=Severity.LOW if problem is _COUNTED else self.severity,
-            )
+    def check(self, run: Pass) -> None:
+        for waste in run.events(Waste):
+            problem = _PROBLEMS.get((waste.operation.how, waste.operation.orm))
+            if problem and _is_used_once(waste):
+                _report(run, waste, problem, _doubt(run, waste))
+        for table in run.events(WholeTable):
+            if _filters_in_python(table):
+                _report(run, table, _FILTERED)
+        for comparison in run.events(Comparison):
+            if _tests_a_count(comparison):
+                _report(run, comparison, _COUNTED)
 
 
-def _is_a_refusal(event: Event[Operation]) -> bool:
-    """`if clashes: raise` finds no rows on the usual path."""
-    node = event.place.node
+def _report(run: Pass, event: Event[Operation], problem: tuple[str, str], doubt: str = "") -> None:
+    node, outer = event.place.node, around(event.place.block, event.place.node)[-1:]
     is_true_with_rows = not isinstance(node, ast.Compare) or isinstance(node.ops[0], ast.Gt | ast.GtE | ast.NotEq)
-    blocks = statements(event.function.node) if event.function and is_true_with_rows else ()
-    return any(isinstance(it, ast.If) and it.test is node and isinstance(it.body[-1], ast.Raise) for it in blocks)
+    if is_true_with_rows and any(isinstance(it, ast.If) and isinstance(it.body[-1], ast.Raise) for it in outer):
+        doubt = "Finding a row raises an error, so on the usual path there is none."
+    run.report(
+        event, problem[0], advice=problem[1], severity=Severity.LOW if problem is _COUNTED else None, doubt=doubt
+    )
 
 
-def _is_made_here(event: Event[Operation], query: Place) -> bool:
-    return query.module is event.place.module and query.module.function_at(query.node.lineno) is event.function
+def _doubt(run: Pass, event: Event[Waste]) -> str:
+    waste = event.operation
+    # A queryset is not loaded yet, but a helper that has loaded its rows does so for other callers too.
+    if (
+        waste.orm != "django"
+        and waste.query.block is not event.place.block
+        and (waste.how != "len" or waste.is_filtered)
+    ):
+        return "A helper loads these rows, and its other callers may need them."
+    roots = {origin.root for origin in event.value.origins if origin.is_data}
+    loads = (it for it in run.events(Query) if not it.call and it.entry.node.lineno < event.place.node.lineno)
+    if waste.how == "slice" and any(origin.root in roots for it in loads for origin in it.value.origins):
+        return "The function has already read all of these rows."
+    return "" if waste.how == "count" else run.fact(Extents).of(event.value, event.place).doubt
 
 
-def _is_used_once(event: Event[Operation], subject: ast.AST, query: Place) -> bool:
+def _is_used_once(event: Event[Waste]) -> bool:
     """Whether nothing else can see the rows: the query is made on the spot, or its variable is not read again."""
-    if isinstance(subject, ast.Call):
-        return True
-    if not isinstance(subject, ast.Name) or event.function is None:
-        return False
-    if not _is_made_here(event, query):
-        return False
-    reads = [node for node in ast.walk(event.function.node) if isinstance(node, ast.Name) and node.id == subject.id]
-    narrowings = [
-        it
-        for it in statements(event.function.node)
-        if subject.id in map(dotted, targets_of(it)) and isinstance(it, ast.Assign)
-    ]
-    own = {node for statement in narrowings for node in ast.walk(statement)}
-    if isinstance(event.place.node, ast.Subscript):
-        # `rows[0] if rows else None` is what `first()` does.
-        tests = (it.test for it in ast.walk(event.function.node) if isinstance(it, ast.If | ast.IfExp))
-        own |= {getattr(test, "operand", test) for test in tests}
-    return all(node is subject or node in own for node in reads)
+    node, block = event.place.node, event.place.block
+    is_indexed = isinstance(node, ast.Subscript) and event.operation.how in ("subscript", "slice")
+    subject = node.value if isinstance(node, ast.Subscript) and is_indexed else node
+    # A queryset in a variable keeps its rows for the next test of what it contains.
+    if not isinstance(subject, ast.Name) or event.operation.how == "contains" or event.function is None:
+        return isinstance(subject, ast.Call)
+    others = [around(block, it) for it in mentions_of(block, subject.id) if it is not subject]
+    # Narrowing it reads no row, and `rows[0] if rows else None` is what `first()` does.
+    return event.operation.query.block is block and all(
+        any(isinstance(it, ast.Assign) and subject.id in map(dotted, it.targets) for it in outer)
+        or (is_indexed and isinstance(outer[-1], ast.If | ast.IfExp | ast.UnaryOp))
+        for outer in others
+    )
 
 
-def _tests_a_count(event: Event[Operation]) -> bool:
-    node = event.place.node
+def _tests_a_count(event: Event[Comparison]) -> bool:
+    node, block = event.place.node, event.place.block
     count, bound = event.value.contents()
     if not isinstance(count.type, Count) or not isinstance(node, ast.Compare) or not isinstance(node.left, ast.Call):
         return False
-    rows = getattr(node.left.func, "value", node)
-    if last_name(rows) == "objects" or any(_is_a_key(it) for it in ast.walk(rows)) or _is_indexed(rows, event):
-        return False
-    return (type(node.ops[0]), bound.constant) in _EXISTENCE_TESTS
+    # If the function goes on to take a row, `exists()` is not the mend.
+    rows = dotted(node.left.func).rpartition(".")[0]
+    is_indexed = rows and any(isinstance(around(block, it)[-1], ast.Subscript) for it in mentions_of(block, rows))
+    return not is_indexed and (type(node.ops[0]), bound.constant) in _EXISTENCE_TESTS
 
 
-def _is_a_key(node: ast.AST) -> bool:
-    """A filter by primary key matches only as many rows as it is given."""
-    return isinstance(node, ast.keyword) and node.arg in ("pk", "id", "pk__in", "id__in")
-
-
-def _is_indexed(rows: ast.AST, event: Event[Operation]) -> bool:
-    """Whether the function goes on to take a row, so that `exists()` would not be the mend."""
-    nodes = ast.walk(event.function.node) if event.function and dotted(rows) else ()
-    return any(isinstance(node, ast.Subscript) and dotted(node.value) == dotted(rows) for node in nodes)
-
-
-def _filters_in_python(event: Event[Operation]) -> bool:
+def _filters_in_python(event: Event[WholeTable]) -> bool:
     """Whether a loop over a whole table does nothing but compare a plain column with one value."""
-    for loop in ast.walk(event.function.node) if event.function else ():
-        if not isinstance(loop, ast.For | ast.comprehension) or loop.iter is not event.place.node:
-            continue
-        if isinstance(loop, ast.comprehension):
-            tests = loop.ifs
-        else:
-            tests = [it.test for it in loop.body if len(loop.body) == 1 and isinstance(it, ast.If) and not it.orelse]
-        return isinstance(loop.iter, ast.Call) and any(
-            _compares_a_column(test, dotted(loop.target), event) for test in tests
-        )
+    node = event.place.node
+    loops = [it for it in around(event.place.block, node)[-1:] if isinstance(node, ast.Call)]
+    for syntax in map(LoopSyntax, loops):
+        for test in syntax.filters if any(it.iter is node for it in syntax.clauses) else ():
+            column = test.left if isinstance(test, ast.Compare) else test
+            row, _, name = dotted(column).rpartition(".")
+            if row in syntax.variables and len(mentions_of(test, row)) == 1 and event.operation.is_column(name):
+                return True
     return False
-
-
-def _compares_a_column(test: ast.expr, row: str, event: Event[Operation]) -> bool:
-    column = test.left if isinstance(test, ast.Compare) else test
-    is_own = isinstance(column, ast.Attribute) and dotted(column.value) == row
-    reads = sum(isinstance(node, ast.Name) and node.id == row for node in ast.walk(test))
-    return is_own and reads == 1 and event.detail(last_name(column))

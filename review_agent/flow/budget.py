@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from review_agent.flow.frame import Frame
+from review_agent.flow.frame import Frame, Paid
 from review_agent.flow.summaries import Binding, Summary, is_telling
 from review_agent.flow.values import Routine, Value
 
@@ -50,7 +50,7 @@ def summary_for(frame: Frame, routine: Routine, binding: Binding) -> Summary:
 
 
 def counts_costs(frame: Frame, callee: ast.AST) -> bool:
-    if frame.is_free:
+    if frame.is_free or frame.paid is Paid.ELSEWHERE:
         return False
     is_coroutine = frame.function is not None and isinstance(frame.function.node, ast.AsyncFunctionDef)
     # A coroutine that blocks is reported where it stands, so its callers need not look.

@@ -36,6 +36,7 @@ from review_agent.semantic.module import Class
 from review_agent.semantic.scope import last_name
 
 _LOOKED_UP = facts.HARMLESS
+_LONGEST_CAP = 1000
 
 
 def part_of(frame: Frame, origins: Origins, part: str, node: ast.expr) -> Origins:
@@ -91,6 +92,8 @@ def _either(known: Value | None, rest: Value) -> Value:
 
 def element_of(frame: Frame, holder: Value, node: ast.expr) -> Value:
     """Any one of the things that iterating gives."""
+    for event in holder.pending:
+        frame.record(event)
     if isinstance(holder.type, Modelled):
         return holder.type.used(frame, holder, "iterate", node) or Value(derive(holder.origins, ELEMENT))
     if holder.name in frame.knowledge.sources or f"{holder.name}.__iter__" in frame.knowledge.sources:
@@ -105,8 +108,8 @@ def element_of(frame: Frame, holder: Value, node: ast.expr) -> Value:
 
 def with_element(frame: Frame, holder: Value, element: Value) -> Value:
     """A collection after something has been added at no known position."""
-    grows = any(not loop.is_bounded for loop in frame.loops)
-    size = Size.GROWS if grows else max(holder.size, Size.FEW)
+    passes = max((loop.over.size if loop.over else Size.UNKNOWN for loop in frame.loops), default=Size.FEW)
+    size = Size.GROWS if passes >= Size.UNKNOWN else max(holder.size, passes, Size.FEW)
     element = bounded(element)
     return holder._replace(element=join(holder.element, element) if holder.element else element, size=size)
 
@@ -118,6 +121,32 @@ def size_of(frame: Frame, value: Value, node: ast.expr) -> Size:
         return Size.FEW
     is_fixed = last_name(node).isupper() or not any(origin.is_data for origin in value.all_origins())
     return Size.FEW if is_fixed and value.type != "iterator" else Size.UNKNOWN
+
+
+def slice_length(frame: Frame, node: ast.expr) -> int | None:
+    """The most that `[:50]`, `[-50:]` or `[start : start + 50]` can give."""
+    bounds = getattr(node, "slice", None)
+    if not isinstance(bounds, ast.Slice):
+        return None
+    lower, upper = bounds.lower, bounds.upper
+    if (
+        isinstance(upper, ast.BinOp)
+        and isinstance(upper.op, ast.Add)
+        and lower
+        and ast.dump(upper.left) == ast.dump(lower)
+    ):
+        upper = upper.right
+    elif upper is None and isinstance(lower, ast.UnaryOp) and isinstance(lower.op, ast.USub):
+        upper = lower.operand
+    length = frame.quietly(upper).constant if upper else None
+    return length if isinstance(length, int) and length > 0 else None
+
+
+def cut_to(size: Size, length: object, few: int) -> Size:
+    """The size of a collection of which at most `length` elements are taken."""
+    if not isinstance(length, int) or length > _LONGEST_CAP:
+        return size
+    return Size.FEW if length <= few else min(max(size, Size.FEW), Size.CAPPED)
 
 
 def collected(frame: Frame, source: Value, type_: str, node: ast.expr) -> Value:

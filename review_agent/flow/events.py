@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from review_agent.flow.operations import Concerns, Operation
 from review_agent.flow.origins import Hop, Key, Origins, Place
 from review_agent.flow.values import NO_CONSTANT, NOTHING, Size, Value, origins_of
 from review_agent.model.records import mutable
+from review_agent.semantic.loop_syntax import LoopSyntax
 from review_agent.semantic.module import Function
 
 Op = TypeVar("Op", bound=Operation, covariant=True)
@@ -68,6 +70,10 @@ class Loop:
     marker: Key | None
     """The key of the origin that its elements carry."""
 
+    @cached_property
+    def syntax(self) -> LoopSyntax:
+        return LoopSyntax(self.node)
+
     @property
     def is_bounded(self) -> bool:
         return self.over is not None and self.over.size <= Size.FEW
@@ -114,6 +120,11 @@ class Event(NamedTuple, Generic[Op]):
     @property
     def is_cost(self) -> bool:
         return self.operation.concerns is Concerns.EVERY_CALLER
+
+    @property
+    def stalls_on_a_miss(self) -> bool:
+        """A cache saves a query or a file read, but one longer wait still stalls an event loop."""
+        return self.operation.effect in ("http", "process", "sleep") and self.operation.family[0] == "blocking"
 
     @property
     def entry(self) -> Place:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from review_agent.flow import facts
-from review_agent.flow.containers import collected, element_of, enter_loop, item_of, size_of
+from review_agent.flow.containers import collected, cut_to, element_of, enter_loop, item_of, size_of, slice_length
 from review_agent.flow.definitions import global_value, symbol_value
 from review_agent.flow.frame import Frame, evaluates
 from review_agent.flow.guards import if_all_listed, tested
@@ -226,10 +226,8 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
         holder = holder._replace(items=None, element=join_all(holder.contents()), size=max(holder.size, Size.FEW))
     if isinstance(bounds[1], int) and 0 < bounds[1] <= facts.LONGEST_BOUNDED and holder.type not in COLLECTIONS:
         holder = holder.with_origins(knowing(holder.origins, _BOUNDED))
-    is_a_tail = isinstance(bounds[0], int) and -_MOST_ITEMS <= bounds[0] < 0
-    if is_a_tail or (isinstance(bounds[1], int) and 0 < bounds[1] <= _MOST_ITEMS):
-        holder = holder._replace(size=Size.FEW)
-    return holder._replace(constant=NO_CONSTANT, outcomes=None)
+    size = cut_to(holder.size, slice_length(frame, node), _MOST_ITEMS)
+    return holder._replace(constant=NO_CONSTANT, outcomes=None, size=size)
 
 
 @evaluates(ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)

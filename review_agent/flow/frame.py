@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from dataclasses import field
+from enum import IntEnum
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from review_agent.flow.aliases import Aliases, on_either_path
@@ -29,6 +30,16 @@ def evaluates(*node_types: type[ast.expr]) -> Callable[[Evaluator], Evaluator]:
         return evaluator
 
     return register
+
+
+class Paid(IntEnum):
+    """When the costs of the code that is being interpreted arise."""
+
+    HERE = 0
+    ON_A_MISS = 1
+    """Only when a cache lacks a key."""
+    ELSEWHERE = 2
+    """Once for an object, or by a caller that passes the result."""
 
 
 @mutable
@@ -120,7 +131,9 @@ class Frame:
         self.handed_out: tuple[ast.Call, ast.expr] | None = None
         """A call that returned part of one of its arguments, and that part as this function would spell it."""
         self.is_free = False
-        """Whether costs here are not paid where they stand: behind a cache, or in a lambda."""
+        """Whether costs here are not paid where they stand, as in a lambda."""
+        self.paid = Paid.HERE
+        """What the caches around this point leave of its costs."""
         self.counts_costs = False
         """Whether a caller is in a loop or a coroutine, so that costs are worth following deeper."""
         self.is_stopped = False
@@ -165,7 +178,7 @@ class Frame:
 
     def record(self, event: Event[Operation]) -> None:
         """Keep an event of this function or of a callee, with what this function adds to it."""
-        if self.is_free and event.is_cost:
+        if event.is_cost and (self.is_free or self.paid > (Paid.ON_A_MISS if event.stalls_on_a_miss else Paid.HERE)):
             return
         loops = event.loops
         if self.loops:

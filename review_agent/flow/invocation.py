@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Hashable, Sequence
 
 from review_agent.flow.aliases import spelt_at
 from review_agent.flow.attributes import RECEIVER
 from review_agent.flow.budget import longest_string, may_follow, summary_for
+from review_agent.flow.caches import is_cached
 from review_agent.flow.definitions import annotated, callable_default, field_value
 from review_agent.flow.events import Call, Event
 from review_agent.flow.expressions import closure
 from review_agent.flow.facts import INDIRECT, VALIDATED
 from review_agent.flow.frame import Frame
-from review_agent.flow.library import Sink, blocks
-from review_agent.flow.operations import Operation
+from review_agent.flow.library import blocks
+from review_agent.flow.operations import Invoke, Operation
 from review_agent.flow.origins import Place, Source
 from review_agent.flow.outside import library_call, opaque_call
 from review_agent.flow.stores import mutate, note_binding
@@ -32,10 +32,8 @@ from review_agent.flow.values import (
     refined,
     sequence,
 )
-from review_agent.model.regex import regex
 from review_agent.semantic.scope import dotted, last_name
 
-_CACHED = regex(r"cache|memoi[sz]|memo\b", re.IGNORECASE)
 _DEFERRED = frozenset({"sync_to_async", "database_sync_to_async", "run_on_executor", "threaded"})
 
 
@@ -60,12 +58,13 @@ def invoke(frame: Frame, call: Call, routine: Routine, callee: Value, constructs
     binding = Binding(routine, arguments, Place(frame.module, call.node), longest_string(routine))
     summary = summary_for(frame, routine, binding)
     decorators = [last_name(node) for node in getattr(routine.node, "decorator_list", ())]
-    events = _paid_here(summary.events, routine, decorators, receiver)
-    if summary.result.type == "iterator" and not decorators and _is_handed_on(frame, call):
-        # A generator runs where it is iterated, which may be on another thread.
-        events = [event for event in events if not blocks(event.operation)]
+    events = [binding.event(event) for event in _paid_here(frame, summary.events, routine, decorators, receiver)]
+    is_lazy = summary.is_generator and not any(name.endswith("contextmanager") for name in decorators)
     for event in events:
-        frame.record(binding.event(event))
+        if not (is_lazy and blocks(event.operation)):
+            frame.record(event)
+    if frame.is_root:
+        frame.events.append(Event(Invoke(routine.function), frame.place(call.node), Value(items={**given}), None))
     frame.learn(binding.known(summary.known))
     frame.is_stopped |= not summary.returns and not decorators
     mutated = {name: binding.value(value) for name, value in summary.mutated.items() if name in arguments}
@@ -78,6 +77,8 @@ def invoke(frame: Frame, call: Call, routine: Routine, callee: Value, constructs
     ):
         frame.handed_out = call.node, spelt_at(holder, summary.hands_out[1:])
     result = binding.value(summary.result)
+    if is_lazy:
+        result = result._replace(pending=tuple(event for event in events if blocks(event.operation)))
     if any(name.endswith("contextmanager") for name in decorators):
         result = result.element or NOTHING
     if receiver and not result.string:
@@ -86,33 +87,14 @@ def invoke(frame: Frame, call: Call, routine: Routine, callee: Value, constructs
 
 
 def _paid_here(
-    events: Sequence[Event[Operation]], routine: Routine, decorators: list[str], receiver: Value | None
+    frame: Frame, events: Sequence[Event[Operation]], routine: Routine, decorators: list[str], receiver: Value | None
 ) -> Sequence[Event[Operation]]:
     if not _DEFERRED.isdisjoint(decorators):
         return [event for event in events if not event.is_cost]
-    if events and _is_cached(routine, decorators, receiver):
-        return [event for event in events if not event.is_cost or _hurts_on_a_miss(event)]
+    is_one_of_many = any(origin.source in (Source.LOOP, Source.SLOT) for origin in (receiver or NOTHING).origins)
+    if events and is_cached(frame, routine, is_one_of_many):
+        return [event for event in events if not event.is_cost or event.stalls_on_a_miss]
     return events
-
-
-def _hurts_on_a_miss(event: Event[Operation]) -> bool:
-    """A cache saves a query or a file read, but one longer wait still stalls an event loop."""
-    return isinstance(sink := event.operation, Sink) and blocks(sink) and sink.detail != "file"
-
-
-def _is_handed_on(frame: Frame, call: Call) -> bool:
-    line = frame.module.lines[call.node.lineno - 1]
-    return not any(word in line for word in ("for ", "list(", "next(", "join(", "sorted(", "sum("))
-
-
-def _is_cached(routine: Routine, decorators: list[str], receiver: Value | None) -> bool:
-    """Whether a function's costs are paid only once. A cached property is still paid once per object."""
-    is_one_of_many = receiver and any(origin.source in (Source.LOOP, Source.SLOT) for origin in receiver.origins)
-    if any(_CACHED.search(name) and not ("property" in name and is_one_of_many) for name in decorators):
-        return True
-    body = routine.node.body
-    lines = routine.module.lines[body[0].lineno - 1 : routine.node.end_lineno] if isinstance(body, list) else []
-    return any(_CACHED.search(line.partition("#")[0]) for line in lines)
 
 
 def _as_declared(frame: Frame, routine: Routine, result: Value) -> Value:

@@ -10,11 +10,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 from review_agent.flow.events import Call
 from review_agent.flow.facts import Facts
-from review_agent.flow.operations import Concerns, Operation
+from review_agent.flow.operations import Concerns, Effect, Operation
 from review_agent.flow.origins import Located
 from review_agent.flow.values import Value
 from review_agent.model.records import record
@@ -43,7 +43,7 @@ AttributeModel = Callable[["Frame", Value, str, ast.expr], Value | None]
 
 
 _SINK_CONCERNS = {
-    **dict.fromkeys(("blocking", "fetch"), Concerns.EVERY_CALLER),
+    **dict.fromkeys(("blocking", "effect", "fetch"), Concerns.EVERY_CALLER),
     **dict.fromkeys(("concatenate", "timeout"), Concerns.NO_CALLER),
 }
 
@@ -73,9 +73,23 @@ class Sink(Operation):
     def family(self) -> tuple[str, ...]:
         return (self.kind, self.detail) if self.kind in _SINK_CONCERNS else (self.kind,)
 
+    @property
+    def effect(self) -> Effect | None:
+        """The `detail` of a call that blocks or has an effect. The database tables tell queries from writes."""
+        is_told = self.kind in ("blocking", "effect") and self.detail != "database"
+        return cast(Effect, self.detail) if is_told else None
+
 
 def blocks(operation: Operation) -> bool:
     return isinstance(operation, Sink) and operation.kind == "blocking"
+
+
+class Caches(NamedTuple):
+    """Decorators that keep what a function returns."""
+
+    results: str
+    properties: str
+    """Those that keep it on each object."""
 
 
 class Check(NamedTuple):

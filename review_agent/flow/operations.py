@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import ast
 from enum import Enum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from review_agent.flow.values import Value
 from review_agent.model.records import record
-from review_agent.semantic.module import Class
+from review_agent.semantic.module import Class, Function
 
 if TYPE_CHECKING:
     from review_agent.flow.library import Handler
+
+
+Effect = Literal[
+    "query", "write", "staging", "commit", "http", "network", "storage", "file", "process", "sleep", "prompt"
+]
+"""`staging` hands a row to a session, which writes it later. `storage` moves a whole file, maybe to another host."""
 
 
 class Concerns(Enum):
@@ -36,6 +42,11 @@ class Operation:
         """Operations of one family are the same to a caller, however they differ in detail."""
         return (type(self).__name__,)
 
+    @property
+    def effect(self) -> Effect | None:
+        """What it does outside the process."""
+        return None
+
 
 class LocalOperation(Operation):
     __slots__ = ()
@@ -59,6 +70,13 @@ class Define(LocalOperation):
 
     handler: Handler | None
     """Set if it serves requests."""
+
+
+@record
+class Invoke(LocalOperation):
+    """A function of the project is called. The items of the event's value are its parameters."""
+
+    callee: Function | None
 
 
 @record

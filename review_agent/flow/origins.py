@@ -67,6 +67,12 @@ class Place(NamedTuple):
         chains = nodes_on(self.module.tree, [self.node.lineno])
         return next((chain[1:] for chain in chains if chain[0] is self.node), ())
 
+    @property
+    def block(self) -> ast.AST:
+        """The function, or else the module, in which it stands."""
+        function = self.function
+        return function.node if function else self.module.tree
+
     def site(self) -> Site:
         return self.module.site(self.node)
 

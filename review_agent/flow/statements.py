@@ -7,17 +7,18 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import Any, TypeVar
 
+from review_agent.flow.caches import is_a_miss, paid_under
 from review_agent.flow.definitions import annotated
 from review_agent.flow.events import Condition
 from review_agent.flow.expressions import binary, closure
-from review_agent.flow.frame import Frame, Settled, State, join_states
+from review_agent.flow.frame import Frame, Paid, Settled, State, join_states
 from review_agent.flow.guards import tested
 from review_agent.flow.operations import Shift
 from review_agent.flow.origins import Known, both
 from review_agent.flow.stores import assign, note_alias, note_binding
 from review_agent.flow.values import NONE, Routine, Size, Unresolved, Value, join_all
 from review_agent.semantic.module import Function, FunctionNode, statements
-from review_agent.semantic.scope import dotted, imported_by, last_name, targets_of
+from review_agent.semantic.scope import dotted, imported_by, last_name
 
 Runner = TypeVar("Runner", bound=Callable[..., bool | None])
 _RUNNERS: dict[type[ast.stmt], Callable[[Frame, Any], bool | None]] = {}
@@ -49,7 +50,7 @@ def run_body(
 
 def run_block(frame: Frame, block: Sequence[ast.stmt]) -> bool:
     """Whether the end of the block can be reached. `frame.state` is then the state there."""
-    loops, conditions = frame.loops, frame.conditions
+    loops, conditions, paid = frame.loops, frame.conditions, frame.paid
     leaving = _start_of_leaving(block) if loops else None
     try:
         for statement in block:
@@ -61,7 +62,7 @@ def run_block(frame: Frame, block: Sequence[ast.stmt]) -> bool:
                 return False
         return True
     finally:
-        frame.loops, frame.conditions = loops, conditions
+        frame.loops, frame.conditions, frame.paid = loops, conditions, paid
 
 
 def _start_of_leaving(block: Sequence[ast.stmt]) -> ast.stmt | None:
@@ -149,20 +150,21 @@ def _jump(frame: Frame, node: ast.Break | ast.Continue) -> bool:
 def _if(frame: Frame, node: ast.If) -> bool:
     test = tested(frame, node.test)
     earlier = _shown_earlier(frame.state, node.test) if frame.state.settled else {}
-    truth, start, was_free = test.truth(), frame.state, frame.is_free
+    truth, start, paid = test.truth(), frame.state, frame.paid
+    in_body, in_else, afterwards = paid_under(frame, node)
     truth = True if truth is None and _treats_any_text(node) else truth
     frame.is_stopped = False
     then = otherwise = None
     outer, place = frame.conditions, frame.place(node.test)
     if truth is not False:
         frame.conditions = (*outer, Condition(place, test, True))
-        frame.is_free = was_free or _fills_cache(node.test, node.body) or _is_for_a_missing_argument(frame, node.test)
+        frame.paid = Paid.ELSEWHERE if _is_for_a_missing_argument(frame, node.test) else max(paid, in_body)
         then = branch(frame, start.copy(both(test.when(True), earlier)), node.body)
     if truth is not True:
         frame.conditions = (*outer, Condition(place, test, False))
-        frame.is_free = was_free or _fills_cache(node.test, node.orelse)
+        frame.paid = max(paid, in_else)
         otherwise = branch(frame, start.copy(test.when(False)), node.orelse)
-    frame.is_free = was_free
+    frame.paid = max(paid, afterwards)
     frame.conditions = outer if then and otherwise else (*outer, Condition(place, test, bool(then)))
     is_reached = meet(frame, then, otherwise)
     if then and _only_refuses(node.body):
@@ -208,23 +210,6 @@ def _is_for_a_missing_argument(frame: Frame, test: ast.expr) -> bool:
     return is_given and not frame.state.variables[name].is_constant
 
 
-def _fills_cache(test: ast.expr, block: Sequence[ast.stmt]) -> bool:
-    """Whether a block stores the very thing whose absence the test found."""
-    stored = [target for statement in block for target in targets_of(statement)]
-    if not stored:
-        return False
-    holders = {dotted(target.value) for target in stored if isinstance(target, ast.Subscript)}
-    test = test.operand if isinstance(test, ast.UnaryOp) else test
-    if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.In | ast.NotIn):
-        return dotted(test.comparators[0]) in holders
-    subject = test.left if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Is) else test
-    if isinstance(subject, ast.Call) and last_name(subject) == "hasattr":
-        return any(isinstance(target, ast.Attribute) for target in stored)
-    if dotted(subject) not in map(dotted, stored):
-        return False
-    return isinstance(subject, ast.Attribute) or (isinstance(subject, ast.Name) and bool(holders))
-
-
 @runs(ast.Try, ast.TryStar)
 def _try(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
     raised, alive, loops = [frame.state.copy()], True, frame.loops
@@ -238,14 +223,16 @@ def _try(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
     frame.loops = loops
     failed = join_states(*raised, frame.state) or frame.state
     ends = [branch(frame, frame.state.copy(), node.orelse) if alive else None]
-    was_free = frame.is_free
+    paid = frame.paid
     for handler in node.handlers:
         state = failed.copy()
         if handler.name:
             state.variables[handler.name] = frame.unknown(handler.type or node, handler.name)
-        frame.is_free = was_free or (handler.type is not None and last_name(handler.type) == "KeyError")
+        frame.paid = max(paid, Paid.ON_A_MISS) if is_a_miss(handler) else paid
         ends.append(branch(frame, state, handler.body))
-    frame.is_free = was_free
+    # After `try: return kept[key]`, the rest of the block is the miss.
+    is_left_on_a_hit = not alive and any(map(is_a_miss, node.handlers))
+    frame.paid = max(paid, Paid.ON_A_MISS) if is_left_on_a_hit else paid
     if not meet(frame, *ends):
         branch(frame, failed.copy(), node.finalbody)
         return False

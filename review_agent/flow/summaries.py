@@ -10,12 +10,12 @@ from __future__ import annotations
 import ast
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import field, replace
 from functools import reduce
 
 from review_agent.flow import facts
 from review_agent.flow.aliases import ANY_KEY, Path, both_ways, spelling_of
-from review_agent.flow.events import Event
+from review_agent.flow.events import Event, Loop
 from review_agent.flow.flags import with_outcomes
 from review_agent.flow.frame import Frame
 from review_agent.flow.library import blocks
@@ -75,6 +75,7 @@ class Summary:
     needs: int = 0
     hands_out: Path = ()
     """The parameter, or the part of one, that it always returns: `("self", ".clause")`."""
+    is_generator: bool = False
 
 
 def summarise(frame: Frame, routine: Routine, *, is_root: bool = False) -> Summary:
@@ -101,7 +102,9 @@ def summarise(frame: Frame, routine: Routine, *, is_root: bool = False) -> Summa
         if frame.exits and all(name in state.variables for _, state, _ in frame.exits)
     }
     known = reduce(either, known_at_exits) if known_at_exits else {}
-    return Summary(result, events, known, mutated, needs=frame.needs, hands_out=_handed_out(frame))
+    return Summary(
+        result, events, known, mutated, needs=frame.needs, hands_out=_handed_out(frame), is_generator=bool(frame.yields)
+    )
 
 
 def _handed_out(frame: Frame) -> Path:
@@ -158,6 +161,7 @@ class Binding:
 
     def __init__(self, routine: Routine, arguments: Mapping[str, Value], call: Place, longest_string: int) -> None:
         self._slots: dict[Root, Origins] = {}
+        self._loops: dict[Loop, Loop] = {}
         self._place = Place(routine.module, routine.node.body if isinstance(routine.node, ast.Lambda) else routine.node)
         self._hop = Hop(call, f"it is passed to {routine.name}()")
         self._call = Hop(call, f"{routine.name}() is called")
@@ -244,10 +248,19 @@ class Binding:
             value.size,
             value.outcomes and (self.known(value.outcomes[0]), self.known(value.outcomes[1])),
             value.rivals,
+            value.pending and tuple(map(self.event, value.pending)),
         )
 
     def event(self, event: Event[Operation]) -> Event[Operation]:
-        return event._replace(value=self.value(event.value, keeps_loops=True), chain=(self._call, *event.chain))
+        loops = event.loops and tuple([it._replace(loop=self._loop(it.loop)) for it in event.loops])
+        value = self.value(event.value, keeps_loops=True)
+        return event._replace(value=value, chain=(self._call, *event.chain), loops=loops)
+
+    def _loop(self, loop: Loop) -> Loop:
+        """A callee's loop, over what this call gives it."""
+        if loop not in self._loops:
+            self._loops[loop] = replace(loop, over=loop.over and self.value(loop.over, keeps_loops=True))
+        return self._loops[loop]
 
 
 def _bounded(key: Key) -> Key:

@@ -15,7 +15,7 @@ from review_agent.semantic.project import Package
 from review_agent.semantic.scope import Import
 
 if TYPE_CHECKING:
-    from review_agent.flow.events import Call
+    from review_agent.flow.events import Call, Event
     from review_agent.flow.frame import Frame
 
 NO_CONSTANT: Any = type("NoConstant", (), {"__repr__": lambda self: "?"})()
@@ -36,8 +36,12 @@ class Size(IntEnum):
     """`items` holds everything."""
     FEW = 1
     """Bounded by the program's text."""
-    UNKNOWN = 2
-    GROWS = 3
+    CHILDREN = 2
+    """One row's related rows."""
+    CAPPED = 3
+    """Cut to a fixed length, as a batch or a page is."""
+    UNKNOWN = 4
+    GROWS = 5
     """Seen to grow with a loop or with the input."""
 
 
@@ -119,6 +123,8 @@ class Value(NamedTuple):
     """What is learnt if the value turns out true, and if it turns out false."""
     rivals: tuple[Type, ...] = ()
     """The other functions or classes that it may be, as after `a if test else b` or a lookup in a table."""
+    pending: tuple[Event[Any], ...] = ()
+    """What a generator's body waits for. It happens where the generator is iterated, maybe on another thread."""
 
     @property
     def is_constant(self) -> bool:

@@ -119,3 +119,5 @@ class Detection:
     """The one step of the evidence that is assumed, as a sentence. The finding is then only `likely`."""
     doubt: str = ""
     """The evidence that this probably does not matter, as a sentence. It is then a hint, and no finding."""
+    habit: str = ""
+    """What its function does here, such as "blocks with a query". One more instance of an old habit is a hint."""

@@ -15,6 +15,7 @@ from review_agent.model.detection import Detection, Standing
 from review_agent.model.records import mutable
 from review_agent.model.team import TeamKnowledge
 from review_agent.reach.flows import Flows, Sides
+from review_agent.reach.habits import beside_old_habits
 from review_agent.reach.selection import Key, Selection
 from review_agent.reach.side_code import with_doubts
 from review_agent.rule.discovery import discover_libraries
@@ -81,7 +82,7 @@ class FlowAnalysis:
             result.failures.setdefault(key.path, f"{type(error).__name__}: {error}")
             return
         if base or head:
-            result.flows[key.path, key.unit, depth] = base, head
+            result.flows[key.path, key.unit, depth] = base, beside_old_habits(base, head)
         for at_base, found in ((True, base), (False, head)):
             for detection in found:
                 if detection.standing is Standing.DEFECT and not self._change.whole_tree:

@@ -1,6 +1,9 @@
 """The whole API that a rule may use. Library tables use `review_agent.rule.tables`."""
 
+from review_agent.facts.concurrency import Concurrency
+from review_agent.facts.effects import Effects, PassEffects
 from review_agent.facts.entry_points import HAND_RUN, LIVE, EntryPoint, EntryPoints
+from review_agent.facts.extents import Extent, Extents
 from review_agent.facts.models import ModelField, ModelRelation, Models
 from review_agent.facts.settings import UNKNOWN_VALUE, Setting, Settings
 from review_agent.facts.settings.environments import doubt_from_name
@@ -23,7 +26,7 @@ from review_agent.flow.operations import (
     Store,
     Surround,
 )
-from review_agent.flow.origins import ELEMENT, OPAQUE, Origin, Place, Source
+from review_agent.flow.origins import ELEMENT, OPAQUE, Hop, Origin, Place, Source
 from review_agent.flow.strings import looks_like_sql
 from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Routine, Size, Value
 from review_agent.model.detection import Detection, Measure, Mend, Severity, Site, Standing, TraceStep
@@ -33,10 +36,12 @@ from review_agent.model.thresholds import Thresholds
 from review_agent.rule.base import ChangeRule, ModulePair, ParsedFile, Rule, SyntaxRule, TextFile, TextRule
 from review_agent.rule.flow import EventRule, FlowRule, InjectionRule, UnsafeCallRule
 from review_agent.rule.passes import Pass, without_repeats
+from review_agent.semantic.loop_syntax import LoopSyntax, are_alternatives, branches_over, follows_a_failure
 from review_agent.semantic.module import Function, FunctionNode, Module, statements
 from review_agent.semantic.naming import library_name
 from review_agent.semantic.normalise import normalised
 from review_agent.semantic.scope import dotted, last_name, targets_of
+from review_agent.semantic.uses import around, behind, mentions_of, names_in, values_of
 
 __all__ = [
     "CONDITIONAL",
@@ -51,22 +56,28 @@ __all__ = [
     "Call",
     "ChangeRule",
     "Comparison",
+    "Concurrency",
     "Condition",
     "Construct",
     "Define",
     "Detection",
+    "Effects",
     "Enclosing",
     "EntryPoint",
     "EntryPoints",
     "Event",
     "EventRule",
+    "Extent",
+    "Extents",
     "FlowRule",
     "Function",
     "FunctionNode",
+    "Hop",
     "InjectionRule",
     "ItemComparison",
     "Lookup",
     "Loop",
+    "LoopSyntax",
     "Measure",
     "Mend",
     "ModelField",
@@ -79,6 +90,7 @@ __all__ = [
     "Origin",
     "ParsedFile",
     "Pass",
+    "PassEffects",
     "Place",
     "Rebuild",
     "Routine",
@@ -104,17 +116,25 @@ __all__ = [
     "UnsafeCallRule",
     "Use",
     "Value",
+    "are_alternatives",
+    "around",
+    "behind",
+    "branches_over",
     "dotted",
     "doubt_from_name",
     "facts",
+    "follows_a_failure",
     "last_name",
     "library_name",
     "looks_like_sql",
+    "mentions_of",
     "mutable",
+    "names_in",
     "normalised",
     "record",
     "regex",
     "statements",
     "targets_of",
+    "values_of",
     "without_repeats",
 ]

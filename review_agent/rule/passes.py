@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Sequence
 from typing import TypeVar, cast
 
+from review_agent.facts.effects import Effects, PassEffects
 from review_agent.flow.engine import Engine
-from review_agent.flow.events import Event
+from review_agent.flow.events import Event, Loop
 from review_agent.flow.fact import Fact
 from review_agent.flow.library import Sink
 from review_agent.flow.operations import Operation
+from review_agent.flow.origins import Place
 from review_agent.model.detection import Detection, Mend, Severity, Site, Standing, TraceStep
 from review_agent.rule.base import Rule
+from review_agent.semantic.module import Module
 
 Op = TypeVar("Op", bound=Operation)
 F = TypeVar("F", bound=Fact)
@@ -47,6 +51,18 @@ class Pass:
             return []
         return [event for event in self.events(Sink) if event.operation.kind in kinds]
 
+    def effects_of(self, loop: Loop) -> PassEffects:
+        """What one pass of a loop does."""
+        return self.fact(Effects).of(loop, self._events.all)
+
+    def library_name(self, place: Place, node: ast.expr) -> str:
+        """`requests.Session` for that name near this place, however it was imported. Empty if it is no library's."""
+        symbol = self._engine.project.resolve(place.module, node, place.function)
+        return self._engine.knowledge.canonical(symbol) if isinstance(symbol, str) else ""
+
+    def imports(self, module: Module, library: str) -> bool:
+        return library in self._engine.project.libraries_of(module)
+
     def fact(self, kind: type[F]) -> F:
         return self._engine.fact(kind)
 
@@ -65,6 +81,7 @@ class Pass:
         cwe: tuple[int, ...] = (),
         mend: Mend | None = None,
         cause: Site | None = None,
+        habit: str = "",
     ) -> None:
         """The keywords are the fields of `Detection`. Give a `doubt` for whatever you would otherwise drop."""
         if not isinstance(at, Site):
@@ -86,6 +103,7 @@ class Pass:
                 cause=cause,
                 assumption=assumption,
                 doubt=doubt,
+                habit=habit,
             )
         )
 

@@ -8,7 +8,7 @@ from review_agent.flow import facts
 from review_agent.flow.alphabets import facts_for, facts_of_match, facts_without, read_pattern
 from review_agent.flow.attributes import remote
 from review_agent.flow.calls import call_method, call_value, dispatch, read_attribute
-from review_agent.flow.containers import collected, element_of, enter_loop, size_of
+from review_agent.flow.containers import collected, cut_to, element_of, enter_loop, size_of, slice_length
 from review_agent.flow.definitions import annotated, symbol_value
 from review_agent.flow.engine import Engine
 from review_agent.flow.events import Call
@@ -16,8 +16,18 @@ from review_agent.flow.expressions import path_joined
 from review_agent.flow.frame import Frame
 from review_agent.flow.guards import OFF_SITE, about_hosts, verdict
 from review_agent.flow.handlers import may_be_a_page
-from review_agent.flow.library import Check, Handler, Library, Sink
-from review_agent.flow.operations import Concerns, Cost, LocalOperation, Operation, Rebuild, Shift, Sort, Surround
+from review_agent.flow.library import Caches, Check, Handler, Library, Sink
+from review_agent.flow.operations import (
+    Concerns,
+    Cost,
+    Effect,
+    LocalOperation,
+    Operation,
+    Rebuild,
+    Shift,
+    Sort,
+    Surround,
+)
 from review_agent.flow.origins import (
     ELEMENT,
     Hop,
@@ -70,6 +80,7 @@ __all__ = [
     "NOTHING",
     "NO_CONSTANT",
     "OFF_SITE",
+    "Caches",
     "Call",
     "Check",
     "Class",
@@ -77,6 +88,7 @@ __all__ = [
     "Configuration",
     "Contract",
     "Cost",
+    "Effect",
     "Engine",
     "EventLoops",
     "FieldKind",
@@ -124,6 +136,7 @@ __all__ = [
     "collected",
     "concatenate",
     "constant",
+    "cut_to",
     "derive",
     "dispatch",
     "dotted",
@@ -158,6 +171,7 @@ __all__ = [
     "remote",
     "sequence",
     "size_of",
+    "slice_length",
     "symbol_value",
     "up_to",
     "verdict",

@@ -88,7 +88,10 @@ def reported(name):
     from support.reviewing import reviewed
 
     text = (SAMPLES / f"{name}.py").read_text(encoding="utf-8")
-    findings = [finding for finding in reviewed({}, {"models.py": text}).findings if finding.rule == "query-in-loop"]
+    review = reviewed({}, {"models.py": text})
+    # A loop over one row's children is a hint, and its claim must be as true as a finding's.
+    short = [hint for hint in review.hints if "belongs to one row" in hint.doubt]
+    findings = [finding for finding in (*review.findings, *short) if finding.rule == "query-in-loop"]
     lines = {step.line for it in findings for route in (it.trace, *it.other_routes) for step in route}
     functions = {
         re.findall(r"^(?:def|class) (\w+)", "\n".join(text.split("\n")[:line]), re.MULTILINE)[-1] for line in lines

@@ -95,6 +95,12 @@ class Contracts(Fact):
     def relays(self, module: Module, call: ast.Call) -> bool:
         return self._matches(module, call, "relays")
 
+    def spawns(self, module: Module, call: ast.Call) -> bool:
+        return self._matches(module, call, "spawners")
+
+    def joins(self, module: Module, call: ast.Call) -> bool:
+        return self._matches(module, call, "joiners")
+
     def _matches(self, module: Module, call: ast.Call, column: str) -> bool:
         names = {name for table in self.knowledge.providers(EventLoops) for name in expand(getattr(table, column))}
         spelt = library_name(self.project, module, call) or f"builtins.{dotted(call.func)}"

@@ -60,3 +60,7 @@ class EventLoops(NamedTuple):
     """Calls that run one coroutine on a loop of its own."""
     relays: str = ""
     """Calls that only wait for the coroutine, or run the function, that they are handed."""
+    spawners: str = ""
+    """Calls after which other work shares the loop."""
+    joiners: str = ""
+    """Those of the spawners whose work has ended once they have been awaited."""

@@ -137,7 +137,7 @@ class EntryPoints(Fact):
         references = [it for it in callers.references if it.function is not function]
         if not entry:
             is_used = any(it.is_certain for it in references)
-            if (not is_used and not function.name.startswith("_")) or self._is_exported(function):
+            if (not is_used and not function.name.startswith("_")) or self.is_exported(function):
                 yield EntryPoint("public", function.module, function), True
             if not callers.is_whole or not self._is_in_sight(function) or (not references and function.name[0] == "_"):
                 yield None, True
@@ -162,7 +162,7 @@ class EntryPoints(Fact):
         """False if a decorator may have handed it to a registry."""
         return all(last_name(decorator) in _TRANSPARENT for decorator in function.node.decorator_list)
 
-    def _is_exported(self, function: Function) -> bool:
+    def is_exported(self, function: Function) -> bool:
         """Whether its module's `__all__`, or its package, offers it to other programs."""
         name, project = function.qualname.partition(".")[0], self.project
         if function.parent or function.name.startswith("_"):

@@ -1,0 +1,56 @@
+"""Where in a block a node stands, and where a variable is set and read. Nothing here interprets anything."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from review_agent.semantic.scope import dotted
+
+
+def holds(outer: Any, node: Any) -> bool:
+    """By position, so that it is also true of the call that stands for a property's read."""
+    starts_before = (outer.lineno, outer.col_offset) <= (node.lineno, node.col_offset)
+    return bool(starts_before and (node.end_lineno, node.end_col_offset) <= (outer.end_lineno, outer.end_col_offset))
+
+
+def around(block: ast.AST, node: ast.AST) -> list[ast.AST]:
+    """The nodes between a block and a node in it, outermost first."""
+    found, pending = [], list(ast.iter_child_nodes(block))
+    while pending:
+        child = pending.pop()
+        if not hasattr(child, "lineno"):
+            pending += ast.iter_child_nodes(child)
+        elif child is not node and holds(child, node):
+            found.append(child)
+            pending = list(ast.iter_child_nodes(child))
+    return found
+
+
+def names_in(node: ast.AST) -> set[str]:
+    """Every dotted name: `a`, `a.b` and `c` for `a.b(c)`."""
+    return {name for part in ast.walk(node) if (name := dotted(part))}
+
+
+def mentions_of(block: ast.AST, name: str) -> list[ast.expr]:
+    """Each place where a dotted name is read or set."""
+    return [node for node in ast.walk(block) if isinstance(node, ast.Name | ast.Attribute) and dotted(node) == name]
+
+
+def values_of(block: ast.AST, name: str) -> list[ast.expr]:
+    """What `=`, `:=` and `with ... as` give to a dotted name, in the order of the source."""
+    found: list[ast.expr] = []
+    for node in ast.walk(block) if name else ():
+        if (isinstance(node, ast.Assign) and name in map(dotted, node.targets)) or (
+            isinstance(node, ast.AnnAssign | ast.NamedExpr) and node.value and dotted(node.target) == name
+        ):
+            found.append(node.value)
+        elif isinstance(node, ast.withitem) and node.optional_vars and dotted(node.optional_vars) == name:
+            found.append(node.context_expr)
+    return sorted(found, key=lambda value: (value.lineno, value.col_offset))
+
+
+def behind(block: ast.AST, node: ast.expr) -> ast.expr:
+    """For a variable, the value that it was last given above. Any other expression is itself."""
+    values = values_of(block, node.id) if isinstance(node, ast.Name) else []
+    return next((it for it in reversed(values) if it.lineno <= node.lineno and not holds(it, node)), node)
