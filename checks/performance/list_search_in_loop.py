@@ -3,6 +3,7 @@ from __future__ import annotations
 import ast
 
 from review_agent.rule import (
+    Event,
     Extent,
     Extents,
     FlowRule,
@@ -67,7 +68,8 @@ class ListSearchInLoop(FlowRule):
             if any(not it.loop.is_bounded for it in lookup.loops):
                 run.report(lookup, "", standing=Standing.GUARDED)
         reported: set[object] = set()
-        for event in (*run.events(Shift), *run.events(Scan)):
+        uses: list[Event[Scan | Shift]] = [*run.events(Shift), *run.events(Scan)]
+        for event in uses:
             name, is_scan = event.operation.variable, isinstance(event.operation, Scan)
             repeat = innermost(run, event) if event.value.size > Size.FEW else None
             if repeat is None or not _outlives_a_pass(repeat, name):

@@ -64,7 +64,9 @@ def invoke(frame: Frame, call: Call, routine: Routine, callee: Value, constructs
         if not (is_lazy and blocks(event.operation)):
             frame.record(event)
     if frame.is_root:
-        frame.events.append(Event(Invoke(routine.function), frame.place(call.node), Value(items={**given}), None))
+        frame.events.append(
+            Event(Invoke(routine.function), frame.place(call.node), Value(items=dict(given.items())), None)
+        )
     frame.learn(binding.known(summary.known))
     frame.is_stopped |= not summary.returns and not decorators
     mutated = {name: binding.value(value) for name, value in summary.mutated.items() if name in arguments}

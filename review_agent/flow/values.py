@@ -338,6 +338,8 @@ def _rivals(chosen: Type, types: Iterable[Type]) -> tuple[Type, ...]:
 
 def _joined_contents(first: Value, second: Value) -> tuple[Mapping[Hashable, Value] | None, Value | None, Size]:
     size = max(first.size, second.size)
+    if Size.CHILDREN in (first.size, second.size) and None in (first.type, second.type) and size == Size.UNKNOWN:
+        size = Size.CHILDREN  # `getattr(order, "kept_lines", order.lines.all())` gives the same rows either way.
     elements = [value.element for value in (first, second) if value.element]
     if not first.items and not second.items:
         return None, join_all(elements) if elements else None, size

@@ -41,10 +41,9 @@ def values_of(block: ast.AST, name: str) -> list[ast.expr]:
     """What `=`, `:=` and `with ... as` give to a dotted name, in the order of the source."""
     found: list[ast.expr] = []
     for node in ast.walk(block) if name else ():
-        if (isinstance(node, ast.Assign) and name in map(dotted, node.targets)) or (
-            isinstance(node, ast.AnnAssign | ast.NamedExpr) and node.value and dotted(node.target) == name
-        ):
-            found.append(node.value)
+        if isinstance(node, ast.Assign | ast.AnnAssign | ast.NamedExpr):
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            found += [node.value] if node.value and name in map(dotted, targets) else []
         elif isinstance(node, ast.withitem) and node.optional_vars and dotted(node.optional_vars) == name:
             found.append(node.context_expr)
     return sorted(found, key=lambda value: (value.lineno, value.col_offset))
