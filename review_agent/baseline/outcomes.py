@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from review_agent.baseline.defects import Comparison, Defect, Outcome, group, weight
 from review_agent.baseline.measures import compare_measures
-from review_agent.baseline.pairing import EDITED, IN_PLACE, MOVED, MOVED_AND_EDITED, RENAMED, LineMap, Pairing, Place
+from review_agent.baseline.moves import SAME_TEXT, Moves
+from review_agent.baseline.pairing import (
+    EDITED,
+    IN_PLACE,
+    MOVED,
+    MOVED_AND_EDITED,
+    RENAMED,
+    LineMap,
+    Pairing,
+    Place,
+)
 from review_agent.baseline.routes import new_routes
 from review_agent.model.detection import Detection, Site, Standing
 
 Places = list[Place[Defect]]
-MayHaveMoved = Callable[[Defect, Defect], bool]
 _KINDS = ((Standing.DEFECT, False), (Standing.DEFECT, True), *((standing, None) for standing in Standing))
 """What counts as alike, in order: findings, hints, and then all of one standing, whatever their doubts."""
 
@@ -22,11 +31,11 @@ def compare(
     head: Sequence[Detection],
     lines: LineMap,
     literal: Collection[str] = (),
-    may_have_moved: MayHaveMoved = lambda old, new: True,
+    moves: Mapping[str, Moves] | None = None,
 ) -> Comparison:
     """`literal` names the rules for which edited code is another defect, as another secret is.
 
-    `may_have_moved` is asked before two defects are paired on likeness alone.
+    `moves` has the rules whose defects pair across an edit or a move only on further evidence.
     """
     # An ordinary use at base answers only for the same value at head, and never for one that lost its guard.
     ordinary = {_subject(each) for each in head if each.standing is Standing.UNGUARDED}
@@ -40,7 +49,7 @@ def compare(
         if measured:
             compare_measures(old, new, result)
         else:
-            _compare_rule(old, new, _pair(old, new, rule in literal, may_have_moved), lines, result)
+            _compare_rule(old, new, lines, rule in literal, moves.get(rule) if moves else None, result)
     return result
 
 
@@ -70,13 +79,16 @@ def _subject(detection: Detection) -> tuple[str, str, str]:
     return detection.rule, source.function.rpartition(".")[2], source.code
 
 
-def _compare_rule(base: Places, head: Places, pairing: Pairing[Defect], lines: LineMap, result: Comparison) -> None:
+def _compare_rule(
+    base: Places, head: Places, lines: LineMap, literal: bool, moves: Moves | None, result: Comparison
+) -> None:
+    pairing = _pair(base, head, literal, None if literal else moves)
     orphans = _Orphans([old for old in pairing.free(base) if old.item.standing is Standing.DEFECT], lines)
     for new in head:
         old = pairing.partner.get(new)
         defect, routes = new.item, new.item.with_standing(Standing.DEFECT)
         partner = old.item if old else None
-        fresh = new_routes(partner, defect, lines) if partner else routes
+        fresh = new_routes(partner, defect, lines, moves) if partner else routes
         fresh = [route for route in fresh if not orphans.claim(route)]
         if any(route not in fresh and not route.doubt for route in routes):
             # A helper that is drawn out of an old route has parameters, which add nothing to it.
@@ -92,7 +104,7 @@ def _compare_rule(base: Places, head: Places, pairing: Pairing[Defect], lines: L
             result.fixed.append(Outcome(old.item, old.item.with_standing(Standing.DEFECT)))
 
 
-def _pair(base: Places, head: Places, literal: bool, may_have_moved: MayHaveMoved) -> Pairing[Defect]:
+def _pair(base: Places, head: Places, literal: bool, moves: Moves | None) -> Pairing[Defect]:
     """Like pairs with like first. Unlike pairs only within one function, where it means that a guard came or went."""
     pairing: Pairing[Defect] = Pairing()
     edited, loose = ((), ()) if literal else (EDITED, MOVED_AND_EDITED)
@@ -100,11 +112,17 @@ def _pair(base: Places, head: Places, literal: bool, may_have_moved: MayHaveMove
     for old, new in alike:
         pairing.run(old, new, IN_PLACE)
     pairing.run(base, head, IN_PLACE)
+    may_pair = moves.is_same_defect if moves else None
     for old, new in alike:
-        pairing.run(old, new, (*RENAMED, *MOVED, *edited))
-    for old, new in alike:
-        pairing.run(old, new, loose, may_have_moved)
-    pairing.run(base, head, (*RENAMED, *edited))
+        pairing.run(old, new, RENAMED, may_pair)
+    if moves:
+        # A defect whose text is still in its function, now with a guard, was fixed and answers for nothing else.
+        for old, new in (*alike, (_of_kind(base, Standing.DEFECT, None), _of_kind(head, Standing.GUARDED, None))):
+            pairing.run(old, new, (SAME_TEXT,))
+    for passes in ((*MOVED, *edited), loose):
+        for old, new in alike:
+            pairing.run(old, new, passes, may_pair)
+    pairing.run(base, head, (*RENAMED, *edited), may_pair)
     return pairing
 
 

@@ -144,7 +144,7 @@ class Pairing(Generic[Item]):
         base: Sequence[Place[Item]],
         head: Sequence[Place[Item]],
         passes: Iterable[Pass],
-        may_pair: Callable[[Item, Item], bool] = lambda old, new: True,
+        may_pair: Callable[[Item, Item], bool] | None = None,
     ) -> None:
         for each in passes:
             base, head = self.free(base), self.free(head)
@@ -157,7 +157,7 @@ class Pairing(Generic[Item]):
                         groups[key][side].append(place)
             for old, new in groups.values():
                 for pair in zip(old, new, strict=False) if each.likeness is None else _alike(old, new, each.likeness):
-                    if self._taken.isdisjoint(pair) and may_pair(pair[0].item, pair[1].item):
+                    if self._taken.isdisjoint(pair) and (not may_pair or may_pair(pair[0].item, pair[1].item)):
                         self.join(*pair)
 
 

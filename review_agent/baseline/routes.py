@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from review_agent.baseline.defects import Defect, weight, worst_first
+from review_agent.baseline.moves import Moves
 from review_agent.baseline.pairing import EDITED, IN_PLACE, MOVED, MOVED_AND_EDITED, RENAMED, LineMap, Pairing
 from review_agent.model.detection import Detection, Site, Standing
 
@@ -12,7 +13,7 @@ _ANY_WAY = (*IN_PLACE, *RENAMED, *MOVED, *EDITED, *MOVED_AND_EDITED)
 
 
 def pair_routes(
-    base: Sequence[Detection], head: Sequence[Detection], lines: LineMap
+    base: Sequence[Detection], head: Sequence[Detection], lines: LineMap, moves: Moves | None = None
 ) -> dict[Site | None, Detection | None]:
     """For each source at head, the worst route from its partner at base. No source pairs with no source."""
     old, new = _by_source(base), _by_source(head)
@@ -24,6 +25,7 @@ def pair_routes(
         [lines.base(route, source) for source, route in old.items() if source],
         [lines.head(route, source) for source, route in new.items() if source],
         _ANY_WAY,
+        moves.is_same_route if moves else None,
     )
     partners.update({place.site: partner.item for place, partner in pairing.partner.items()})
     # A route gains or loses its source when the code that builds the text moves to another function.
@@ -41,11 +43,11 @@ def _by_source(routes: Iterable[Detection]) -> dict[Site | None, Detection]:
     return worst
 
 
-def new_routes(base: Defect, head: Defect, lines: LineMap) -> list[Detection]:
+def new_routes(base: Defect, head: Defect, lines: LineMap, moves: Moves | None) -> list[Detection]:
     before, after = base.with_standing(Standing.DEFECT), head.with_standing(Standing.DEFECT)
     if before and after and weight(after[0]) < weight(before[0]):
         return []
-    partners = pair_routes(before, after, lines)
+    partners = pair_routes(before, after, lines, moves)
     worse = [route for route in after if (partner := partners[route.source]) is None or weight(route) > weight(partner)]
     if any(not route.doubt for route in worse):
         return worse

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 from review_agent.analyzers import ANALYZERS
 from review_agent.analyzers.base import Detected
 from review_agent.analyzers.text import text_rules_of
 from review_agent.baseline.defects import Defect, Outcome, group
-from review_agent.baseline.moves import may_have_moved
+from review_agent.baseline.moves import Moves
 from review_agent.baseline.outcomes import compare
 from review_agent.executor.findings import Findings, Results
 from review_agent.executor.history import check_history
@@ -33,8 +32,9 @@ def conclude(workspace: Workspace, step: Step, found: Detected) -> Results:
     for analyzer in ANALYZERS:
         analyzer(workspace, step.tool_name).finish(found)
     text_rules = text_rules_of(workspace, step.tool_name)
-    moved = partial(may_have_moved, workspace.head_files, workspace.lines)
-    comparison = compare(rated(found.base), rated(found.head), workspace.lines, {rule.id for rule in text_rules}, moved)
+    moves = Moves(workspace.base_files, workspace.head_files, workspace.lines)
+    wary = {rule.id: moves for rule in workspace.active("security")}
+    comparison = compare(rated(found.base), rated(found.head), workspace.lines, {rule.id for rule in text_rules}, wary)
     proofs = [outcome for outcome in comparison.new if not outcome.is_hint]
     introduced = [it for it in group(rated(found.introduced)) if not _is_proven(workspace.rules[it.rule], it, proofs)]
     comparison.new += (Outcome(defect, defect.routes) for defect in introduced)
