@@ -98,9 +98,15 @@ def alone(relations: frozenset[tuple[str, ...]]) -> Alone | None:
 
 
 def stored_data(frame: Frame, call: Call) -> Origins:
-    """What a query gives is not what went into it, but it changes with the same loops."""
-    loops = [origin for origin in call.origins() if origin.source is Source.LOOP]
-    return merge(frame.unknown(call.node, "rows", Source.ROW).origins, loops)
+    """What a query gives is not what went into it, but it changes with the same loops.
+
+    A row that the principal alone picks out, as in `User.query.get(session["user_id"])`, is the principal's.
+    """
+    given = call.origins()
+    loops = [origin for origin in given if origin.source is Source.LOOP]
+    keys = [origin for origin in given if origin.is_data and origin.source not in (Source.ROW, Source.UNKNOWN)]
+    own = derive(tuple(keys), "row") if all(origin.source is Source.PRINCIPAL for origin in keys) else ()
+    return merge(frame.unknown(call.node, "rows", Source.ROW).origins, own, loops)
 
 
 def may_vary(value: Value) -> bool:

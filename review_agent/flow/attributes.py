@@ -11,6 +11,7 @@ from review_agent.flow.definitions import annotated, field_value, symbol_value
 from review_agent.flow.frame import Frame
 from review_agent.flow.handlers import has_fixed_route, request_type, view_attribute
 from review_agent.flow.origins import derive, named_origin
+from review_agent.flow.principal import principal
 from review_agent.flow.values import COLLECTIONS, NOTHING, Instance, Modelled, Routine, Value, constant
 from review_agent.semantic.module import Class, Function
 from review_agent.semantic.project import Package, Variable
@@ -53,6 +54,8 @@ def _of_library(frame: Frame, value: Value, type_: str, name: str, node: ast.exp
     qualified = knowledge.canonical(f"{type_}.{name}")
     if qualified in knowledge.sources:
         return remote(frame, qualified, node)
+    if qualified in knowledge.principals:
+        return principal(frame, node)
     if type_ in knowledge.holdings and (held := knowledge.holdings[type_](frame, value, name, node)):
         return held
     if qualified in knowledge.constants:
@@ -124,6 +127,8 @@ def _inherited(frame: Frame, value: Value, class_: Class, name: str, node: ast.e
         qualified = knowledge.canonical(f"{base}.{name}")
         if qualified in knowledge.sources:
             return remote(frame, qualified, node)
+        if qualified in knowledge.principals:
+            return principal(frame, node)
         if qualified in knowledge.names or qualified in knowledge.owners:
             return Value(derive(value.origins, name), qualified)
     plain = Value(derive(value.origins, name), request_type(frame) if name == "request" else None)

@@ -14,6 +14,7 @@ from review_agent.flow.frame import Frame, evaluates
 from review_agent.flow.invocation import invoke
 from review_agent.flow.methods import builtin_method
 from review_agent.flow.outside import emit_sinks, library_call, opaque_call
+from review_agent.flow.principal import is_principal
 from review_agent.flow.rivals import call_each, call_with_overrides, carries_input
 from review_agent.flow.stores import note_binding
 from review_agent.flow.values import (
@@ -160,7 +161,7 @@ def dispatch(frame: Frame, call: Call, callee: Value) -> Value:
     if callee.is_remote and callee.origins[:1] and callee.origins[0].place.node is call.node.func:
         # An inherited source such as `self.get_argument("name")`.
         call.method, call.receiver = "get", callee
-    elif callee.is_remote and call.receiver is None:
+    elif call.receiver is None and (callee.is_remote or is_principal(callee)):
         return Value(callee.origins)
     call.name = ""
     return _untyped_method(frame, call) if call.receiver else opaque_call(frame, call)

@@ -19,6 +19,7 @@ from review_agent.flow.origins import (
     merge,
     named_origin,
 )
+from review_agent.flow.principal import from_session
 from review_agent.flow.values import (
     COLLECTIONS,
     NO_CONSTANT,
@@ -54,6 +55,8 @@ def item_of(frame: Frame, holder: Value, key: Value, node: ast.expr) -> Value:
         return holder.type.used(frame, holder, "subscript", node) or Value(derive(holder.origins, ELEMENT))
     if key.is_constant:
         index = key.constant
+        if found := from_session(frame, holder.name, key, node):
+            return found
         if holder.items:
             if isinstance(index, int) and index < 0 and holder.size == Size.EXACT and holder.type != "dict":
                 index += len(holder.items)

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from review_agent.flow import facts
 from review_agent.flow.frame import Frame
 from review_agent.flow.origins import ELEMENT, REMOTE, Origins, Place, Source, derive, knowing, merge, named_origin
+from review_agent.flow.principal import principal
 from review_agent.flow.values import (
     COLLECTIONS,
     NO_CONSTANT,
@@ -30,7 +31,7 @@ FIELD_BUDGET = 1
 """Globals and fields are worked out with this budget, at which fields are not looked up in turn."""
 
 _BUILTINS = frozenset(dir(builtins))
-_KEPT = REMOTE | {Source.MARK}
+_KEPT = REMOTE | {Source.MARK, Source.PRINCIPAL}
 """The origins that a global or a field keeps, wherever it is read."""
 _MOST_STORING_METHODS = 4
 _LONG_METHOD = 35
@@ -73,6 +74,8 @@ def symbol_value(frame: Frame, symbol: Symbol | None, node: ast.expr) -> Value:
         return frame.unknown(node)
     if isinstance(symbol, str):
         name = frame.knowledge.canonical(symbol)
+        if name in frame.knowledge.principals:
+            return principal(frame, node)
         return constant(frame.knowledge.constants[name]) if name in frame.knowledge.constants else Value(type=name)
     if isinstance(symbol, Function):
         return Value(type=Routine.of(symbol), rivals=tuple(map(Routine.of, symbol.module.twins_of(symbol))))
@@ -148,7 +151,7 @@ def field_value(frame: Frame, receiver: Origins, class_: Class, name: str, decla
 def _seen_from(value: Value, attribute: Origins) -> Value:
     """A stored value with the storing method's own parameters renamed to the attribute."""
     kept = [origin for origin in value.origins if origin.source in _KEPT]
-    if others := [origin for origin in value.origins if origin.is_data and origin.source not in REMOTE]:
+    if others := [origin for origin in value.origins if origin.is_data and origin.source not in _KEPT]:
         shared = frozenset.intersection(*(origin.facts for origin in others)) - {facts.INDIRECT, facts.HOT}
         built = next((origin.built for origin in others if origin.built), None)
         kept += [it._replace(built=it.built or built) for it in knowing(attribute or tuple(others), shared)]

@@ -31,6 +31,8 @@ class Knowledge:
         self.routed = _names(table.routed for table in tables)
         self.messages = _names(table.messages for table in tables)
         self.sources = _names(table.sources for table in tables) | self.routed | self.messages
+        self.principals = _names(table.principals for table in tables)
+        self.sessions = _names(table.sessions for table in tables)
         self.trusted = _names(table.trusted for table in tables)
         self.holders = _names(table.holders for table in tables)
         self._providers = [provider for table in tables for provider in table.providers]
@@ -57,8 +59,8 @@ class Knowledge:
         self.handler_decorators = _by_name({handler.decorators: handler} for handler in self.handlers)
         self.handler_bases = _by_name({handler.bases: handler} for handler in self.handlers)
         self.names = {*self.returns, *self.marks, *self.calls, *self.sanitisers, *self.checks, *self.sinks}
-        self.names |= self.sources | self.trusted | self.reads | self.passes
-        self.owners = {name.rpartition(".")[0] for name in (*self.names, *self.aliases)} - {""}
+        self.names |= self.principals | self.sources | self.trusted | self.reads | self.passes
+        self.owners = {name.rpartition(".")[0] for name in (*self.names, *self.aliases)} - {""} | self.sessions
         """The types and modules that have a member in some table."""
         self.team_names = [*team.sources, *(it.name for it in team.sinks), *(it.name for it in team.sanitisers)]
 

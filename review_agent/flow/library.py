@@ -141,6 +141,10 @@ class Library:
     """Attributes and calls that give part of a request."""
     messages: str = ""
     """Those that give remote input from a socket or a queue."""
+    principals: str = ""
+    """Names, attributes and calls that give whoever is signed in."""
+    sessions: str = ""
+    """Mappings that the server keeps, or signs, for one visitor."""
     signs: str = ""
     """Identifiers that suggest a function may give input or rows, or be a guard, so that it is followed when long."""
     conventions: Mapping[Convention, str] = field(default_factory=dict)

@@ -41,7 +41,7 @@ _NOT_DATA = frozenset({Source.LOOP, Source.MARK})
 _MOST_ORIGINS = 8
 _LONGEST_PATH = 6
 _LONGEST_TRAIL = 14
-_PRIORITY = {Source.REQUEST: 0, Source.MESSAGE: 0, Source.SLOT: 2}
+_PRIORITY = {Source.REQUEST: 0, Source.MESSAGE: 0, Source.PRINCIPAL: 1, Source.SLOT: 2}
 _SAFETY = facts.VALIDATED - {facts.PREFIXED}
 
 ELEMENT = "[]"

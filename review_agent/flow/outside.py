@@ -11,6 +11,7 @@ from review_agent.flow.frame import Frame
 from review_agent.flow.guards import about_hosts, verdict
 from review_agent.flow.library import select
 from review_agent.flow.origins import OPAQUE, Origins, Source, about, both, derive, knowing, merge, origin_at
+from review_agent.flow.principal import from_session, principal
 from review_agent.flow.values import NOTHING, Value, origins_of
 from review_agent.model.regex import regex
 
@@ -27,6 +28,10 @@ def emit_sinks(frame: Frame, call: Call, name: str) -> None:
 
 def library_call(frame: Frame, call: Call) -> Value:
     knowledge, name = frame.knowledge, call.name
+    if name in knowledge.principals:
+        return principal(frame, call.node)
+    if found := from_session(frame, name.removesuffix(".get"), call.first, call.node):
+        return found
     if name in knowledge.names:
         emit_sinks(frame, call, name)
     elif call.receiver and not name.startswith("builtins."):

@@ -233,7 +233,7 @@ class Binding:
             for real in self._slots.get(key[0], ()):
                 if real.is_data:
                     found[followed_by(real.key, key[1:])] = learnt
-            if key[0].source in REMOTE:
+            if key[0].source in REMOTE or key[0].source is Source.PRINCIPAL:
                 found[key] = learnt
         return found
 

@@ -1,0 +1,6 @@
+"""What a request must satisfy before a route serves it."""
+
+from review_agent.facts.guards.guard import Guard, GuardKind
+from review_agent.facts.guards.table import Guards
+
+__all__ = ["Guard", "GuardKind", "Guards"]

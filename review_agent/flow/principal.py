@@ -1,0 +1,34 @@
+"""Whoever is signed in, as an origin."""
+
+from __future__ import annotations
+
+from review_agent.flow.frame import Frame
+from review_agent.flow.origins import Located, Origin, Root, Source
+from review_agent.flow.values import Value
+from review_agent.model.regex import regex
+
+_ROOT = Root(Source.PRINCIPAL, "user")
+_IDENTIFYING_KEY = regex(
+    r"(?i)_?(?:(?:auth|current)_?)?(?:user|account|member|customer|tenant|admin|profile)?_?(?:u?id|pk|name)?"
+    r"|(?:is_?)?(?:logged_?in|login|auth|authed|authenticated|admin|superuser|staff)|(?:user_?)?(?:roles?|email)"
+)
+
+
+def principal(frame: Frame, node: Located, *path: str) -> Value:
+    """It has one root however it is spelt, so `request.user.id` and `current_user.id` have the same key."""
+    return Value((Origin((_ROOT, *path), frame.place(node)),))
+
+
+def is_principal(value: Value) -> bool:
+    return any(origin.key == (_ROOT,) for origin in value.origins)
+
+
+def identifies(session_key: object) -> bool:
+    """Whether a session's entry, such as `user_id`, says who is signed in. Only its name can tell."""
+    return isinstance(session_key, str) and bool(session_key) and _IDENTIFYING_KEY.fullmatch(session_key) is not None
+
+
+def from_session(frame: Frame, holder: str, key: Value, node: Located) -> Value | None:
+    if holder in frame.knowledge.sessions and identifies(key.constant):
+        return principal(frame, node, key.constant)
+    return None
