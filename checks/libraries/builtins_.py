@@ -17,6 +17,7 @@ from review_agent.rule.tables import (
     Sink,
     Size,
     Sort,
+    Source,
     Value,
     about,
     as_text,
@@ -33,6 +34,7 @@ from review_agent.rule.tables import (
     last_name,
     merge,
     origins_of,
+    refined,
     sequence,
     size_of,
     verdict,
@@ -125,12 +127,23 @@ def _paired(frame: Frame, call: Call) -> Value:
 
 
 def _chained(frame: Frame, call: Call) -> Value:
-    sources = (
-        call.arguments[1:] if call.method == "filter" else call.arguments[: 1 if call.method == "islice" else None]
-    )
+    sources = call.arguments[: 1 if call.method == "islice" else None]
     parts = [element_of(frame, source, call.node) for source in sources]
     size = max([Size.FEW, *(size_of(frame, source, call.node) for source in sources)])
     return Value(type="iterator", element=join_all(parts), size=size)
+
+
+def _filtered(frame: Frame, call: Call) -> Value:
+    """What the test shows of an element holds for each that is kept."""
+    source = call.argument(1) or NOTHING
+    element = element_of(frame, source, call.node)
+    if element.is_remote and call.first.type is not None:
+        element = refined(element, call_value(frame, call.node, call.first, [element]).when(True))
+    return Value(type="iterator", element=element, size=max(size_of(frame, source, call.node), Size.FEW))
+
+
+def _character_test(frame: Frame, call: Call) -> Value:
+    return verdict(call.first.origins, about(call.first.origins, facts.VALIDATED))
 
 
 def _mapped(frame: Frame, call: Call) -> Value | None:
@@ -198,6 +211,13 @@ def _total(frame: Frame, call: Call) -> Value:
     return Value(derive(element.all_origins(), "#", facts.HARMLESS), "number")
 
 
+def _has_own_namespace(call: Call) -> bool:
+    """As a loader or a console gives it. Whoever takes `__builtins__` away expects code from a stranger."""
+    if len(call.node.args) < 2 or any("__builtins__" in (it.items or ()) for it in call.arguments[1:]):
+        return False
+    return call.method == "exec" or any(isinstance(node, ast.Attribute) for node in call.node.args[1:])
+
+
 BUILTINS = Library(
     modules="builtins",
     aliases={"six.moves.builtins __builtin__": "builtins"},
@@ -211,14 +231,22 @@ BUILTINS = Library(
         "address type": "IPv4Address IPv6Address IPv4Network IPv6Network",
         "type wrapper": "Optional Union Annotated Final ClassVar Required NotRequired",
     },
-    reads="builtins.input",
+    gives={"builtins.input": Source.FILE},
     passes="builtins.{repr,ascii,format,memoryview,chr,vars} textwrap.{dedent,indent} unicodedata.normalize",
     trusted="builtins.{type,id,hash,hasattr,callable,issubclass,object,dir}",
     sanitisers={"builtins.{ord,hex,oct,bin,abs,round,divmod,pow}": "all"},
     converters={
         "builtins.{int,float} decimal.Decimal uuid.UUID datetime.{datetime,date}.{strptime,fromisoformat}": "all"
     },
-    sinks=(Sink("code", "builtins.{eval,exec} code.InteractiveInterpreter.runsource", "0 source"),),
+    sinks=(
+        Sink(
+            "code",
+            "builtins.{eval,exec} code.InteractiveInterpreter.runsource",
+            "0 source",
+            lambda call: not _has_own_namespace(call),
+        ),
+        Sink("code", "builtins.{eval,exec}", "0 source", _has_own_namespace, detail="own namespace"),
+    ),
     calls={
         "builtins.list": _collection("list"),
         "builtins.tuple": _collection("tuple"),
@@ -229,7 +257,9 @@ BUILTINS = Library(
         "builtins.len": _length,
         "builtins.range": _range,
         "builtins.{enumerate,zip}": _paired,
-        "builtins.filter itertools.{chain,islice}": _chained,
+        "itertools.{chain,islice}": _chained,
+        "builtins.filter": _filtered,
+        "builtins.str.is{alnum,alpha,digit,decimal,numeric,identifier}": _character_test,
         "builtins.map": _mapped,
         "builtins.{next,min,max}": _one_element,
         "builtins.{all,any}": _quantifier,

@@ -150,6 +150,6 @@ TEXT = Library(
         "urllib.parse.{quote,quote_plus}": _quoted,
         "urllib.parse.ParseResult._replace": _replace_parts,
         "ipaddress.{ip_address,IPv4Address,IPv6Address,ip_network}": _address,
-        "socket.{gethostbyname,gethostbyname_ex,getaddrinfo}": _resolved,
+        "socket.{gethostbyname,gethostbyname_ex,getaddrinfo} *.getaddrinfo": _resolved,
     },
 )

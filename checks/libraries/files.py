@@ -9,6 +9,7 @@ from review_agent.rule.tables import (
     Call,
     Frame,
     Library,
+    Origins,
     Sink,
     Size,
     Source,
@@ -26,6 +27,7 @@ _RESOLVED = frozenset({facts.RESOLVED})
 _ANY_FILE = frozenset({"code", "template"})
 """Running or rendering a file is done on purpose: it is a plug-in, a setting or a page."""
 _OWN_FILE = _ANY_FILE | {"xml", "shell", "sql", facts.OWN_FILE}
+_GIVEN = (Source.PARAMETER, Source.SLOT)
 _PATH_CHANGES = "unlink,rmdir,touch,rename,chmod,symlink_to"
 _PATH_CONTENTS = "open,read_text,read_bytes,write_text,write_bytes"
 _PATH_TESTS = "mkdir,exists,is_file,is_dir,stat,iterdir,glob,rglob"
@@ -61,18 +63,24 @@ def _common_prefix(frame: Frame, call: Call) -> Value:
     return Value(element_of(frame, call.first, call.node).origins, "path-prefix")
 
 
+def _is_own(path: Origins) -> bool:
+    return all(not origin.is_data or origin.source is Source.CONFIGURATION for origin in path)
+
+
 def _read(frame: Frame, call: Call) -> Value:
     """What a file holds is not its name. A file that the program itself names is its own."""
     path = call.receiver if call.name.startswith("pathlib.") or not call.name else call.argument(0, "file")
     named_by = path.all_origins() if path else ()
-    own = _ANY_FILE if any(origin.is_data for origin in named_by) else _OWN_FILE
+    own = _OWN_FILE if _is_own(named_by) else _ANY_FILE
+    if path and not path.text and any(it.source in _GIVEN and not it.path for it in named_by):
+        own |= {facts.GIVEN_FILE}
     loops = [origin for origin in named_by if not origin.is_data]
     origins = merge(knowing(frame.unknown(call.node, "file", Source.FILE).origins, own), loops)
     return Value(origins, "io.File" if call.method == "open" else "str", text="")
 
 
 def _listing(frame: Frame, call: Call) -> Value:
-    is_own = not any(origin.is_data for origin in call.origins())
+    is_own = _is_own(call.origins())
     names = knowing(
         frame.unknown(call.node, "entry", Source.FILE).origins, frozenset({"path", *(_OWN_FILE if is_own else ())})
     )
@@ -117,7 +125,7 @@ FILES = Library(
         "tempfile.{TemporaryFile,NamedTemporaryFile} os.fdopen": "io.File",
         "pathlib.Path.{home,cwd}": "pathlib.Path",
     },
-    trusted="""os.{getenv,getcwd,getpid,environ.get} tempfile.{mkdtemp,mkstemp,gettempdir,TemporaryDirectory}
+    trusted="""os.{getcwd,getpid} tempfile.{mkdtemp,mkstemp,gettempdir,TemporaryDirectory}
         tempfile.{TemporaryFile,NamedTemporaryFile} shutil.which""",
     passes="os.path.{dirname,expanduser,expandvars,normcase,relpath} os.{fspath,fsdecode,fsencode}",
     sanitisers={"os.path.basename pathlib.Path.{name,stem,suffix}": "path"},

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from review_agent.rule.tables import Call, Library, Sink, last_name
+from review_agent.rule.tables import Call, Library, Sink, Source, last_name
+
+from .transports import url_at
 
 _VERBS = "get,post,put,patch,delete,head,options"
 _REQUESTS = f"requests.{{{_VERBS}}} requests.Session.{{{_VERBS}}}"
@@ -58,18 +60,18 @@ CLIENTS = Library(
         "aiohttp.client.ClientSession": "aiohttp.ClientSession",
         "urllib2": "urllib.request",
     },
-    reads=_URLLIB,
+    gives={f"{_REQUESTS} {_REQUESTS_ANY} {_HTTPX_SYNC} {_HTTPX_ANY} {_ASYNC} {_ASYNC_ANY} {_URLLIB}": Source.REPLY},
     passes="urllib.request.Request tornado.httpclient.HTTPRequest",
     sinks=(
         Sink(
             "url",
             f"{_REQUESTS} {_HTTPX_SYNC} {_ASYNC} {_URLLIB} tornado.httpclient.{{Async,}}HTTPClient.fetch",
-            "0 url",
+            url_at(0),
         ),
         Sink(
             "url",
             f"{_REQUESTS_ANY} {_HTTPX_ANY} {_ASYNC_ANY} urllib3.PoolManager.{{request,urlopen}} urllib3.request",
-            "1 url",
+            url_at(1),
         ),
         Sink("url", f"*.{{{_VERBS}}}", "0 url", _is_a_kept_client),
         Sink("url", "http.client.{HTTPConnection,HTTPSConnection}", "0 host"),

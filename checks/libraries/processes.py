@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from review_agent.rule.tables import NOTHING, Call, Frame, Library, Sink, Value, knowing, origins_of
+from review_agent.rule.tables import NOTHING, Call, Frame, Library, Sink, Source, Value, knowing, origins_of
 
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "cmd", "cmd.exe", "powershell", "pwsh"})
 _RUNS_OPTIONS = frozenset(
@@ -63,6 +63,9 @@ def _output(frame: Frame, call: Call) -> Value:
 
 SUBPROCESS = Library(
     modules="subprocess pty pexpect paramiko",
+    gives={
+        "os.{environ,environ.get,getenv} sys.argv argparse.ArgumentParser.parse_{args,known_args}": Source.CONFIGURATION
+    },
     calls={f"{_SPAWN} subprocess.getoutput os.popen": _output},
     sinks=(
         Sink(

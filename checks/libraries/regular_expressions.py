@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from dataclasses import field
 
@@ -49,6 +50,9 @@ class Pattern(Modelled):
     flags: int
     place: Place = field(repr=False)
 
+    def attribute(self, frame: Frame, value: Value, name: str, node: ast.expr) -> Value | None:
+        return Value(type=BoundMethod(self, name)) if name in _RUNS.split() else None
+
     def method(self, frame: Frame, call: Call) -> Value | None:
         if call.method not in _RUNS.split():
             return None
@@ -77,6 +81,17 @@ class Pattern(Modelled):
         return Value(merge(knowing(subject.origins, learnt), replacement.origins), "str", text=subject.text)
 
 
+@record
+class BoundMethod(Modelled):
+    """As in `is_name = re.compile("[a-z]+").fullmatch`."""
+
+    pattern: Pattern
+    name: str
+
+    def method(self, frame: Frame, call: Call) -> Value | None:
+        return self.pattern.method(frame, Call(call.node, "", self.name, None, call.arguments, call.keywords))
+
+
 def _flags(call: Call) -> int:
     position = _FLAGS_POSITION.get(call.method, 2)
     nodes = [*call.node.args[position : position + 1], *(it.value for it in call.node.keywords if it.arg == "flags")]
@@ -90,6 +105,8 @@ def _flags(call: Call) -> int:
 
 def _compiled(frame: Frame, call: Call) -> Value:
     source = call.argument(0, "pattern") or NOTHING
+    if frame.statement_call is call.node and call.name == "re.compile":
+        frame.withdraw(call.node, _COMPILES)  # A pattern that is thrown away is only being checked.
     if isinstance(source.type, Pattern):
         return source
     text = source.text if isinstance(source.constant, str | bytes) else None
@@ -103,9 +120,10 @@ def _run(frame: Frame, call: Call) -> Value | None:
 
 
 _FUNCTIONS = "re.{" + _RUNS.replace(" ", ",") + "}"
+_COMPILES = Sink("regex", f"re.compile {_FUNCTIONS}", "0 pattern")
 RE = Library(
     modules="re",
     sanitisers={"re.escape": "regex"},
-    sinks=(Sink("regex", f"re.compile {_FUNCTIONS}", "0 pattern"),),
+    sinks=(_COMPILES,),
     calls={"re.compile": _compiled, _FUNCTIONS: _run},
 )

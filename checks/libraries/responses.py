@@ -36,6 +36,30 @@ def _allows_any_origin(call: Call) -> bool:
     return has_credentials and any(origin.text == "*" for origin in (origins, *origins.contents()))
 
 
+def _names_the_type(call: Call) -> bool:
+    return call.first.text.lower() == "content-type"
+
+
+_RESPONSES = "{flask.Response,django.http.HttpResponse,pyramid.response.Response,starlette.responses.HTMLResponse}"
+_CURRENT = "{bottle,cherrypy}.response"
+CONTENT_TYPES = Library(
+    modules="",
+    sinks=(
+        Sink("content-type", f"{_RESPONSES}.{{mimetype,content_type}}="),
+        Sink("content-type", f"{_RESPONSES}.{{headers.,}}[]=", "content-type"),
+        Sink("content-type", f"{_RESPONSES}.headers.{{set,add}}", "1", _names_the_type),
+        Sink("content-type", f"{_CURRENT}.content_type=", detail="current"),
+        Sink("content-type", f"{_CURRENT}.headers.[]=", "content-type", detail="current"),
+        Sink(
+            "content-type",
+            "{tornado.web.RequestHandler,bottle.response}.set_header http.server.BaseHTTPRequestHandler.send_header",
+            "1 value",
+            _names_the_type,
+            detail="current",
+        ),
+    ),
+)
+
 ANY_FRAMEWORK = Library(
     modules="flask_cors",
     signs="request",

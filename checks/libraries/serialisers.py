@@ -4,7 +4,22 @@ from __future__ import annotations
 
 import ast
 
-from review_agent.rule.tables import NOTHING, Call, Class, Frame, Instance, Library, Sink, Value, last_name, mutate
+from review_agent.rule.tables import (
+    NOTHING,
+    Call,
+    Check,
+    Class,
+    Frame,
+    Instance,
+    Library,
+    Sink,
+    Source,
+    Value,
+    Writers,
+    last_name,
+    mutate,
+    up_to,
+)
 
 _USE_JSON = "Use a format that holds only data, such as JSON, or check an HMAC of the bytes before loading them."
 _PICKLES = "{pickle,dill,cloudpickle}"
@@ -31,22 +46,38 @@ def _unpickler(frame: Frame, call: Call) -> Value | None:
     return None
 
 
+def _signed(call: Call) -> Value:
+    """The data from which one side of a comparison was made as a MAC. Comparing two tokens vouches for no data."""
+    macs = [it for it in call.arguments if any(origin.root[:2] == (Source.MARK, "mac") for origin in it.origins)]
+    origins = [origin for mac in macs for origin in mac.origins]
+    return Value(tuple(it._replace(key=up_to(it.key, "hex", "digest", "hexdigest") or it.key) for it in origins))
+
+
 _YAML = Sink("deserialise", "yaml.unsafe_load{,_all}", "0 stream", advice="Use `yaml.safe_load`.", detail="yaml")
 LOADERS = Library(
     modules="pickle yaml torch numpy joblib dill cloudpickle jsonpickle zmq pandas",
     aliases={"cPickle _pickle six.moves.cPickle": "pickle"},
     reads="pickle.{load,loads} marshal.loads",
     sanitisers={f"{_PICKLES}.dumps marshal.dumps yaml.{{dump,safe_dump}}": "deserialise"},
+    checks=(
+        Check("{hmac,secrets}.compare_digest django.utils.crypto.constant_time_compare", "deserialise", True, _signed),
+    ),
+    providers=(
+        Writers(f"{_PICKLES}.{{dump,dumps,Pickler}} {{marshal,joblib}}.dump marshal.dumps torch.save *.to_pickle"),
+    ),
     sinks=(
         Sink("deserialise", f"{_PICKLES}.{{load,loads,Unpickler}} jsonpickle.decode", "0 file data", advice=_USE_JSON),
-        Sink("deserialise", "marshal.{load,loads} shelve.open joblib.load pandas.read_pickle", advice=_USE_JSON),
-        Sink("deserialise", "*.recv_pyobj", "self", advice="Exchange JSON with `send_json` and `recv_json`."),
+        Sink("deserialise", "marshal.{load,loads}", advice=_USE_JSON),
+        Sink("deserialise", "joblib.load pandas.read_pickle", advice=_USE_JSON, detail="path"),
+        Sink("deserialise", "shelve.open", advice=_USE_JSON, detail="store"),
+        Sink("restricted-load", "torch.load", "0 f", lambda call: call.constant(None, "weights_only") is True),
         Sink(
             "deserialise",
             "torch.load",
             "0 f",
             lambda call: call.constant(None, "weights_only", default=False) is False,
             "Pass `weights_only=True`, or keep weights as safetensors.",
+            "path",
         ),
         Sink(
             "deserialise",
@@ -54,6 +85,7 @@ LOADERS = Library(
             "0 file",
             lambda call: call.constant(2, "allow_pickle") is True,
             "Leave `allow_pickle` off, and keep only plain arrays in the file.",
+            "path",
         ),
         _YAML,
     ),

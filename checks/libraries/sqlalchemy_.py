@@ -25,6 +25,7 @@ from review_agent.rule.tables import (
     facts,
     last_name,
     looks_like_sql,
+    made_safe,
     merge,
     record,
     slice_length,
@@ -228,6 +229,8 @@ def _change(frame: Frame, call: Call) -> Value:
 
 
 def _any_select(frame: Frame, call: Call) -> Value | None:
+    if not call.inputs() and call.receiver and call.receiver.is_remote:
+        return made_safe(call.receiver, frozenset({"sql"}))  # `table.select()` binds whatever it is given.
     return _select(frame, call) if _mapped(frame, call.first) else None
 
 

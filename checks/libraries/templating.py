@@ -26,6 +26,16 @@ def _formatted_markup(frame: Frame, call: Call) -> Value:
     return Value(knowing(call.origins(), facts.safe_for("html")), "markupsafe.Markup")
 
 
+def _made_plain(frame: Frame, call: Call) -> None:
+    """`Markup(text).striptags()` gives plain text again."""
+    frame.withdraw(getattr(call.node.func, "value", call.node), _MARKUP)
+
+
+_MARKUP = Sink(
+    "html",
+    "markupsafe.Markup",
+    advice='Let Markup do the formatting, which escapes: `Markup("<b>{}</b>").format(value)`.',
+)
 TEMPLATES = Library(
     modules="jinja2 mako markupsafe",
     aliases={
@@ -41,16 +51,13 @@ TEMPLATES = Library(
             advice=_SANDBOX,
         ),
         Sink("template", "mako.template.Template tornado.template.Template bottle.SimpleTemplate", "0 text"),
-        Sink(
-            "html",
-            "markupsafe.Markup",
-            advice='Let Markup do the formatting, which escapes: `Markup("<b>{}</b>").format(value)`.',
-        ),
+        _MARKUP,
         Sink("autoescape", "jinja2.Environment", "*", _leaves_escaping_off),
     ),
     calls={
         "jinja2.Template": _template,
         "jinja2.Template.render": _render,
         "markupsafe.Markup.{format,join}": _formatted_markup,
+        "markupsafe.Markup.{striptags,unescape}": _made_plain,
     },
 )

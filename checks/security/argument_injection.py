@@ -1,12 +1,4 @@
-from __future__ import annotations
-
-from review_agent.rule import (
-    InjectionRule,
-    Origin,
-    Severity,
-)
-
-from .privileges import is_typed_at_a_console
+from review_agent.rule import InjectionRule, Severity
 
 
 class ArgumentInjection(InjectionRule):
@@ -15,13 +7,12 @@ class ArgumentInjection(InjectionRule):
     """
 
     id = "argument-injection"
-    category = "security"
     severity = Severity.HIGH
     cwe = (88, 78)
     summary = "Remote input chooses a program or one of its options"
     advice = 'Fix the program\'s name, and put `"--"` before values from outside or refuse those that start with `-`.'
     aliases = ("S603", "B603", "S606", "B606")
-    events = ("argument",)
+    sink = "argument"
     target = "a program's command line"
     action = "the program runs"
     fires = (
@@ -42,6 +33,3 @@ class ArgumentInjection(InjectionRule):
             subprocess.run(["git", "clone", "--", request.form["url"]])
         """,
     )
-
-    def fears(self, origin: Origin) -> bool:
-        return not is_typed_at_a_console(origin)

@@ -1,19 +1,5 @@
-from __future__ import annotations
+from review_agent.rule import InjectionRule, Severity, Taint, regex
 
-import ast
-
-from review_agent.rule import (
-    Event,
-    InjectionRule,
-    Operation,
-    Origin,
-    Severity,
-    dotted,
-    regex,
-)
-
-_CONFIGURED = regex(r"\.(?:settings|config)\.")
-_IMPORT_HOOKS = ("load_module", "exec_module")
 _DEFINITION = regex(r"\s{0,80}(?:def|class|lambda|import|from|async def) ")
 
 
@@ -23,13 +9,12 @@ class CodeInjection(InjectionRule):
     """
 
     id = "code-injection"
-    category = "security"
     severity = Severity.CRITICAL
     cwe = (94, 95)
     summary = "Untrusted data is run as Python code"
     advice = "Use `ast.literal_eval` or `json.loads` for data, and a dictionary or `getattr` to choose by name."
     aliases = ("S102", "B102", "S307", "B307", "PGH001", "W0123", "W0122")
-    events = ("code",)
+    sink = "code"
     target = "`eval` or `exec`"
     action = "it is run as code"
     fires = (
@@ -52,16 +37,13 @@ class CodeInjection(InjectionRule):
         """,
     )
 
-    def distrusts(self, event: Event[Operation], origin: Origin) -> bool:
-        """A loader runs a whole program in a namespace of its own, and a generator writes a definition for it."""
-        call = event.call
-        if event.function and event.function.name in _IMPORT_HOOKS:
-            return False
-        if _DEFINITION.match(event.value.text) or _CONFIGURED.search(origin.name):
-            return False
-        namespaces = call.node.args[1:] if call else []
-        if any(dotted(node).startswith("self.") for node in namespaces):
-            return False  # A console, which keeps its user's variables.
-        # Whoever tries to confine the code expects it to come from a stranger.
-        is_confined = any("__builtins__" in ast.unparse(node) for node in namespaces)
-        return not (call and call.method == "exec" and namespaces and origin.built is None) or is_confined
+    def reports_unknown(self, taint: Taint) -> bool:
+        return True
+
+    def doubt(self, taint: Taint) -> str:
+        if taint.is_remote:
+            return ""
+        if _DEFINITION.match(taint.text):
+            return "The text is a definition that the program generates."
+        is_whole_program = taint.detail == "own namespace" and not taint.is_spliced
+        return "It runs whole in a namespace of its own, as in a loader or a console." if is_whole_program else ""

@@ -1,17 +1,4 @@
-from __future__ import annotations
-
-from collections.abc import Iterator
-
-from review_agent.rule import (
-    Detection,
-    Event,
-    InjectionRule,
-    Operation,
-    Severity,
-    regex,
-)
-
-_SETS_TYPE = regex(r"""[Cc]ontent-[Tt]ype["'](?:\] =|,) |\.(?:mimetype|content_type) = """)
+from review_agent.rule import InjectionRule, Severity, Taint, facts
 
 
 class CrossSiteScripting(InjectionRule):
@@ -20,13 +7,12 @@ class CrossSiteScripting(InjectionRule):
     """
 
     id = "xss"
-    category = "security"
     severity = Severity.HIGH
     cwe = (79,)
     summary = "Remote input is sent as HTML without escaping"
     advice = "Render it through a template that escapes, or put it through `html.escape`."
     aliases = ("S308", "B308", "S703", "B703", "S704", "B704")
-    events = ("html",)
+    sink = "html"
     target = "an HTML response"
     action = "it is sent as HTML"
     fires = (
@@ -57,24 +43,7 @@ class CrossSiteScripting(InjectionRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        is_streamed = event.sink is not None and event.sink.detail == "streamed"
-        is_markup = "<" in event.value.text or not any(
-            origin.trail for origin in event.value.origins if not origin.built
-        )
-        if (is_markup or not is_streamed) and not _sets_another_type(event) and not _is_made_plain(event):
-            yield from super().check_event(event)
-
-
-def _is_made_plain(event: Event[Operation]) -> bool:
-    """`Markup(text).striptags()` gives plain text again."""
-    node = event.place.node
-    line = event.place.module.lines[(node.end_lineno or node.lineno) - 1].encode()
-    return line[node.end_col_offset :].startswith((b".unescape(", b".striptags("))
-
-
-def _sets_another_type(event: Event[Operation]) -> bool:
-    """Whether the function names a content type, and HTML is not among those that it names."""
-    function = event.function
-    text = "\n".join(function.module.lines[function.first_line : function.last_line]) if function else ""
-    return bool(_SETS_TYPE.search(text)) and "text/html" not in text and not (event.sink and event.sink.advice)
+    def doubt(self, taint: Taint) -> str:
+        if taint.detail == "streamed" and "<" not in taint.text and taint.origin.trail and not taint.is_spliced:
+            return "A helper writes it out as it is, with no markup around it."
+        return "The response may be given a content type other than HTML." if taint.has(facts.RETYPED) else ""

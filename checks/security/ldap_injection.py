@@ -1,9 +1,4 @@
-from __future__ import annotations
-
-from review_agent.rule import (
-    InjectionRule,
-    Severity,
-)
+from review_agent.rule import InjectionRule, Severity
 
 
 class LdapInjection(InjectionRule):
@@ -12,12 +7,11 @@ class LdapInjection(InjectionRule):
     """
 
     id = "ldap-injection"
-    category = "security"
     severity = Severity.HIGH
     cwe = (90,)
     summary = "Remote input is built into an LDAP filter"
     advice = "Put each value through the library's `escape_filter_chars`."
-    events = ("ldap",)
+    sink = "ldap"
     target = "an LDAP filter"
     action = "the search runs"
     fires = (

@@ -1,12 +1,4 @@
-from __future__ import annotations
-
-from review_agent.rule import (
-    InjectionRule,
-    Origin,
-    Severity,
-)
-
-_STRUCTURED = ("json", "data", "media", "body", "json_body", "get_json", "get_media")
+from review_agent.rule import InjectionRule, Severity, Taint, facts
 
 
 class NosqlInjection(InjectionRule):
@@ -15,14 +7,13 @@ class NosqlInjection(InjectionRule):
     """
 
     id = "nosql-injection"
-    category = "security"
     severity = Severity.HIGH
     cwe = (943,)
     summary = "Remote input can add operators to a MongoDB query"
     advice = (
         'Check that each value is a string or number, or wrap it as `{"$eq": value}`. Never build `$where` from input.'
     )
-    events = ("nosql",)
+    sink = "nosql"
     target = "a MongoDB filter"
     action = "the query runs"
     fires = (
@@ -44,6 +35,5 @@ class NosqlInjection(InjectionRule):
         """,
     )
 
-    def fears(self, origin: Origin) -> bool:
-        """JSON's values may be objects, and a form's are strings."""
-        return origin.built is not None or origin.name.partition(".")[0].endswith(_STRUCTURED)
+    def reports_remote(self, taint: Taint) -> bool:
+        return taint.is_spliced or taint.has(facts.STRUCTURED)

@@ -1,8 +1,6 @@
-from __future__ import annotations
-
 import ast
 
-from review_agent.rule import Event, InjectionRule, Operation, Origin, Severity, Site
+from review_agent.rule import InjectionRule, Severity, Site, Taint, facts
 
 
 class OpenRedirect(InjectionRule):
@@ -13,12 +11,11 @@ class OpenRedirect(InjectionRule):
     """
 
     id = "open-redirect"
-    category = "security"
     severity = Severity.HIGH
     cwe = (601,)
     summary = "Remote input chooses where a redirect leads"
     advice = "Redirect only to your own hosts: compare the parsed URL's `netloc`, or choose from fixed targets."
-    events = ("redirect",)
+    sink = "redirect"
     target = "a redirect"
     action = "the browser is sent there"
     fires = (
@@ -44,12 +41,17 @@ class OpenRedirect(InjectionRule):
         """,
     )
 
-    def fears(self, origin: Origin) -> bool:
-        """Going back to the referring page takes a visitor only where they have just been."""
-        return not any(word in origin.place.code(200).lower() for word in ("referer", "referrer"))
+    def doubt(self, taint: Taint) -> str:
+        return "The referring page is where the visitor has just been." if taint.has(facts.REFERRER) else ""
 
-    def cause(self, event: Event[Operation], origin: Origin) -> Site | None:
+    def assumption(self, taint: Taint) -> str:
+        is_judged = taint.has(facts.JUDGED)
+        return (
+            "A test that is out of sight is assumed to allow other sites." if is_judged else super().assumption(taint)
+        )
+
+    def cause(self, taint: Taint) -> Site | None:
         """A helper that reads one named parameter is there to choose the target, so the check belongs in it."""
-        is_elsewhere = origin.place.function is not event.place.function
-        is_named = any(isinstance(node, ast.Constant) for node in ast.walk(origin.place.node))
-        return origin.place.site() if is_elsewhere and is_named else None
+        read = taint.origin.place
+        is_named = any(isinstance(node, ast.Constant) for node in ast.walk(read.node))
+        return read.site() if is_named and read.function is not taint.event.place.function else None

@@ -1,18 +1,4 @@
-from __future__ import annotations
-
-from review_agent.rule import (
-    HOLE,
-    Event,
-    InjectionRule,
-    Operation,
-    Origin,
-    Severity,
-    regex,
-)
-
-from .privileges import is_typed_at_a_console
-
-_A_COMMAND = regex(r"(?:^|[._])(?:cmd|commands?|cmdline|cmdargs|command_line|script|hook)(?:$|\.)")
+from review_agent.rule import InjectionRule, Severity, Taint
 
 
 class ShellInjection(InjectionRule):
@@ -21,13 +7,12 @@ class ShellInjection(InjectionRule):
     """
 
     id = "shell-injection"
-    category = "security"
     severity = Severity.CRITICAL
     cwe = (78,)
     summary = "Untrusted data is built into a shell command"
     advice = "Pass a list of arguments without `shell=True`, or put each value through `shlex.quote`."
     aliases = ("S602", "B602", "S604", "B604", "S605", "B605", "S601", "B601", "S603", "B603", "S607", "B607")
-    events = ("shell",)
+    sink = "shell"
     target = "a shell command"
     action = "the shell runs it"
     fires = (
@@ -57,11 +42,8 @@ class ShellInjection(InjectionRule):
         """,
     )
 
-    def fears(self, origin: Origin) -> bool:
-        return not is_typed_at_a_console(origin)
+    def reports_unknown(self, taint: Taint) -> bool:
+        return True
 
-    def distrusts(self, event: Event[Operation], origin: Origin) -> bool:
-        """A function that is given a whole command is there to run it. Those who build one are judged instead."""
-        is_named_a_command = _A_COMMAND.search(origin.name) is not None
-        is_runner = origin.kind == "parameter" and is_named_a_command and not event.value.text.strip(HOLE)
-        return not is_runner
+    def doubt(self, taint: Taint) -> str:
+        return "It is handed over as a whole command. Whoever builds one is judged." if taint.is_handed_over else ""

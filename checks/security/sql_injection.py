@@ -1,28 +1,7 @@
-from __future__ import annotations
+from review_agent.rule import InjectionRule, Mend, Severity, Source, Taint, facts, looks_like_sql, regex
 
-import re
-
-from review_agent.rule import (
-    HOLE,
-    Event,
-    InjectionRule,
-    Mend,
-    Operation,
-    Origin,
-    Severity,
-    facts,
-    looks_like_sql,
-    regex,
-)
-
-from .privileges import is_typed_at_a_console
-
-_BUILDER = regex(r"table\.(?:select|insert|update|delete)\b")
-_A_NAME = regex(r"table|tbl|model|schema|database|(?:^|_)(?:db|view|index|resource|sequence)(?:_|$)|^pk")
-_A_CLAUSE = regex(r"(?:^|_)(?:sql|stmt|statement|ddl)$")
-_TAKES_NO_BINDS = regex(
-    r"\s*(?:create|alter|drop|pragma|truncate|explain|describe|show|set|grant|copy)\b", re.IGNORECASE
-)
+_TAKES_NO_BINDS = regex(r"(?i)\s*(?:create|alter|drop|pragma|truncate|explain|describe|show|set|grant|copy)\b")
+_WHOLE_CLAUSE = regex(r"(?i)\b(?:where|and|or|having) \(?\0\)?(?:;?\s*$| (?:and|or|order|group|limit)\b)")
 
 
 class SqlInjection(InjectionRule):
@@ -33,13 +12,12 @@ class SqlInjection(InjectionRule):
     """
 
     id = "sql-injection"
-    category = "security"
     severity = Severity.CRITICAL
     cwe = (89,)
     summary = "Untrusted data is built into an SQL query"
     advice = "Pass values as bound parameters, and choose table and column names from an allow-list."
     aliases = ("S608", "B608", "S610", "B610", "S611", "B611")
-    events = ("sql",)
+    sink = "sql"
     target = "an SQL query"
     action = "the query runs"
     fires = (
@@ -66,24 +44,19 @@ class SqlInjection(InjectionRule):
         """,
     )
 
-    def fears(self, origin: Origin) -> bool:
-        """What `table.select()` starts is a query builder's statement, which binds whatever it is given."""
-        return origin.built is not None or not (_BUILDER.search(origin.name) or is_typed_at_a_console(origin))
+    def reports_unknown(self, taint: Taint) -> bool:
+        is_sql = taint.detail == "fragment" or looks_like_sql(taint.text)
+        is_given = taint.origin.source is Source.PARAMETER and not taint.origin.path
+        return taint.is_spliced and is_sql and (is_given or taint.has(facts.OPERAND))
 
-    def distrusts(self, event: Event[Operation], origin: Origin) -> bool:
-        is_fragment = bool(event.sink and event.sink.detail == "fragment" and event.value.text.strip(HOLE))
-        if origin.built is None or not (is_fragment or looks_like_sql(event.value.text)):
-            return False
-        if _TAKES_NO_BINDS.match(event.value.text) and facts.QUOTED not in origin.facts:
-            return False
-        if facts.OPERAND in origin.facts:
-            return not (origin.name.startswith("self.") and _A_NAME.search(origin.name))
-        # Names cannot be bound, and mostly come from the program. A caller's own word in a query is worth a look.
-        is_given = origin.kind == "parameter" and "." not in origin.name
-        return is_given and not _A_NAME.search(origin.name) and not _A_CLAUSE.search(origin.name)
+    def doubt(self, taint: Taint) -> str:
+        if taint.is_remote or taint.has(facts.QUOTED):
+            return ""
+        is_structure = taint.has(facts.TABLE) or (_WHOLE_CLAUSE.search(taint.text) and not taint.has(facts.OPERAND))
+        return "No value can be bound where it stands." if is_structure or _TAKES_NO_BINDS.match(taint.text) else ""
 
-    def mend(self, event: Event[Operation]) -> Mend | None:
-        style = event.sink.detail if event.sink else ""
+    def mend(self, taint: Taint) -> Mend | None:
+        call, style = taint.event.call, taint.detail
         if style == "fragment":
-            style = "sqlalchemy" if event.call and event.call.name == "sqlalchemy.text" else "django"
-        return Mend("bind-sql", event.place.site(), style)
+            style = "sqlalchemy" if call and call.name == "sqlalchemy.text" else "django"
+        return Mend("bind-sql", taint.event.place.site(), style)

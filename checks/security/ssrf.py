@@ -1,12 +1,4 @@
-from __future__ import annotations
-
-from review_agent.rule import (
-    InjectionRule,
-    Origin,
-    Severity,
-)
-
-from .privileges import is_given_by_an_administrator
+from review_agent.rule import InjectionRule, Severity
 
 
 class ServerSideRequestForgery(InjectionRule):
@@ -17,13 +9,12 @@ class ServerSideRequestForgery(InjectionRule):
     """
 
     id = "ssrf"
-    category = "security"
     severity = Severity.HIGH
     cwe = (918,)
     summary = "Remote input chooses the host of an outgoing request"
     advice = "Check the URL's host against an allow-list, or resolve it and refuse private addresses."
     aliases = ("S310", "B310")
-    events = ("url",)
+    sink = "url"
     target = "the URL of an outgoing request"
     action = "the request is sent"
     fires = (
@@ -49,7 +40,3 @@ class ServerSideRequestForgery(InjectionRule):
             requests.get(f"https://api.example.com/users/{request.args['id']}", timeout=5)
         """,
     )
-
-    def fears(self, origin: Origin) -> bool:
-        """An administrator who names a service to connect to is using a feature."""
-        return not is_given_by_an_administrator(origin)

@@ -1,21 +1,7 @@
-from __future__ import annotations
-
-import re
-from collections.abc import Iterator
-
-from review_agent.rule import (
-    HOLE,
-    Detection,
-    Event,
-    InjectionRule,
-    Operation,
-    Severity,
-    regex,
-)
+from review_agent.rule import HOLE, InjectionRule, Severity, Taint, regex
 
 _AUTHORITY = regex(
-    r"(?:user|account|tenant|email)(?:_?id|_?name)?$|uid$|roles?$|admin$|permissions?$|logged_?in$|verified$|authenticated$|price$",
-    re.IGNORECASE,
+    r"(?i)(?:(?:user|account|tenant|email)(?:_?id|_?name)?|uid|roles?|admin|permissions?|logged_?in|verified|authenticated|price)$"
 )
 
 
@@ -25,12 +11,11 @@ class UntrustedSessionData(InjectionRule):
     """
 
     id = "untrusted-session-data"
-    category = "security"
     severity = Severity.HIGH
     cwe = (501,)
     summary = "Remote input is stored as trusted session state"
     advice = "Store what you have verified, such as the id of the user whose password matched."
-    events = ("session",)
+    sink = "session"
     target = "the session"
     action = "it is stored in the session"
     fires = (
@@ -51,6 +36,6 @@ class UntrustedSessionData(InjectionRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        if event.detail in (None, HOLE) or _AUTHORITY.search(event.detail):
-            yield from super().check_event(event)
+    def applies(self, taint: Taint) -> bool:
+        key = taint.event.operation.key
+        return key is None or key == HOLE or bool(_AUTHORITY.search(key))

@@ -1,17 +1,9 @@
-from __future__ import annotations
-
-from collections.abc import Iterator
 from dataclasses import replace
 
-from review_agent.rule import (
-    Detection,
-    Event,
-    InjectionRule,
-    Operation,
-    Origin,
-    Severity,
-    Standing,
-)
+from review_agent.rule import InjectionRule, Pass, Severity, Standing, Taint
+
+_LOST = "This XML parser no longer refuses entity declarations"
+_STANDINGS = {"defused": Standing.GUARDED, "expansion": Standing.UNGUARDED, "lxml": Standing.UNGUARDED}
 
 
 class XmlExternalEntities(InjectionRule):
@@ -23,32 +15,15 @@ class XmlExternalEntities(InjectionRule):
     """
 
     id = "xxe"
-    category = "security"
     severity = Severity.HIGH
     cwe = (611,)
     summary = "Untrusted XML is parsed with entities enabled"
     advice = "Parse it with `defusedxml`, or turn entity resolution off."
-    aliases = (
-        "S313",
-        "B313",
-        "S314",
-        "B314",
-        "S315",
-        "B315",
-        "S316",
-        "B316",
-        "S317",
-        "B317",
-        "S318",
-        "B318",
-        "S319",
-        "B319",
-        "S320",
-        "B320",
-    )
-    events = ("xml",)
+    aliases = tuple(f"{linter}{number}" for number in range(313, 321) for linter in "SB")
+    sink = "xml"
     target = "an XML parser that resolves entities"
     action = "it is parsed"
+    reports_lost_guards = False
     fires = (
         """
         from flask import request
@@ -68,14 +43,16 @@ class XmlExternalEntities(InjectionRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        parser = event.sink.detail if event.sink else ""
-        if parser in ("", "external", "lxml"):
-            yield from (found for found in super().check_event(event) if found.standing is Standing.DEFECT)
-        if parser and parser != "external" and any(origin.is_data for origin in event.value.all_origins()):
-            found = self.found(event, "This XML parser no longer refuses entity declarations")
-            standing = Standing.GUARDED if parser == "defused" else Standing.UNGUARDED
-            yield replace(found, severity=Severity.MEDIUM, standing=standing, source=replace(found.site, code="parser"))
+    def applies(self, taint: Taint) -> bool:
+        return taint.detail not in ("expansion", "defused")
 
-    def distrusts(self, event: Event[Operation], origin: Origin) -> bool:
-        return event.sink is not None and event.sink.detail == "external"
+    def reports_unknown(self, taint: Taint) -> bool:
+        return taint.detail == "external"
+
+    def check(self, run: Pass) -> None:
+        super().check(run)
+        for event in run.sinks(self.sink):
+            standing = _STANDINGS.get(event.operation.detail)
+            if standing and any(origin.is_data for origin in event.value.all_origins()):
+                parser = replace(event.place.site(), code="parser")
+                run.report(event, _LOST, severity=Severity.MEDIUM, standing=standing, source=parser)

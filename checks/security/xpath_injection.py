@@ -1,9 +1,4 @@
-from __future__ import annotations
-
-from review_agent.rule import (
-    InjectionRule,
-    Severity,
-)
+from review_agent.rule import InjectionRule, Severity
 
 
 class XpathInjection(InjectionRule):
@@ -12,12 +7,11 @@ class XpathInjection(InjectionRule):
     """
 
     id = "xpath-injection"
-    category = "security"
     severity = Severity.HIGH
     cwe = (643,)
     summary = "Remote input is built into an XPath expression"
     advice = 'Pass the value as a variable: `tree.xpath("//user[@id=$id]", id=value)`.'
-    events = ("xpath",)
+    sink = "xpath"
     target = "an XPath expression"
     action = "the expression runs"
     fires = (

@@ -10,7 +10,7 @@ from review_agent.flow.containers import part_of
 from review_agent.flow.definitions import annotated, field_value, symbol_value
 from review_agent.flow.frame import Frame
 from review_agent.flow.handlers import has_fixed_route, request_type, view_attribute
-from review_agent.flow.origins import derive, named_origin
+from review_agent.flow.origins import Field, Source, derive, named_origin
 from review_agent.flow.principal import principal
 from review_agent.flow.values import COLLECTIONS, NOTHING, Instance, Modelled, Routine, Value, constant
 from review_agent.semantic.module import Class, Function
@@ -28,7 +28,7 @@ Invoke = Callable[[Frame, ast.expr, Value], Value]
 def attribute(frame: Frame, value: Value, name: str, node: ast.expr, call_property: Invoke) -> Value:
     if value.items and (stored := value.items.get(f".{name}")):
         return stored
-    type_, conventions = value.type, frame.knowledge.conventions
+    type_, name, conventions = value.type, Field(name), frame.knowledge.conventions
     if isinstance(type_, str) and name not in conventions["manager"]:
         return _of_library(frame, value, type_, name, node)
     if isinstance(type_, Package):
@@ -60,6 +60,8 @@ def _of_library(frame: Frame, value: Value, type_: str, name: str, node: ast.exp
         return held
     if qualified in knowledge.constants:
         return constant(knowledge.constants[qualified])
+    if knowledge.gives.get(qualified) is Source.CONFIGURATION and frame.callee is not node:
+        return Value((named_origin(frame.place(node), Source.CONFIGURATION, qualified, facts.HARMLESS),), qualified)
     if qualified in knowledge.sanitisers and value.origins:
         return Value(derive(value.origins, name, knowledge.sanitisers[qualified]))
     is_named = qualified in knowledge.owners or qualified in knowledge.names

@@ -10,6 +10,7 @@ from review_agent.flow.frame import Frame
 from review_agent.flow.origins import (
     ELEMENT,
     REMOTE,
+    Field,
     Origin,
     Origins,
     Root,
@@ -42,7 +43,7 @@ _LONGEST_CAP = 1000
 
 def part_of(frame: Frame, origins: Origins, part: str, node: ast.expr) -> Origins:
     """Like `derive`, and a remote origin's place grows to the whole read: `request.args["id"]`."""
-    origins = derive(origins, part)
+    origins = derive(origins, Field(part))
     if len(origins) == 1 and origins[0].source in REMOTE and not origins[0].trail:
         first = origins[0].place.node
         if (first.lineno, first.col_offset) == (node.lineno, node.col_offset):

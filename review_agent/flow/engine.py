@@ -16,6 +16,7 @@ from review_agent.flow.handlers import Serving, entry_parameters, handler_of, ma
 from review_agent.flow.knowledge import Knowledge
 from review_agent.flow.library import Sink
 from review_agent.flow.operations import Define, Operation
+from review_agent.flow.pages import as_served
 from review_agent.flow.statements import run_block, run_body
 from review_agent.flow.summaries import Summary, summarise
 from review_agent.flow.values import NOTHING, Routine, Value, refined
@@ -141,7 +142,7 @@ class Engine:
             if any(str(name).lower() == "content-type" and not may_be_a_page(it) for name, it in headers.items()):
                 return
             if body.type in ("str", "bytes") or (body.type is None and not body.items):
-                frame.emit(_RETURNED_PAGE, statement, body)
+                frame.emit(_RETURNED_PAGE, statement, as_served(frame, body))
 
         return respond
 

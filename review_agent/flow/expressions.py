@@ -11,7 +11,7 @@ from review_agent.flow import facts
 from review_agent.flow.containers import collected, cut_to, element_of, enter_loop, item_of, size_of, slice_length
 from review_agent.flow.definitions import global_value, symbol_value
 from review_agent.flow.frame import Frame, evaluates
-from review_agent.flow.guards import if_all_listed, tested
+from review_agent.flow.guards import if_all_listed, intersection, tested
 from review_agent.flow.operations import Rebuild
 from review_agent.flow.origins import derive, knowing, merge
 from review_agent.flow.special_methods import as_text, special_call
@@ -173,6 +173,8 @@ def binary(frame: Frame, node: ast.BinOp | ast.AugAssign, left: Value, right: Va
         return Value(repeated.origins, repeated.type, text=repeated.text, element=element)
     elif isinstance(left.type, Modelled):
         return left._replace(size=max(left.size, right.size)) if op is ast.BitOr else left
+    elif op is ast.BitAnd and "set" in (left.type, right.type) and isinstance(node, ast.BinOp):
+        return intersection(frame, left, right, node)
     elif op in (ast.BitOr, ast.BitAnd, ast.Sub) and left.type in COLLECTIONS:
         if_empty = if_all_listed(frame, left, right, node) if isinstance(node, ast.BinOp) and op is ast.Sub else None
         return join(left, right)._replace(type=left.type, outcomes=({}, if_empty) if if_empty else None)

@@ -176,6 +176,10 @@ class Frame:
         if self.is_root or operation.concerns is not Concerns.NO_CALLER:
             self.record(Event(operation, Place(self.module, node), value, self.function, call))
 
+    def withdraw(self, node: ast.AST, operation: Operation) -> None:
+        """Take back an event that what follows has made harmless."""
+        self.events[:] = [it for it in self.events if it.place.node is not node or it.operation is not operation]
+
     def record(self, event: Event[Operation]) -> None:
         """Keep an event of this function or of a callee, with what this function adds to it."""
         if event.is_cost and (self.is_free or self.paid > (Paid.ON_A_MISS if event.stalls_on_a_miss else Paid.HERE)):

@@ -12,11 +12,12 @@ from review_agent.flow.containers import element_of
 from review_agent.flow.events import Call
 from review_agent.flow.frame import Frame
 from review_agent.flow.origins import ELEMENT, OPAQUE, Key, Known, Origins, Source, about, both, derive, up_to, whole_of
-from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Size, Value
+from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Size, Value, refined
 from review_agent.model.regex import regex
 
 OFF_SITE = facts.safe_for("url redirect")
 _ON_SITE = facts.safe_for("redirect")
+_JUDGED = frozenset({facts.JUDGED})
 CONFINED = facts.safe_for("path")
 _BOUNDED = frozenset({facts.BOUNDED})
 _HOST_PARTS = ("netloc", "hostname", "host")
@@ -37,9 +38,8 @@ def tested(frame: Frame, node: ast.expr) -> Value:
         # Code that asks whether a target names a host goes on to judge that host, in ways too many to follow.
         whole: Known = {(key[0],): _ON_SITE for key in local if key[0].source is Source.SLOT}
         frame.vetted = both(frame.vetted, both(local, whole))
-    # So does code that branches on what a library says of the target.
     judged = (up_to(origin.key, OPAQUE) for origin in value.origins if facts.INDIRECT in origin.facts)
-    frame.learn({key: frozenset({"redirect"}) for key in judged if key})
+    frame.learn({key: _JUDGED for key in judged if key})
     return value
 
 
@@ -118,6 +118,13 @@ def membership(needle: Value, haystack: Value) -> tuple[Known, Known]:
 def if_all_listed(frame: Frame, part: Value, whole: Value, node: ast.expr) -> Known:
     """What it shows that one collection holds nothing but members of another."""
     return {} if isinstance(part.type, Modelled) else membership(element_of(frame, part, node), whole)[0]
+
+
+def intersection(frame: Frame, left: Value, right: Value, node: ast.expr) -> Value:
+    """What is left of input after `given & ALLOWED` is on the list."""
+    part, whole = (right, left) if right.is_remote else (left, right)
+    element = refined(element_of(frame, part, node), if_all_listed(frame, part, whole, node))
+    return Value(type="set", element=element, size=max(min(left.size, right.size), Size.FEW))
 
 
 def _wholes(known: Known) -> Known:

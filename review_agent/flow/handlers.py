@@ -111,7 +111,7 @@ def entry_parameters(frame: Frame, function: Function) -> dict[str, Value]:
         elif served:
             value = _given(frame, served._replace(matched=matched), argument, function.defaults.get(name), value)
         if value.name in frame.knowledge.sources:
-            value = Value((named_origin(frame.place(argument), frame.knowledge.remote_source(value.name), name),))
+            value = Value((named_origin(frame.place(argument), frame.knowledge.remote_source(value.name), value.name),))
         parameters[name] = value
         matched.pop(name, None)
     for argument in starred if served else ():

@@ -38,6 +38,7 @@ class Knowledge:
         self._providers = [provider for table in tables for provider in table.providers]
         self.read_whole = _names(table.read_whole for table in tables)
         self.reads = _names(table.reads for table in tables)
+        self.gives = _by_name(table.gives for table in tables)
         self.decodes = _names(table.decodes for table in tables)
         self.passes = _names(table.passes for table in tables) | self.decodes
         self.converters = _facts_by_name(table.converters for table in tables)
@@ -59,7 +60,7 @@ class Knowledge:
         self.handler_decorators = _by_name({handler.decorators: handler} for handler in self.handlers)
         self.handler_bases = _by_name({handler.bases: handler} for handler in self.handlers)
         self.names = {*self.returns, *self.marks, *self.calls, *self.sanitisers, *self.checks, *self.sinks}
-        self.names |= self.principals | self.sources | self.trusted | self.reads | self.passes
+        self.names |= self.principals | self.sources | self.trusted | self.reads | self.passes | self.gives.keys()
         self.owners = {name.rpartition(".")[0] for name in (*self.names, *self.aliases)} - {""} | self.sessions
         """The types and modules that have a member in some table."""
         self.team_names = [*team.sources, *(it.name for it in team.sinks), *(it.name for it in team.sanitisers)]

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 from review_agent.flow.events import Call
 from review_agent.flow.facts import Facts
 from review_agent.flow.operations import Concerns, Effect, Operation
-from review_agent.flow.origins import Located
+from review_agent.flow.origins import Located, Source
 from review_agent.flow.values import Value
 from review_agent.model.records import record
 from review_agent.semantic.module import Class, Function, Module
@@ -98,7 +98,7 @@ class Check(NamedTuple):
     names: str
     kinds: str
     outcome: bool = True
-    argument: str = "0"
+    argument: str | Callable[[Call], Value | None] = "0"
 
 
 class Handler(NamedTuple):
@@ -159,6 +159,8 @@ class Library:
     """Objects on which a program keeps objects of its own, such as `flask.g`."""
     reads: str = ""
     """Calls of the standard library that bring in data of unknown origin."""
+    gives: Mapping[str, Source] = field(default_factory=dict)
+    """Calls and attributes whose data has a known source that is not remote, such as a reply or configuration."""
     passes: str = ""
     """Calls that hand on their first argument's data, changed in form only."""
     decodes: str = ""

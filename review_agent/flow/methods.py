@@ -12,7 +12,7 @@ from review_agent.flow.events import Call
 from review_agent.flow.expressions import appended
 from review_agent.flow.flags import FILLED
 from review_agent.flow.frame import Frame
-from review_agent.flow.guards import about_resolved, if_all_listed, membership, string_test, verdict
+from review_agent.flow.guards import about_resolved, if_all_listed, intersection, membership, string_test, verdict
 from review_agent.flow.operations import Scan, Shift, Sort
 from review_agent.flow.origins import derive, knowing, merge
 from review_agent.flow.stores import mutate, note_binding
@@ -183,7 +183,7 @@ def _get(frame: Frame, call: Call, receiver: Value) -> Value | None:
     if not call.arguments:
         return None
     found = item_of(frame, receiver, call.first, call.node)
-    converter = call.keywords.get("type")
+    converter = call.argument(2, "type")
     if converter and (learnt := frame.knowledge.sanitisers.get(converter.name)):
         return Value(knowing(found.origins, learnt), "number")
     if receiver.size == Size.EXACT and call.first.is_constant:
@@ -293,6 +293,11 @@ def _view(frame: Frame, call: Call, receiver: Value) -> Value | None:
 @_method("copy to_dict dict")
 def _copy(frame: Frame, call: Call, receiver: Value) -> Value | None:
     return receiver if call.method == "copy" else Value(receiver.all_origins(), "dict")
+
+
+@_method("intersection")
+def _intersection(frame: Frame, call: Call, receiver: Value) -> Value | None:
+    return intersection(frame, receiver, call.first, call.node) if len(call.arguments) == 1 else None
 
 
 @_method("issubset issuperset difference")

@@ -54,6 +54,12 @@ DEEPER = "*"
 Located = ast.expr | ast.stmt | ast.arg
 
 
+class Field(str):
+    """In an access path, an attribute or a key that the code reads. Other parts are steps such as `split`."""
+
+    __slots__ = ()
+
+
 class Place(NamedTuple):
     module: Module
     node: Located

@@ -11,19 +11,29 @@ from review_agent.flow.frame import Frame
 from review_agent.flow.guards import about_hosts, verdict
 from review_agent.flow.library import select
 from review_agent.flow.origins import OPAQUE, Origins, Source, about, both, derive, knowing, merge, origin_at
+from review_agent.flow.pages import CONTENT_TYPE, as_served, set_content_type
 from review_agent.flow.principal import from_session, principal
 from review_agent.flow.values import NOTHING, Value, origins_of
 from review_agent.model.regex import regex
 
 _INDIRECT = frozenset({facts.INDIRECT})
-_VALIDATOR = regex(r"_?(?:is_)?(?:valid|safe|allowed|check|verify|ensure|assert|saniti[sz]e|escape|quote|secure)")
-_CLEANER = regex(r"saniti[sz]e|escape|quote|secure_")
+_PRESUMED = frozenset({facts.PRESUMED})
+_CLEANED = _INDIRECT | _PRESUMED | {facts.CHECKED}
+_WORD = regex(r"[A-Z]?[a-z]+")
+_CLEANS = frozenset({"sanitise", "sanitize", "escape", "quote", "secure"})
+_CHECKS = frozenset({"valid", "validate", "safe", "allowed", "check", "verify", "ensure", "assert"})
+"""A call that is out of sight and has one of these words in its name may be a guard. It is never taken for one."""
 
 
 def emit_sinks(frame: Frame, call: Call, name: str) -> None:
     for sink in frame.knowledge.sinks.get(name, ()):
         if (sink.when is None or sink.when(call)) and (value := select(call, sink.argument)):
-            frame.emit(sink, call.node, value.itself(), call)
+            if sink.kind == CONTENT_TYPE:
+                set_content_type(frame, sink, call.receiver or NOTHING, value, call.node)
+            else:
+                frame.emit(
+                    sink, call.node, as_served(frame, value) if sink.detail == "streamed" else value.itself(), call
+                )
 
 
 def library_call(frame: Frame, call: Call) -> Value:
@@ -69,6 +79,10 @@ def _tabled(frame: Frame, call: Call) -> Value | None:
     if name in knowledge.passes:
         given = call.first if call.arguments else next(iter(call.keywords.values()), NOTHING)
         return Value(origins_of([given, call.receiver or NOTHING]), text=given.text)
+    if source := knowledge.gives.get(name):
+        learnt = facts.HARMLESS if source is Source.CONFIGURATION else facts.NONE
+        origin = origin_at(frame.place(call.node), source, name, learnt)
+        return Value(merge((origin,), _carried(call.origins(), facts.HARMLESS | _INDIRECT)))
     if name in knowledge.trusted:
         return Value(_carried(call.origins(), facts.HARMLESS | _INDIRECT))
     return None
@@ -78,23 +92,22 @@ def opaque_call(frame: Frame, call: Call) -> Value:
     """A call that cannot be followed. Its receiver's data comes out; its arguments' data only may."""
     own = derive(call.receiver.itself().all_origins(), call.method) if call.receiver else ()
     given = origins_of(call.inputs())
-    if call.method == "abort":
-        frame.is_stopped = True
+    if call.method == "abort" and call.inputs():
+        frame.is_stopped = True  # With a status, as in `api.abort(404)`. A transaction's `abort()` returns.
     top = call.name.partition(".")[0]
     if top in sys.stdlib_module_names and call.name not in frame.knowledge.reads:
         return Value(merge(own, _carried(given, _INDIRECT)))
     if call.receiver and call.receiver.name in frame.knowledge.trusted:
         return NOTHING
-    if _CLEANER.search(call.method):
-        return Value(merge(own, knowing(given, facts.VALIDATED)))
-    if given and _VALIDATOR.match(call.method):
-        # A validator that is out of sight is taken at its name.
-        shown = about(given, facts.HARMLESS)
-        if frame.statement_call is call.node:
-            frame.learn(shown)
-        return Value(merge(own, _carried(given, _INDIRECT)), outcomes=(shown, {}))
     fresh = () if any(origin.is_data for origin in own) else frame.unknown(call.node, call.method).origins
-    return Value(merge(own, fresh, [it for it in derive(given, OPAQUE, _INDIRECT) if it.source is not Source.MARK]))
+    words = {word.lower() for word in _WORD.findall(call.method)} if given else set()
+    passed = derive(given, OPAQUE, _CLEANED if words & _CLEANS else _INDIRECT)
+    result = Value(merge(own, fresh, [it for it in passed if it.source is not Source.MARK]))
+    if not words & (_CHECKS | _CLEANS):
+        return result
+    if frame.statement_call is call.node:
+        frame.learn(about(given, _PRESUMED))
+    return result._replace(outcomes=(about(given, _PRESUMED), {})) if words & _CHECKS else result
 
 
 def _carried(origins: Origins, learnt: facts.Facts) -> Origins:

@@ -11,6 +11,7 @@ from review_agent.flow.flags import FILLED
 from review_agent.flow.frame import Frame
 from review_agent.flow.operations import Bind, Store
 from review_agent.flow.origins import Located, Source, derive, merge
+from review_agent.flow.pages import CONTENT_TYPE, set_content_type
 from review_agent.flow.values import HOLE, Instance, Modelled, Size, Value, constant, join, join_all, sequence
 from review_agent.semantic.mutations import has_setter
 from review_agent.semantic.scope import last_name
@@ -123,7 +124,11 @@ def _is_path(node: ast.expr) -> bool:
 def _note_store(frame: Frame, statement: Located, target: ast.expr, holder: Value, key: Value, value: Value) -> None:
     is_item = isinstance(target, ast.Subscript)
     for sink in frame.knowledge.sinks.get(f"{holder.name}.{'[]' if is_item else key.text}=", ()):
-        if sink.argument == "0" or key.text.lower() == sink.argument:
+        if sink.argument not in ("0", key.text.lower()):
+            continue
+        if sink.kind == CONTENT_TYPE:
+            set_content_type(frame, sink, holder, value, statement)
+        else:
             stored = join_all([key, value]) if sink.detail == "key too" else value
             fixed_part = key.text.replace(HOLE, "")
             frame.emit(replace(sink, key=fixed_part or HOLE * key.is_remote), statement, stored)

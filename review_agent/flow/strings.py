@@ -30,6 +30,7 @@ _PERCENT_FIELD = regex(r"%(?:\((\w+)\))?[-+ #0]*+[\d*]*(?:\.[\d*]+)?([a-zA-Z%])"
 _BEFORE_A_VALUE = regex(
     r"""(?:[=<>]|\b(?:like|limit|offset|between)|\b(?:in|values) ?\([^()]{0,40}) ?["%]{0,40}$""", re.IGNORECASE
 )
+_BEFORE_A_TABLE = regex(r"""\b(?:from|join|into|update|table|exists) [\w\0."`\[]{0,40}$""", re.IGNORECASE)
 _OFF_SITE = frozenset({"url", "redirect"})
 
 
@@ -81,6 +82,8 @@ def _facts_after(prefix: str) -> facts.Facts:
         learnt |= {facts.QUOTED, facts.OPERAND}
     elif _BEFORE_A_VALUE.search(prefix[-40:]):
         learnt.add(facts.OPERAND)
+    elif _BEFORE_A_TABLE.search(prefix[-50:]):
+        learnt.add(facts.TABLE)
     return frozenset(learnt)
 
 

@@ -39,6 +39,7 @@ from review_agent.flow.origins import (
 )
 from review_agent.flow.strings import looks_like_sql
 from review_agent.flow.values import (
+    COLLECTIONS,
     HOLE,
     NO_CONSTANT,
     NOTHING,
@@ -61,6 +62,7 @@ _LONGEST_KEY = 9
 _WORD = 8
 """Strings this short are always kept inside a collection, as the `sh` and `-c` of a command are."""
 _SLOT_FACTS = frozenset({facts.RESOLVED})
+_SHOWN = frozenset({facts.CHECKED})
 _HOT = frozenset({facts.HOT})
 
 
@@ -162,6 +164,7 @@ class Binding:
     def __init__(self, routine: Routine, arguments: Mapping[str, Value], call: Place, longest_string: int) -> None:
         self._slots: dict[Root, Origins] = {}
         self._loops: dict[Loop, Loop] = {}
+        self._shown: dict[Root, Known] = {}
         self._place = Place(routine.module, routine.node.body if isinstance(routine.node, ast.Lambda) else routine.node)
         self._hop = Hop(call, f"it is passed to {routine.name}()")
         self._call = Hop(call, f"{routine.name}() is called")
@@ -191,7 +194,10 @@ class Binding:
         elif constant is not None and not isinstance(constant, bool):
             constant, text = NO_CONSTANT, f"SELECT {HOLE}" if looks_like_sql(value.text) else ""
         slot = self._slot(origins) if origins or constant is False else ()
-        self._key.append((label, depth, value.type, value.rivals, constant, text, size, slot and slot[0].facts))
+        outcomes = self._test(value) if depth == 2 else None
+        self._key.append(
+            (bool(outcomes), label, depth, value.type, value.rivals, constant, text, size, slot and slot[0].facts)
+        )
         return Value(
             slot,
             value.type,
@@ -200,8 +206,17 @@ class Binding:
             {key: self._shape(key, item, depth - 1) for key, item in items.items()} if items else None,
             element and self._shape(None, element, depth - 1),
             size,
+            outcomes,
             rivals=value.rivals,
         )
+
+    def _test(self, value: Value) -> tuple[Known, Known] | None:
+        """Stand-ins for what an argument's truth shows, as in `require(name.isalnum())`."""
+        if not value.outcomes or not any(value.outcomes) or value.type in COLLECTIONS:
+            return None
+        if_true, if_false = (Root(Source.SLOT, "test", (len(self._shown) + step,)) for step in (0, 1))
+        self._shown[if_true], self._shown[if_false] = value.outcomes
+        return {(if_true,): _SHOWN}, {(if_false,): _SHOWN}
 
     def _slot(self, origins: Origins) -> Origins:
         root = Root(Source.SLOT, "", (len(self._slots),))
@@ -235,7 +250,8 @@ class Binding:
                     found[followed_by(real.key, key[1:])] = learnt
             if key[0].source in REMOTE or key[0].source is Source.PRINCIPAL:
                 found[key] = learnt
-        return found
+        shown: list[Known] = [self._shown[key[0]] for key in known if key[0] in self._shown]
+        return reduce(both, [found, *shown])
 
     def value(self, value: Value, keeps_loops: bool = False) -> Value:
         return Value(

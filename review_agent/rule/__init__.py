@@ -5,6 +5,7 @@ from review_agent.facts.effects import Effects, PassEffects
 from review_agent.facts.entry_points import HAND_RUN, LIVE, EntryPoint, EntryPoints
 from review_agent.facts.extents import Extent, Extents
 from review_agent.facts.models import ModelField, ModelRelation, Models
+from review_agent.facts.serialising import Serialising
 from review_agent.facts.settings import UNKNOWN_VALUE, Setting, Settings
 from review_agent.facts.settings.environments import doubt_from_name
 from review_agent.facts.settings.table import CONDITIONAL, Use
@@ -34,8 +35,10 @@ from review_agent.model.records import mutable, record
 from review_agent.model.regex import regex
 from review_agent.model.thresholds import Thresholds
 from review_agent.rule.base import ChangeRule, ModulePair, ParsedFile, Rule, SyntaxRule, TextFile, TextRule
-from review_agent.rule.flow import EventRule, FlowRule, InjectionRule, UnsafeCallRule
+from review_agent.rule.flow import EventRule, FlowRule, UnsafeCallRule
+from review_agent.rule.injection import InjectionRule
 from review_agent.rule.passes import Pass, without_repeats
+from review_agent.rule.taint import Taint
 from review_agent.semantic.loop_syntax import LoopSyntax, are_alternatives, branches_over, follows_a_failure
 from review_agent.semantic.module import Function, FunctionNode, Module, statements
 from review_agent.semantic.naming import library_name
@@ -96,6 +99,7 @@ __all__ = [
     "Routine",
     "Rule",
     "Scan",
+    "Serialising",
     "Setting",
     "Settings",
     "Severity",
@@ -109,6 +113,7 @@ __all__ = [
     "Store",
     "Surround",
     "SyntaxRule",
+    "Taint",
     "TextFile",
     "TextRule",
     "Thresholds",

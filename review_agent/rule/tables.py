@@ -1,7 +1,9 @@
 """The whole API that a library table may use."""
 
 from review_agent.facts.entry_points import Contract, EventLoops
+from review_agent.facts.inputs import InputPart
 from review_agent.facts.models import FieldKind, ModelField, ModelRelation, Models, Orm
+from review_agent.facts.serialising import Writers
 from review_agent.facts.settings import Configuration, Settings, SettingsSource
 from review_agent.facts.settings.environments import doubt_from_name, is_named_for_production
 from review_agent.flow import facts
@@ -64,6 +66,7 @@ from review_agent.flow.values import (
     join_all,
     made_safe,
     origins_of,
+    refined,
     sequence,
 )
 from review_agent.model.records import record
@@ -96,6 +99,7 @@ __all__ = [
     "Function",
     "Handler",
     "Hop",
+    "InputPart",
     "Instance",
     "Library",
     "LocalOperation",
@@ -126,6 +130,7 @@ __all__ = [
     "Trial",
     "Value",
     "Variable",
+    "Writers",
     "about",
     "about_hosts",
     "annotated",
@@ -167,6 +172,7 @@ __all__ = [
     "read_attribute",
     "read_pattern",
     "record",
+    "refined",
     "regex",
     "remote",
     "sequence",

@@ -1,80 +1,60 @@
-"""Signs that data is the program's own, whatever sink it reaches."""
+"""Evidence that data is harmless, whatever sink it reaches. Each piece makes a hint, and none hides a flow."""
 
 from __future__ import annotations
 
-import ast
-
-from review_agent.flow.origins import Origin, Source
-from review_agent.model.regex import regex
+from review_agent.facts.entry_points import EntryPoints
+from review_agent.facts.models import Models
+from review_agent.flow import facts
+from review_agent.flow.origins import ELEMENT, OPAQUE, Field, Source
+from review_agent.rule.taint import Taint
 from review_agent.semantic.scope import last_name
 
-_OPERATORS_VARIABLE = regex(
-    r"environ[.:](?!HTTP|PATH_|QUERY_|CONTENT_|REQUEST_|RAW_|REMOTE_|SERVER_|SCRIPT_|SSL_)[A-Z]+_[A-Z]"
-)
-_ESCAPES = regex(r"(?:^|_| )(?:escape|quote|saniti[sz]e)(?:_\w{1,40})?(?:\(\)|$)")
-_A_NUMBER = regex(r"\.(?:id|pk|rowid)$|(?:^|[._])(?:pid|uid|gid|count)$")
-_STORED = regex(
-    r"^(?:rows|file|entry|input|urlopen)@|\.(?:text|content|iter_content|body|json|read\w{0,5}|recv\w{0,12})\b"
-)
-_CONFIGURED = regex(r"(?i)(?:(?:self\._?)?(?:settings|config|conf|cfg)|self\._?options)(?:$|[.@])")
-_LOCAL_ADDRESSES = ("ipc://", "inproc://", "AF_UNIX")
-_NETWORK_ADDRESSES = ("tcp://", "AF_INET")
+_STORED = frozenset({Source.ROW, Source.FILE, Source.REPLY})
+_NO_TEXT = frozenset({"number", "boolean", "time", "uuid"})
+_LOCAL_PEER = "The socket's address is on this machine."
 
 
-def _is_from_outside(origin: Origin) -> bool:
-    """A parameter, an object's own field, a row, a file or a reply.
-
-    Not settings, and not whatever else a call that cannot be followed gives.
-    """
-    if _CONFIGURED.match(origin.name):
-        return False
-    if _STORED.search(origin.name):
-        return True
-    root, *parts = origin.name.split(".")
-    is_deep_inside = root in ("self", "cls") and (len(parts) > 2 or "(?)" in parts)
-    return origin.source is Source.PARAMETER and not is_deep_inside
+def is_from_outside(taint: Taint) -> bool:
+    """Not settings, and not whatever a call that cannot be followed gives."""
+    origin = taint.origin
+    return origin.source in _STORED or (
+        origin.source is Source.PARAMETER and not (taint.is_own_field and OPAQUE in origin.path)
+    )
 
 
-def is_worth_suspecting(origin: Origin) -> bool:
-    return _is_from_outside(origin) and not _is_left_to_callers(origin) and not _is_vouched_for(origin)
+def doubt_about_remote(taint: Taint) -> str:
+    if taint.is_through_unseen_call:
+        return "It goes into a call that cannot be followed, and what comes out may be something else."
+    return _LOCAL_PEER if taint.has(facts.LOCAL_PEER) else ""
 
 
-def is_from_this_machine(origin: Origin) -> bool:
-    """An operator's variable in a WSGI environment, or what a module with only local addresses receives."""
-    if _OPERATORS_VARIABLE.search(origin.name):
-        return True
-    text = origin.place.module.text if "recv" in origin.name else ""
-    return any(sign in text for sign in _LOCAL_ADDRESSES) and not any(sign in text for sign in _NETWORK_ADDRESSES)
+def doubt_about_unknown(taint: Taint) -> str:
+    if taint.has(facts.PRESUMED):
+        return "It goes through a check that is out of sight."
+    if taint.has(facts.LOCAL_PEER):
+        return _LOCAL_PEER
+    if taint.is_own_field and len([part for part in taint.origin.path if part != ELEMENT]) > 1:
+        return "It belongs to another object that this one keeps, and nothing is seen to put input there."
+    return _doubt_from_callers(taint) or _doubt_from_models(taint)
 
 
-def _is_left_to_callers(origin: Origin) -> bool:
-    """The parameters of a private function, or of one in a script, are judged where its own module calls it."""
-    function = origin.place.function
-    if origin.source is not Source.PARAMETER or function is None or origin.name.partition(".")[0] in ("self", "cls"):
-        return False
-    is_private = function.parent or (function.name.startswith("_") and not function.name.endswith("__"))
-    text = function.module.text
-    is_in_a_script = function.owner is None and not function.node.decorator_list and "\nif __name__ ==" in text
-    return bool(is_private or is_in_a_script) and text.count(f"{function.name}(") > 1
+def _doubt_from_callers(taint: Taint) -> str:
+    origin, function = taint.origin, taint.origin.place.function
+    if origin.source is not Source.PARAMETER or function is None or taint.is_own_field:
+        return ""
+    default = function.defaults.get(origin.root.label)
+    if default and (last_name(default).isupper() or type(getattr(default, "value", None)) in (int, float)):
+        return "Its default is a number or one of the program's constants, so callers probably pass the like."
+    if taint.run.fact(EntryPoints).has_known_callers(function):
+        return f"Every caller of `{function.name}` is in sight, and what each one passes is judged there."
+    return ""
 
 
-def _is_vouched_for(origin: Origin) -> bool:
-    """Too little to clear remote input, but enough for data that was only suspected."""
-    node, function = origin.place.node, origin.place.function
-    if any(_ESCAPES.search(text) for text in (function.name if function else "", *(it.note for it in origin.trail))):
-        return True
-    if _A_NUMBER.search(origin.name):
-        return True
-    if origin.source is not Source.PARAMETER or function is None:
-        return False
-    if any(last_name(decorator) in ("parametrize", "fixture") for decorator in function.node.decorator_list):
-        return True
-    # A parameter that defaults to a number or to one of the program's constants is given more of the same.
-    arguments = function.node.args
-    defaults = dict(zip([*arguments.posonlyargs, *arguments.args][::-1], arguments.defaults[::-1], strict=False))
-    default = defaults.get(node) if isinstance(node, ast.arg) else None
-    return default is not None and (last_name(default).isupper() or _is_code_or_number(getattr(default, "value", None)))
-
-
-def _is_code_or_number(default: object) -> bool:
-    return type(default) is int or (isinstance(default, str) and default.startswith(("WHERE ", "ORDER BY ")))
+def _doubt_from_models(taint: Taint) -> str:
+    """For an object whose class is not known, such as `order` in `order.id`."""
+    name = taint.origin.key[-1]
+    if not isinstance(name, Field):
+        return ""
+    models = taint.run.fact(Models)
+    kinds = {field.kind for model in models.all() if (field := models.field(model, name))}
+    return f"No model of the project keeps text in its field `{name}`." if kinds and kinds <= _NO_TEXT else ""

@@ -67,6 +67,14 @@ class EntryPoints(Fact):
                 paths += [module.path for module in self.project.index.importers(each) if module.path not in paths]
         return False
 
+    def has_known_callers(self, function: Function) -> bool:
+        """Whether it is only ever called, by name, from the project's own code."""
+        if self.of(function) or not self._is_in_sight(function) or self.is_exported(function):
+            return False
+        callers = self.project.index.callers(function)
+        references = [it for it in callers.references if it.function is not function]
+        return callers.is_whole and bool(references) and all(it.call and it.is_certain for it in references)
+
     def is_installed(self, entry: EntryPoint) -> bool:
         """Whether it belongs to a package that installs a command, so that it runs on its users' machines."""
         homes = [self._package_of(path) for path, _ in self._contracts.console_scripts(entry.module)]
