@@ -189,6 +189,8 @@ def _text(frame: Frame, call: Call) -> Value:
     value = as_text(frame, call.first, call.node.args[0]) if call.node.args else call.first
     if call.method == "str" and value.is_constant and not isinstance(value.constant, bytes):
         return constant(str(value.constant))
+    if call.method == "bytes" and value.string is not None:
+        return constant(value.string.encode("latin-1", "replace"))
     origins = tuple(origin.knowing(frozenset({"nosql"})) for origin in value.all_origins())
     return Value(origins, "bytes" if call.method == "bytes" else "str", text=value.text)
 

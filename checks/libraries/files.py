@@ -1,4 +1,4 @@
-"""Files, paths, archives and permissions."""
+"""Files and paths."""
 
 from __future__ import annotations
 
@@ -76,7 +76,21 @@ def _read(frame: Frame, call: Call) -> Value:
         own |= {facts.GIVEN_FILE}
     loops = [origin for origin in named_by if not origin.is_data]
     origins = merge(knowing(frame.unknown(call.node, "file", Source.FILE).origins, own), loops)
-    return Value(origins, "io.File" if call.method == "open" else "str", text="")
+    if call.method != "open":
+        return Value(origins, "str")
+    if "opener" in call.keywords:
+        origins = merge(origins, frame.unknown(call.node, "private", Source.MARK).origins)
+    return Value(origins, "io.File", items={".name": Value(text=path.text)} if path and path.text else None)
+
+
+def _from_descriptor(frame: Frame, call: Call) -> Value:
+    return Value(merge(frame.unknown(call.node, "file", Source.FILE).origins, call.first.marks("private")), "io.File")
+
+
+def _descriptor(frame: Frame, call: Call) -> Value:
+    """A mode that is not known is taken to be chosen with care."""
+    is_readable = call.omits(2, "mode") or (call.argument(2, "mode") or NOTHING).bits & stat.S_IROTH
+    return Value(() if is_readable else frame.unknown(call.node, "private", Source.MARK).origins, "number")
 
 
 def _listing(frame: Frame, call: Call) -> Value:
@@ -92,29 +106,12 @@ def _file_contents(frame: Frame, call: Call) -> Value:
     return Value(derive((call.receiver or NOTHING).origins, "read"))
 
 
-def _is_world_writable(call: Call) -> bool:
-    mode = call.constant(0 if call.name.startswith("pathlib.") else 1, "mode")
-    return isinstance(mode, int) and bool(mode & stat.S_IWOTH) and not mode & stat.S_ISVTX
-
-
-def _writes(call: Call) -> bool:
+def writes(call: Call) -> bool:
     mode = call.argument(0 if call.name.startswith("pathlib.") else 1, "mode")
     return call.method.startswith("write") or bool(mode and set(mode.text) & set("wax+"))
 
 
-def _trusts_members(call: Call) -> bool:
-    chosen = call.argument(None, "filter")
-    return call.omits(1, "members") and (chosen is None or chosen.text == "fully_trusted")
-
-
-def _archive(frame: Frame, call: Call) -> Value | None:
-    """Whoever uploads an archive chooses its members' names."""
-    upload = call.argument(0, "file", "fileobj") or NOTHING
-    is_upload = upload.is_remote and upload.type not in ("str", "pathlib.Path") and not _writes(call)
-    return Value(derive(upload.origins, "members"), "zipfile.ZipFile") if is_upload else None
-
-
-_OPEN = "builtins.open {io,codecs,gzip,bz2,lzma}.open"
+OPEN = "builtins.open {io,codecs,gzip,bz2,lzma}.open"
 FILES = Library(
     modules="os pathlib shutil tempfile glob",
     aliases={
@@ -122,7 +119,7 @@ FILES = Library(
         "posixpath ntpath": "os.path",
     },
     returns={
-        "tempfile.{TemporaryFile,NamedTemporaryFile} os.fdopen": "io.File",
+        "tempfile.{TemporaryFile,NamedTemporaryFile}": "io.File",
         "pathlib.Path.{home,cwd}": "pathlib.Path",
     },
     trusted="""os.{getcwd,getpid} tempfile.{mkdtemp,mkstemp,gettempdir,TemporaryDirectory}
@@ -130,7 +127,7 @@ FILES = Library(
     passes="os.path.{dirname,expanduser,expandvars,normcase,relpath} os.{fspath,fsdecode,fsencode}",
     sanitisers={"os.path.basename pathlib.Path.{name,stem,suffix}": "path"},
     sinks=(
-        Sink("path", f"{_OPEN} os.{{open,remove,unlink,rmdir,listdir,scandir,walk,chmod}}", "0 file path"),
+        Sink("path", f"{OPEN} os.{{open,remove,unlink,rmdir,listdir,scandir,walk,chmod}}", "0 file path"),
         Sink("path", "os.{mkdir,makedirs}", "0 path name", detail="probe"),
         Sink("path", "shutil.rmtree aiofiles.open tarfile.open", "0 path file name"),
         Sink("path", "os.{rename,replace,link,symlink} shutil.{copy,copy2,copyfile,copytree,move}", "*"),
@@ -138,12 +135,7 @@ FILES = Library(
         Sink("path", "*.{write_text,write_bytes}", "self"),
         Sink("path", "os.path.{exists,isfile,isdir,getsize} os.stat glob.glob", detail="probe"),
         Sink("path", f"pathlib.Path.{{{_PATH_TESTS}}}", "self", detail="probe"),
-        Sink(
-            "temp-file", "tempfile.mktemp os.{tempnam,tmpnam}", "*", detail="The name is chosen before the file is made"
-        ),
-        Sink("permission", "os.{chmod,fchmod,lchmod} pathlib.Path.chmod", "*", _is_world_writable, detail="open"),
-        Sink("permission", "os.umask", "*", lambda call: call.constant(0) == 0, detail="umask"),
-        Sink("blocking", f"{_OPEN} pathlib.Path.{{{_PATH_CONTENTS}}} *.{{read_text,read_bytes}}", "*", detail="file"),
+        Sink("blocking", f"{OPEN} pathlib.Path.{{{_PATH_CONTENTS}}} *.{{read_text,read_bytes}}", "*", detail="file"),
         Sink("blocking", "*.{write_text,write_bytes} tempfile.{TemporaryFile,NamedTemporaryFile}", "*", detail="file"),
         Sink(
             "blocking",
@@ -154,9 +146,9 @@ FILES = Library(
         Sink("blocking", "os.walk glob.glob pathlib.Path.{glob,rglob}", "*", detail="file"),
         Sink(
             "fetch",
-            f"{_OPEN} pathlib.Path.{{read_text,read_bytes}}",
+            f"{OPEN} pathlib.Path.{{read_text,read_bytes}}",
             "*",
-            lambda call: not _writes(call) and call.first.name != "os.devnull",
+            lambda call: not writes(call) and call.first.name != "os.devnull",
             detail="file read",
         ),
     ),
@@ -167,25 +159,10 @@ FILES = Library(
         "pathlib.Path.resolve": _resolve,
         "os.path.{split,splitext}": _split_name,
         "os.path.{commonpath,commonprefix}": _common_prefix,
-        f"{_OPEN} pathlib.Path.{{open,read_text,read_bytes}} *.{{read_text,read_bytes}}": _read,
+        f"{OPEN} pathlib.Path.{{open,read_text,read_bytes}} *.{{read_text,read_bytes}}": _read,
         "os.{listdir,walk,scandir} glob.{glob,iglob} pathlib.Path.{iterdir,glob,rglob}": _listing,
+        "os.open": _descriptor,
+        "os.fdopen": _from_descriptor,
         "io.File.{read,readline,readlines}": _file_contents,
     },
-)
-
-ARCHIVES = Library(
-    modules="tarfile zipfile",
-    returns={"tarfile.open tarfile.TarFile.open": "tarfile.TarFile"},
-    calls={"zipfile.ZipFile": _archive},
-    reads="tarfile.{open,TarFile,TarFile.open} zipfile.ZipFile",
-    sinks=(
-        Sink("path", "zipfile.ZipFile.write tarfile.TarFile.add", "0 filename name"),
-        Sink("archive", "tarfile.TarFile.{extractall,extract}", "self", _trusts_members, detail="tar"),
-        Sink(
-            "archive",
-            "shutil.unpack_archive",
-            "0 filename",
-            lambda call: call.omits(None, "filter") and call.constant(2, "format") != "zip",
-        ),
-    ),
 )

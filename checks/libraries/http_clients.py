@@ -6,6 +6,7 @@ import ast
 
 from review_agent.rule.tables import Call, Library, Sink, Source, last_name
 
+from .tls import is_off
 from .transports import url_at
 
 _VERBS = "get,post,put,patch,delete,head,options"
@@ -49,7 +50,13 @@ def _asks_a_model(call: Call) -> bool:
 
 
 def _skips_verification(call: Call) -> bool:
-    return any(call.constant(None, name) is False for name in ("verify", "ssl", "verify_ssl", "validate_cert"))
+    """A plain address that the call itself spells out has no certificate. A base that is set elsewhere may change."""
+    start = call.node.args[0] if call.node.args else None
+    while isinstance(start, ast.BinOp | ast.JoinedStr):
+        start = start.left if isinstance(start, ast.BinOp) else next(iter(start.values), None)
+    is_plain = isinstance(start, ast.Constant) and str(start.value).startswith("http://")
+    switches = [call.keywords.get(name) for name in ("verify", "verify_ssl", "validate_cert")]
+    return not is_plain and (any(map(is_off, switches)) or call.constant(None, "ssl") is False)
 
 
 CLIENTS = Library(
@@ -95,7 +102,7 @@ CLIENTS = Library(
             "tls",
             f"*.{{{_VERBS},request}} boto3.{{client,resource}}",
             "*",
-            lambda call: call.constant(None, "verify") is False,
+            lambda call: "verify" in call.keywords and _skips_verification(call),
             _USE_BUNDLE,
             "Certificates are not verified",
         ),

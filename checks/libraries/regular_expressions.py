@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from dataclasses import field
+from typing import Literal
 
 from review_agent.rule.tables import (
     NOTHING,
@@ -41,6 +42,13 @@ class PatternMatch(Cost):
     """A constant pattern runs on the event's value."""
 
     pattern: Pattern
+    method: str
+
+    def mode(self, is_chosen: bool) -> Literal["match", "fullmatch", "search"]:
+        """Retrying at each position adds a degree to most patterns, which matters only if someone chooses the text."""
+        if self.method == "fullmatch":
+            return "fullmatch"
+        return "search" if is_chosen and self.method != "match" else "match"
 
 
 @record
@@ -58,7 +66,7 @@ class Pattern(Modelled):
             return None
         subject = call.argument(_SUBJECT_POSITION.get(call.method, 0), "string") or NOTHING
         if self.text is not None:
-            frame.emit(PatternMatch(self), call.node, subject, call)
+            frame.emit(PatternMatch(self, call.method), call.node, subject, call)
         if call.method in _SUBJECT_POSITION:
             return self._substituted(subject, call.argument(0, "repl") or NOTHING)
         shape = read_pattern(self.text, self.flags) if self.text is not None else None

@@ -8,16 +8,19 @@ from collections.abc import Iterator
 from review_agent.rule.tables import (
     Call,
     Class,
+    Event,
     Frame,
     Function,
     Hop,
     Instance,
     Library,
+    Operation,
     Routine,
     Value,
     Variable,
     call_method,
     call_value,
+    dotted,
     element_of,
     enter_loop,
     last_name,
@@ -129,3 +132,22 @@ REST_FRAMEWORK = Library(
     calls={f"{_SERIALIZERS}.__init__": _construct},
     read_whole=_SERIALIZERS,
 )
+
+
+def saves_password_as_given(event: Event[Operation]) -> bool:
+    """`User.objects.create(**validated_data)` in a serializer that lists a password and never takes it out."""
+    function, call = event.function, event.call
+    if event.chain or not (function and function.owner and call and call.more_keywords):
+        return False
+    spread = [dotted(keyword.value) for keyword in call.node.keywords if keyword.arg is None]
+    if (
+        function.name != "create"
+        or spread != function.parameters[1:2]
+        or dotted(call.node.func) != "User.objects.create"
+    ):
+        return False
+    mentions = [
+        it.lineno for it in ast.walk(function.owner.node) if isinstance(it, ast.Constant) and it.value == "password"
+    ]
+    is_validated = any(getattr(it, "name", "") == "validate_password" for it in function.owner.node.body)
+    return bool(mentions) and not is_validated and not any(map(function.module.function_at, mentions))

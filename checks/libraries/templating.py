@@ -2,14 +2,47 @@
 
 from __future__ import annotations
 
-from review_agent.rule.tables import NOTHING, Call, Frame, Library, Sink, Value, facts, knowing, origins_of
+from review_agent.rule.tables import (
+    HOLE,
+    NOTHING,
+    Call,
+    Destination,
+    Frame,
+    Library,
+    Sink,
+    Source,
+    Value,
+    constant,
+    facts,
+    knowing,
+    origins_of,
+    regex,
+)
 
+_LOADS = "jinja2.Environment.{get_template,select_template,get_or_select_template,from_string}"
+_PAGE = regex(r"\.html?(?:\.j2|\.jinja2?)?$|<(?:html|body|div|p|h1)[ >]")
 _SANDBOX = "Pass the text as a variable of a fixed template. If users must write templates, use `SandboxedEnvironment`."
 _ESCAPES = ".escapes"
 
 
 def _leaves_escaping_off(call: Call) -> bool:
     return call.constant(None, "autoescape", default=False) is False
+
+
+def _environment(frame: Frame, call: Call) -> Value | None:
+    return (
+        frame.unknown(call.node, "unescaped", Source.MARK)._replace(type=call.name)
+        if _leaves_escaping_off(call)
+        else None
+    )
+
+
+def _loads(call: Call) -> str:
+    """What kind of template an environment is asked for. Empty if that is not known."""
+    if ((call.receiver or NOTHING).items or {}).get(".autoescape", constant(False)).constant is not False:
+        return "text"  # Escaping has been switched on since.
+    texts = [it.text for it in call.first.contents() or [call.first]]
+    return "page" if any(map(_PAGE.search, texts)) else "text" if all(it and it[-1] != HOLE for it in texts) else ""
 
 
 def _template(frame: Frame, call: Call) -> Value:
@@ -53,8 +86,11 @@ TEMPLATES = Library(
         Sink("template", "mako.template.Template tornado.template.Template bottle.SimpleTemplate", "0 text"),
         _MARKUP,
         Sink("autoescape", "jinja2.Environment", "*", _leaves_escaping_off),
+        Destination("page loaded", _LOADS, "self", lambda call: _loads(call) == "page"),
+        Destination("text loaded", _LOADS, "self", lambda call: _loads(call) == "text"),
     ),
     calls={
+        "jinja2.Environment": _environment,
         "jinja2.Template": _template,
         "jinja2.Template.render": _render,
         "markupsafe.Markup.{format,join}": _formatted_markup,

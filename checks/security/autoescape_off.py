@@ -1,25 +1,8 @@
-from __future__ import annotations
-
-import ast
-from collections.abc import Iterator
-
-from review_agent.rule import (
-    Detection,
-    Event,
-    EventRule,
-    Operation,
-    Severity,
-    regex,
-)
-
-_HTML = regex(r"""\.html?(?:\.j2|\.jinja2?)?["']|text/html|<(?:html|body|div|p|h1)>""")
+from review_agent.rule import FlowRule, Pass, Severity
 
 
-class AutoescapeOff(EventRule):
-    """Jinja2 escapes nothing unless it is told to, so any value in an HTML template can add a script to the page.
-
-    Environments in modules that show no sign of HTML are left alone.
-    """
+class AutoescapeOff(FlowRule):
+    """Jinja2 escapes nothing unless it is told to, so any value in an HTML template can add a script to the page."""
 
     id = "autoescape-off"
     category = "security"
@@ -28,7 +11,6 @@ class AutoescapeOff(EventRule):
     summary = "HTML templates are rendered without autoescaping"
     advice = "Pass `autoescape=jinja2.select_autoescape()`."
     aliases = ("S701", "B701")
-    events = ("autoescape",)
     fires = (
         """
         from jinja2 import Environment, FileSystemLoader
@@ -47,14 +29,10 @@ class AutoescapeOff(EventRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        function = event.function
-        near = function and (function.owner or function).node
-        if _HTML.search(ast.unparse(near) if near else event.place.module.text) or _loads_pages(event):
-            yield self.found(event, "This environment does not escape the values in its HTML templates")
-
-
-def _loads_pages(event: Event[Operation]) -> bool:
-    """A function that only makes the environment is judged by the module that uses it."""
-    is_factory = event.function is not None and len(event.function.node.body) <= 2
-    return is_factory and _HTML.search(event.place.module.text) is not None
+    def check(self, run: Pass) -> None:
+        for load in run.destinations("page loaded"):
+            for made in load.value.marks("unescaped"):
+                run.report(made.place.site(), "This environment does not escape the values in its HTML templates")
+        for event in run.sinks("autoescape"):
+            if not event.chain and not run.destinations("page loaded", "text loaded", of=event.place):
+                run.report(event, "This environment escapes nothing", doubt="It is not seen to load an HTML template.")

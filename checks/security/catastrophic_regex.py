@@ -1,24 +1,14 @@
-from __future__ import annotations
-
-import ast
-from collections.abc import Iterator
 from dataclasses import replace
 
-from review_agent.rule import (
-    Detection,
-    Event,
-    EventRule,
-    Operation,
-    Severity,
-    Standing,
-    without_repeats,
-)
+from review_agent.rule import Event, FlowRule, Origin, Pass, Severity, Standing, facts
+
+from ..libraries.regular_expressions import PatternMatch
 
 _NEAR = 2
 """Further from the request than this, something on the way has mostly bounded the text."""
 
 
-class CatastrophicRegex(EventRule):
+class CatastrophicRegex(FlowRule):
     """When parts of a pattern can match the same text in many ways, Python's matcher tries them all before it fails,
     and a short crafted string holds a core for minutes.
 
@@ -35,7 +25,6 @@ class CatastrophicRegex(EventRule):
         "Rewrite it so that neighbouring or nested repeats cannot match the same characters, make them "
         "possessive, or limit the input's length."
     )
-    events = ("match",)
     fires = (
         r"""
         import re
@@ -55,47 +44,27 @@ class CatastrophicRegex(EventRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        from .backtracking import analyse
-
-        origins = [origin for origin in event.value.all_origins() if origin.is_data and "regex" not in origin.facts]
-        if not origins or event.call is None:
-            return
-        pattern, method = event.detail, event.call.method
-        remote = next((origin for origin in origins if origin.is_remote), None)
-        # Retrying at each position adds a degree to most patterns, which matters only if someone chooses the text.
-        is_search = remote and method != "match"
-        blowup = analyse(
-            pattern.text, pattern.flags, "fullmatch" if method == "fullmatch" else "search" if is_search else "match"
-        )
-        site = replace(pattern.place.site(), code=pattern.text)
-        # An edit changes the pattern's text, so only its place says that it is the same one.
-        place = replace(site, code="")
-        if blowup is None:
-            yield Detection(self.id, Severity.LOW, site, "", source=place, standing=Standing.GUARDED)
-            return
-        if blowup.degree == 2 and (blowup.from_search_only or not remote or _limits_a_length(event)):
-            return
-        # Wildcards between pieces of markup need a page made for the purpose. A run of one character is common.
-        if not remote and blowup.degree and not (blowup.witness and len(set(blowup.witness.pump)) == 1):
-            return
-        growth = (
-            "exponential" if blowup.growth == "exponential" else "quadratic" if blowup.degree == 2 else "cubic or worse"
-        )
-        severity = Severity.HIGH if remote and blowup.degree != 2 else Severity.MEDIUM
-        start = (
-            [remote.place.step(f"`{remote.place.code()}` is read"), *(it.step(note) for it, note in remote.trail)]
-            if remote
-            else []
-        )
-        steps = [*start, pattern.place.step("the pattern is written"), event.place.step("it is matched")]
-        message = f"Matching takes {growth} time in `{blowup.part}`, on {blowup.example}"
-        found = Detection(self.id, severity, site, message, trace=without_repeats(steps))
-        is_within_reach = remote and (blowup.degree != 2 or len(remote.trail) <= _NEAR)
-        yield (
-            found if is_within_reach or not blowup.degree else replace(found, source=place, standing=Standing.UNGUARDED)
-        )
+    def check(self, run: Pass) -> None:
+        for event in run.events(PatternMatch):
+            if origins := [origin for origin in event.value.data() if "regex" not in origin.facts]:
+                _judge(run, event, min(origins, key=lambda it: (not it.is_remote, facts.BOUNDED in it.facts)))
 
 
-def _limits_a_length(event: Event[Operation]) -> bool:
-    return event.function is not None and "len(" in ast.unparse(event.function.node)
+def _judge(run: Pass, event: Event[PatternMatch], text: Origin) -> None:
+    from .backtracking import analyse
+
+    pattern = event.operation.pattern
+    blowup = analyse(pattern.text or "", pattern.flags, event.operation.mode(text.is_remote))
+    site = replace(pattern.place.site(), code=pattern.text or "")
+    place = replace(site, code="")  # An edit changes the pattern's text, so only its place identifies it.
+    if blowup is None:
+        return run.report(site, "", severity=Severity.LOW, source=place, standing=Standing.GUARDED)
+    severity = Severity.HIGH if text.is_remote and blowup.degree != 2 else Severity.MEDIUM
+    trace = text.steps(f"`{text.place.code()}` is read") if text.is_remote else []
+    trace += [pattern.place.step("the pattern is written"), event.place.step("it is matched")]
+    is_far = not text.is_remote or (blowup.degree == 2 and (blowup.from_search_only or len(text.trail) > _NEAR))
+    doubt = "Only crafted remote text would do it." if blowup.needs_crafting and not text.is_remote else ""
+    doubt = "The length of the text is limited." if blowup.degree and facts.BOUNDED in text.facts else doubt
+    is_only_suspect = blowup.degree and is_far and not doubt
+    source, standing = (place, Standing.UNGUARDED) if is_only_suspect else (None, Standing.DEFECT)
+    run.report(site, blowup.description, severity=severity, trace=trace, doubt=doubt, source=source, standing=standing)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from review_agent.rule import (
     CONDITIONAL,
@@ -11,6 +12,7 @@ from review_agent.rule import (
     Place,
     Setting,
     Settings,
+    Site,
     Store,
     Use,
     dotted,
@@ -18,6 +20,8 @@ from review_agent.rule import (
     last_name,
     statements,
 )
+
+from ..libraries.tls import Default
 
 
 def settings_given(run: Pass, *names: str) -> Iterator[Use]:
@@ -49,3 +53,15 @@ def doubt_about_deployment(place: Place) -> str:
     classes = [it.name for it in module.classes if it.node.lineno <= line <= (it.node.end_lineno or 0)]
     names = [*module.path.split("/")[-2:], *classes, function.name if function else ""]
     return next(filter(None, map(doubt_from_name, names)), "")
+
+
+def flags_set(run: Pass, is_wanted: Callable[[str], bool]) -> Iterator[tuple[Site, bool]]:
+    """Deployed settings and declared defaults that are `True` or `False`. A site's `code` is the flag's name."""
+    for default in run.events(Default):
+        if is_wanted(default.operation.name):
+            yield replace(default.place.site(), code=default.operation.name), default.value.constant
+    for event in run.events(Store):
+        name, node = last_name(event.operation.target), getattr(event.place.node, "value", None)
+        is_flag = event.function is None and isinstance(event.value.constant, bool) and is_wanted(name)
+        if node and is_flag and any(not use.doubt for use in run.fact(Settings).uses(event.place)):
+            yield replace(event.place.module.site(node), code=name), event.value.constant

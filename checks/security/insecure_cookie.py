@@ -1,9 +1,8 @@
 from __future__ import annotations
 
-from review_agent.rule import Call, FlowRule, Pass, Severity
+from review_agent.rule import Call, FlowRule, Pass, Severity, words
 
 from .deployment import settings_given
-from .purposes import words
 
 _SIGNS_IN = frozenset({"session", "sessionid", "sid", "auth", "token", "jwt", "remember"})
 _SETTINGS = frozenset(

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from review_agent.rule import Severity, UnsafeCallRule
 
 

@@ -1,20 +1,8 @@
-from __future__ import annotations
-
-from collections.abc import Iterator
-
-from review_agent.rule import (
-    Detection,
-    Event,
-    EventRule,
-    Operation,
-    Severity,
-)
+from review_agent.rule import FlowRule, Pass, Severity
 
 
-class LoosePermissions(EventRule):
-    """Any user of the machine can rewrite a world-writable file. A file that is made first and restricted afterwards
-    can be opened by others in between, and stays open for them.
-    """
+class LoosePermissions(FlowRule):
+    """Any user of the machine can rewrite a world-writable file."""
 
     id = "loose-permissions"
     category = "security"
@@ -23,7 +11,6 @@ class LoosePermissions(EventRule):
     summary = "A file is open to other users of the machine"
     advice = "Give the narrowest mode when the file is made: `os.open(path, os.O_WRONLY | os.O_CREAT, 0o600)`."
     aliases = ("S103", "B103")
-    events = ("permission",)
     fires = (
         """
         import os
@@ -41,9 +28,12 @@ class LoosePermissions(EventRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        is_umask = event.sink is not None and event.sink.detail == "umask"
-        if not is_umask:
-            yield self.found(event, "Every user of the machine may write to this file")
-        elif event.place.module.text.count("umask(") == 1 and "setsid(" not in event.place.module.text:
-            yield self.found(event, "Files made from here on may be written by every user of the machine")
+    def check(self, run: Pass) -> None:
+        for event in run.sinks("permission"):
+            run.report(event, event.operation.detail)
+        opened, created = run.destinations("umask opened"), run.sinks("creation-mode")
+        for event in created:
+            run.report(event, event.operation.detail, doubt="" if opened else "The umask mostly takes that away.")
+        doubt = "A daemon clears its mask to choose each mode itself." if run.destinations("detached") else ""
+        for event in () if created or run.destinations("umask set") else opened:
+            run.report(event, "Files made from here on may be written by every user of the machine", doubt=doubt)

@@ -1,29 +1,13 @@
-from __future__ import annotations
-
 import ast
-import re
-from collections.abc import Iterator
-from dataclasses import replace
 
-from review_agent.rule import (
-    Detection,
-    Event,
-    EventRule,
-    Operation,
-    Severity,
-    facts,
-    last_name,
-    regex,
-    without_repeats,
-)
+from review_agent.rule import Construct, Event, FlowRule, Models, Operation, Pass, Severity, Store, facts, words
 
-from .purposes import PASSWORDS, words
-
-_AS_GIVEN = "User.objects.create(**validated_data)"
-_HASHES = regex(r"(?i)hash|crypt|argon|(?:set|make)_password|PasswordType")
+from ..libraries.database_operations import Commit, Write
+from ..libraries.rest_serializers import saves_password_as_given
+from .purposes import PASSWORDS, PEOPLE
 
 
-class PlainTextPassword(EventRule):
+class PlainTextPassword(FlowRule):
     """One leaked backup or injection then gives away every user's password, for this site and for all the others where
     they use it.
     """
@@ -36,7 +20,6 @@ class PlainTextPassword(EventRule):
     advice = (
         "Store only a slow hash of it: Django's `set_password`, Werkzeug's `generate_password_hash`, Argon2 or bcrypt."
     )
-    events = ("store", "write", "construct")
     fires = (
         """
         from flask import request
@@ -63,48 +46,31 @@ class PlainTextPassword(EventRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        if _creates_a_user_as_given(event):
-            yield self.found(event, "The password is stored without hashing")
-        if not _stores_a_password(event):
-            return
-        for origin in event.value.all_origins():
-            is_typed = origin.kind == "remote" and origin.is_remote and not origin.facts >= facts.SINK_KINDS
-            if is_typed and set(words(origin.name)) & PASSWORDS:
-                steps = [origin.place.step("the password is read"), *(place.step(note) for place, note in origin.trail)]
-                trace = without_repeats([*steps, event.place.step("it is stored")])
-                yield replace(
-                    self.found(event, "The password is stored without hashing"), trace=trace, source=origin.place.site()
-                )
+    def check(self, run: Pass) -> None:
+        message = "The password is stored without hashing"
+        hashed = "A password is also hashed here." if run.destinations("stretched") else ""
+        for event in run.events(Store, Write, Construct):
+            if saves_password_as_given(event):
+                run.report(event, message, doubt=hashed)
+            for origin in event.value.data():
+                is_as_typed = origin.is_remote and not origin.facts >= facts.SINK_KINDS
+                if is_as_typed and PASSWORDS.intersection(origin.words) and (owner := _owner(run, event)):
+                    doubt = hashed if PEOPLE & set(owner) else "It may be for another service, which needs it as it is."
+                    trace = [*origin.steps("the password is read"), event.place.step("it is stored")]
+                    run.report(event, message, trace=trace, source=origin.place.site(), doubt=doubt)
 
 
-def _creates_a_user_as_given(event: Event[Operation]) -> bool:
-    """`User.objects.create(**validated_data)` in a serializer that takes a password and does nothing about it."""
-    owner = event.function and event.function.owner
-    if event.kind != "write" or event.chain or not owner or event.place.code() != _AS_GIVEN:
-        return False
-    code = ast.unparse(owner.node)
-    return "'password'" in code and "pop(" not in code and not _HASHES.search(code)
-
-
-def _stores_a_password(event: Event[Operation]) -> bool:
-    if event.kind == "construct" and event.call:
-        model, columns = ast.unparse(event.detail.node), set(event.call.keywords) & PASSWORDS
-        is_a_column = any(
-            re.search(rf"\b{name}(?:: \S+)? = [\w.]*(?:[Cc]olumn|CharField)\(", model) for name in columns
-        )
-        texts = (event.detail.module.text, ast.unparse(event.function.node) if event.function else "")
-        return is_a_column and _is_a_person(event.detail.name) and not any(map(_HASHES.search, texts))
-    if event.kind == "write" and event.call:
-        columns = set(event.call.keywords) & PASSWORDS if event.call.method in ("create", "update") else set()
-        return bool(columns or (event.detail == "sql" and set(words(event.call.first.text)) & PASSWORDS))
-    target = event.detail
-    if not isinstance(target, ast.Attribute) or target.attr not in PASSWORDS or event.function is None:
-        return False
-    calls = {last_name(node) for node in ast.walk(event.function.node) if isinstance(node, ast.Call)}
-    return bool(calls & {"save", "commit"}) and _is_a_person(last_name(target.value))
-
-
-def _is_a_person(name: str) -> bool:
-    """The password of another service has to be kept as it is."""
-    return "user" in name.lower() or name.lower() in ("u", "member", "customer")
+def _owner(run: Pass, event: Event[Operation]) -> list[str]:
+    """The words for whose password goes into a column as it is. Empty if none does."""
+    columns = PASSWORDS.intersection(event.call.keywords if event.call else ())
+    match event.operation:
+        case Construct(model) if any(run.fact(Models).kind_of(model, name) == "text" for name in columns):
+            hooks = map(run.of, run.fact(Models).hooks(model))
+            return [] if any(hook.destinations("stretched") for hook in hooks) else words(model.name)
+        case Write() if event.call and event.call.method in ("create", "update"):
+            return ["user"] if columns else []
+        case Write(None) if event.call and PASSWORDS.intersection(words(event.call.first.text)):
+            return ["user"]
+        case Store(ast.Attribute(ast.Name(owner) | ast.Attribute(attr=owner), name)) if name in PASSWORDS:
+            return words(owner) if any([*run.destinations("saved"), *run.events(Write, Commit)]) else []
+    return []

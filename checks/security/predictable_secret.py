@@ -1,38 +1,9 @@
-from __future__ import annotations
+from review_agent.rule import Bind, Challenges, Event, FlowRule, Mend, Pass, Place, Severity, labels_in, words
 
-import ast
-from collections.abc import Iterator
-
-from review_agent.rule import (
-    Detection,
-    Event,
-    EventRule,
-    Mend,
-    Operation,
-    Origin,
-    Severity,
-    Source,
-    regex,
-    without_repeats,
-)
-
-from .purposes import PASSWORDS, SECRETS, is_about_a_secret, names_a_key, words, words_in, words_of
-
-_ACCOUNT_STEPS = frozenset(
-    {"reset", "activation", "registration", "verification", "confirmation", "invite", "auth", "recovery"}
-)
-_POOLS = frozenset({"key", "keys", "tokens", "secrets", "passwords"})
-_ALPHABETS = frozenset({"chars", "characters", "alphabet", "charset", "letters", "length", "len", "size"})
-_MADE_UP = frozenset({"fake", "dummy", "mock", "sample", "test", "demo", "populate"})
-_STRONG = regex(r"uuid4\(\)[.\w)]{0,8} \+|\+ [\w.(]{0,12}uuid4\(|secrets\.token_|urandom\(")
-"""One strong part is enough."""
-_MAKES_NO_SECRET = regex(r"\s{0,80}(?:\w{0,40}salt|(?:request|unique|trace)_id) = ")
-_COUNTED = frozenset({"count", "num", "max", "ctx", "page", "cancel"})
-_KEEPS_NONCES_SECRET = regex(r"(?i)\b(?:aes|gcm|chacha|csp)|content-security|openid|oidc|digest |session\[")
-_LANGUAGE = regex(r"tokeniz|vocab|corpus")
+from .purposes import MADE_UP, may_be_a_secret
 
 
-class PredictableSecret(EventRule):
+class PredictableSecret(FlowRule):
     """The `random` module's next outputs can be worked out from earlier ones, and `uuid1` is a clock and a network
     address.
 
@@ -47,7 +18,6 @@ class PredictableSecret(EventRule):
     summary = "A secret is made with a predictable generator"
     advice = "Use `secrets.token_urlsafe()`, or `secrets.choice` for an alphabet of your own."
     aliases = ("S311", "B311")
-    events = ("bind",)
     fires = (
         """
         import random
@@ -69,76 +39,27 @@ class PredictableSecret(EventRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        if not _names_a_secret(words(event.detail), event) and not _is_asked_of_a_client(event):
-            return
-        for origin in event.value.origins:
-            if origin.source is Source.MARK and origin.name.startswith("predictable") and not _is_harmless(origin):
-                label = event.detail.split()[0]
-                steps = [origin.place.step("a predictable value is made"), event.place.step(f"it is used as `{label}`")]
-                site = origin.place.site()
-                message = f"`{label}` is made with `{origin.place.code(40)}`, which can be predicted"
-                yield Detection(
-                    self.id,
-                    self.severity,
-                    site,
-                    message,
-                    trace=without_repeats(steps),
-                    mend=Mend("secure-random", site),
-                )
+    def check(self, run: Pass) -> None:
+        for event in run.events(Bind):
+            # Picking one of several things makes nothing new, unless the picks are joined into text.
+            drawn = event.value.marks("predictable", "picked" if event.value.type in ("str", "bytes") else "")
+            name = event.operation.label
+            if drawn and (may_be_a_secret(words(name)) or run.fact(Challenges).is_kept_by(event.place)):
+                for made in [it.place for it in drawn if not any("salt" in each for each in run.names_for(it.place))]:
+                    label, site = name.strip().partition(" ")[0], made.site()
+                    message = f"`{label}` is made with `{made.code(40)}`, which can be predicted"
+                    trace = [made.step("a predictable value is made"), event.place.step(f"it is used as `{label}`")]
+                    doubt = _doubt(run, event, made)
+                    run.report(site, message, trace=trace, doubt=doubt, mend=Mend("secure-random", site))
 
 
-def _is_asked_of_a_client(event: Event[Operation]) -> bool:
-    """Whether it is stored in an entry that the module compares with part of a request."""
-    entries = {_entry(target) for target in getattr(event.place.node, "targets", ())} - {None}
-    for node in ast.walk(event.place.module.tree) if entries else ():
-        if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq):
-            sides = (node.left, node.comparators[0])
-            if any(_entry(kept) in entries and "request." in ast.unparse(sent) for kept, sent in (sides, sides[::-1])):
-                return True
-    return False
-
-
-def _entry(node: ast.expr) -> tuple[str, str] | None:
-    """The container and key of `store[key]`, `store.get(key)` and `store.pop(key)`."""
-    if isinstance(node, ast.Subscript):
-        return ast.unparse(node.value), ast.unparse(node.slice)
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in ("get", "pop"):
-        return (ast.unparse(node.func.value), ast.unparse(node.args[0])) if node.args else None
-    return None
-
-
-def _is_harmless(origin: Origin) -> bool:
-    module, node = origin.place
-    line = module.lines[node.lineno - 1]
-    return _picks_a_secret(origin) or _STRONG.search(line) is not None or _MAKES_NO_SECRET.match(line) is not None
-
-
-def _picks_a_secret(origin: Origin) -> bool:
-    """Choosing one of several keys that exist already makes none."""
-    chosen = getattr(origin.place.node, "args", [])[:1]
-    return any(words_in(node) & _POOLS and not words_in(node) & _ALPHABETS for node in chosen)
-
-
-def _names_a_secret(parts: list[str], event: Event[Operation]) -> bool:
-    found = set(parts)
-    if (
-        found & _MADE_UP
-        or words_of(event.function) & _MADE_UP
-        or (is_about_a_secret(parts) and parts[-2:] != ["session", "id"])
-    ):
-        return False
-    if found & {"hash", "salted"} and found & PASSWORDS:
-        return False
-    if found & {"token", "tokens"}:
-        # In code that handles language, a token is a word.
-        is_a_word = _LANGUAGE.search(event.place.module.text) and not found & _ACCOUNT_STEPS
-        return not is_a_word and not found & _COUNTED
-    is_for_account = bool(found & _ACCOUNT_STEPS) and bool(found & {"code", "key", "hash", "pin", "link"})
-    is_session = any(part.endswith("session") for part in parts) and bool(found & {"id", "cookie", "key"})
-    is_session = is_session and "chat" not in found
-    if "nonce" in found:
-        # Elsewhere a nonce only has to differ from the last one, as in a signed request or a proof of work.
-        is_for_work = (found | words_of(event.function)) & {"pow", "mine", "work", "start", "max"}
-        return not is_for_work and _KEEPS_NONCES_SECRET.search(event.place.module.text) is not None
-    return bool(found & {*SECRETS, "pin"}) or names_a_key(parts) or is_for_account or is_session
+def _doubt(run: Pass, event: Event[Bind], made: Place) -> str:
+    named = set(words(event.operation.label))
+    if event.value.marks("unpredictable"):
+        return "An unpredictable value goes into it too."
+    if (named | event.function_words) & MADE_UP and not run.fact(Challenges).is_kept_by(event.place):
+        return "It is named as made-up data."
+    if "nonce" in named and not named & {"csp", "oidc", "session"} and not run.destinations("encrypted", of=made):
+        return "It is not seen to reach a cipher, and other nonces only have to differ."
+    has_a_range = event.value.type not in ("str", "bytes") and any(map(labels_in, getattr(made.node, "args", ())))
+    return "A token that is a number in a given range is an index." if named == {"token"} and has_a_range else ""

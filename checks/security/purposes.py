@@ -1,62 +1,45 @@
-"""What names say about the purpose of a value."""
+"""What names say about the purpose of a value. This is the one vocabulary, and it goes by whole words."""
 
-from __future__ import annotations
-
-import ast
 from itertools import pairwise
 
-from review_agent.rule import Function, last_name, regex
+from review_agent.rule import words
 
-_WORD = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-PASSWORDS = frozenset({"password", "passwd", "pwd", "passphrase", "passcode"})
+PASSWORDS = {"password", "passwd", "pwd", "passphrase", "passcode"}
 SECRETS = PASSWORDS | {"secret", "apikey", "otp", "totp", "csrf", "xsrf", "hmac", "credential", "credentials"}
-_KEY_KINDS = frozenset({"api", "access", "secret", "private", "auth", "signing", "encryption", "license"})
-_ABOUT_A_SECRET = frozenset({"type", "name", "id", "url", "field", "length", "len", "count", "file", "path", "method"})
-_ABOUT_A_SECRET |= {"mode", "scheme", "kind", "prefix", "header", "policy", "status", "expiry", "expires", "index"}
+_ACCOUNT_STEPS = {"reset", "activation", "registration", "verification", "confirmation", "invite", "auth", "recovery"}
+GATES = {"auth", "authenticate", "authorize", "authorized", "verify", "webhook", "login"}
+PEOPLE = {"user", "users", "u", "member", "customer"}
+REPEATS = {"confirm", "confirmation", "re", "repeat", "retype", "again", "new", "old", "previous", "last", "default"}
+MADE_UP = {"fake", "dummy", "mock", "sample", "test", "demo"}
+PROTOCOLS = {"cache", "etag", "checksum", "gravatar", "pwned", "fingerprint", "legacy", "ntlm", "http", "websocket"}
+PROTOCOLS |= {"path", "filename", "digestauth", "api", "crypt"}
+_KINDS = {"api", "access", "secret", "private", "auth", "signing", "encryption", "license"}
+_TOKEN_KINDS = _KINDS | _ACCOUNT_STEPS | {"bearer", "csrf", "xsrf", "session", "webhook", "admin", "refresh"}
+_ABOUT = {"type", "name", "id", "url", "field", "length", "len", "count", "file", "path", "method", "mode", "salt"}
+_ABOUT |= {"scheme", "kind", "prefix", "header", "policy", "status", "expiry", "expires", "index"}
 
 
-def words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
+def is_a_secret(parts: list[str]) -> bool:
+    """`api_key` and `reset_token`, but not `key` or `token` alone, which have other meanings."""
+    is_key = any(first in _KINDS and second in ("key", "keys") for first, second in pairwise(parts[-2:]))
+    is_token = parts[-1:] in (["token"], ["tokens"]) and not _TOKEN_KINDS.isdisjoint(parts)
+    return is_key or is_token or not SECRETS.isdisjoint(parts[-1:]) or parts[-2:] == ["basic", "auth"]
 
 
-def names_a_key(parts: list[str]) -> bool:
-    return any(first in _KEY_KINDS and second in ("key", "keys") for first, second in pairwise(parts))
+def may_be_a_secret(parts: list[str]) -> bool:
+    """Wider, for a value that is drawn at random: also `token`, `nonce`, `session_id` and `reset_code`."""
+    found = set(parts)
+    if found & {"count", "num", "max"} or (parts and parts[-1] in _ABOUT):  # As in `token_type`.
+        return parts[-2:] == ["session", "id"]
+    is_a_code = found & {*_ACCOUNT_STEPS, "session"} and found & {"code", "key", "hash", "pin", "link", "cookie"}
+    return bool(is_a_secret(parts) or is_a_code or found & {*SECRETS, "pin", "token", "nonce"})
 
 
-def is_about_a_secret(parts: list[str]) -> bool:
-    """`token_type` and `password_file` are not secrets themselves."""
-    return bool(parts) and parts[-1] in _ABOUT_A_SECRET
-
-
-def label_of(node: ast.AST) -> str:
-    """The name that a value goes by, looking through `.encode()`, `str()` and `.get("name")`."""
-    if isinstance(node, ast.Call):
-        method = last_name(node)
-        if node.args and isinstance(node.args[0], ast.Constant) and method.startswith("get"):
-            return str(node.args[0].value)
-        if isinstance(node.func, ast.Attribute) and method in (
-            "encode",
-            "decode",
-            "strip",
-            "lower",
-            "get_secret_value",
-        ):
-            return label_of(node.func.value)
-        if method in ("str", "bytes") and node.args:
-            return label_of(node.args[0])
-    return last_name(node)
-
-
-def words_in(node: ast.AST) -> set[str]:
-    """The words of every name and short string under a node."""
-    found: set[str] = set()
-    for part in ast.walk(node):
-        text = getattr(part, "id", None) or getattr(part, "attr", None) or getattr(part, "arg", None)
-        if isinstance(part, ast.Constant) and isinstance(part.value, str) and " " not in part.value:
-            text = part.value[-60:]
-        found.update(words(text or ""))
-    return found
-
-
-def words_of(function: Function | None) -> set[str]:
-    return set(words(function.name)) if function else set()
+def verifies_when(name: str) -> bool | None:
+    """True for `verify_ssl`, False for `skip_verify` and `insecure`, and None for any other option."""
+    parts, negations = set(words(name)), {"no", "skip", "disable", "ignore"}
+    if parts & {"insecure", "unverified", "untrusted"} or parts >= {"self", "signed"}:
+        return False
+    is_about_tls = parts & {"ssl", "tls", "cert", "certs", "certificate", "certificates", "host", "hostname"}
+    is_a_switch = is_about_tls and parts & {"verify", "verification", "validate", "validation", "check", "ignore"}
+    return not parts & negations if is_a_switch or parts - negations - {"should"} == {"verify"} else None

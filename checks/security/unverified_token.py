@@ -1,25 +1,9 @@
-from __future__ import annotations
+from review_agent.rule import FlowRule, Pass, Severity, labels_in
 
-import ast
-from collections.abc import Iterator
-
-from review_agent.rule import (
-    Detection,
-    Event,
-    EventRule,
-    Function,
-    Operation,
-    Severity,
-    last_name,
-    regex,
-)
-
-_SAYS_SO = regex(r"unverified|(?:no|without|skip)_(?:verif|valid|sig)|peek")
-_HARMLESS_CLAIMS = frozenset({"exp", "iss", "kid", "iat"})
-_IDENTITY_CLAIMS = frozenset({"sub", "email", "user", "user_id", "username", "role", "roles", "scope", "admin"})
+from ..libraries.signatures import grants_nothing
 
 
-class UnverifiedToken(EventRule):
+class UnverifiedToken(FlowRule):
     """Anyone can write a JWT with any claims. Only its signature says that they are true.
 
     Peeking at a token in a function that goes on to verify it, to choose a key for example, is not reported.
@@ -31,7 +15,6 @@ class UnverifiedToken(EventRule):
     cwe = (347,)
     summary = "A JWT's claims are read without checking its signature"
     advice = "Decode it with the issuer's key and a fixed list of `algorithms`."
-    events = ("jwt",)
     fires = (
         """
         import jwt
@@ -50,28 +33,10 @@ class UnverifiedToken(EventRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        function = event.function
-        statement = event.place.module.lines[event.place.node.lineno - 1].lstrip()
-        if statement.startswith("unverified"):
-            return
-        if function and (_verifies_too(function, event.place.node) or _is_only_a_peek(function)):
-            return
-        yield self.found(event, "The token's signature is not verified")
-
-
-def _verifies_too(function: Function, unverified: ast.AST) -> bool:
-    return any(
-        isinstance(node, ast.Call)
-        and node is not unverified
-        and last_name(node) == "decode"
-        and any(keyword.arg == "algorithms" for keyword in node.keywords)
-        and "False" not in ast.unparse(node)
-        for node in ast.walk(function.node)
-    )
-
-
-def _is_only_a_peek(function: Function) -> bool:
-    """Whether it says that it is one, or reads only claims that grant nothing."""
-    keys = {node.value for node in ast.walk(function.node) if isinstance(node, ast.Constant)}
-    return bool(_SAYS_SO.search(function.name)) or (bool(keys & _HARMLESS_CLAIMS) and not keys & _IDENTITY_CLAIMS)
+    def check(self, run: Pass) -> None:
+        for event in () if run.sinks("jwt-verified") else run.sinks("jwt"):
+            is_a_peek = event.function and grants_nothing(labels_in(event.function.node))
+            doubt = "It reads only claims that grant nothing." if is_a_peek else ""
+            if (callers := run.callers(event.entry.function)) and all(it.sinks("jwt-verified") for it in callers):
+                doubt = "Its callers verify a token too."
+            run.report(event, "The token's signature is not verified", doubt=doubt)

@@ -1,20 +1,7 @@
-from __future__ import annotations
-
-import ast
-from collections.abc import Iterator
-
-from review_agent.rule import (
-    Detection,
-    Event,
-    EventRule,
-    Function,
-    Operation,
-    Severity,
-    last_name,
-)
+from review_agent.rule import FlowRule, Pass, Severity
 
 
-class WeakCipher(EventRule):
+class WeakCipher(FlowRule):
     """DES, RC4, Blowfish and short RSA keys can be broken with ordinary hardware. ECB mode encrypts equal blocks
     equally, so the data's shape shows through.
     """
@@ -26,7 +13,6 @@ class WeakCipher(EventRule):
     summary = "A broken cipher, mode or key size is used"
     advice = "Use AES-GCM or ChaCha20-Poly1305, or `cryptography`'s Fernet."
     aliases = ("S304", "B304", "S305", "B305", "S505", "B505")
-    events = ("weak-cipher",)
     fires = (
         """
         from Crypto.Cipher import AES
@@ -44,13 +30,9 @@ class WeakCipher(EventRule):
         """,
     )
 
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        """Whoever only decrypts did not choose the cipher."""
-        if event.function is None or not _only_decrypts(event.function):
-            yield self.found(event, event.sink.detail)
-
-
-def _only_decrypts(function: Function) -> bool:
-    called = {last_name(node) for node in ast.walk(function.node) if isinstance(node, ast.Call)}
-    decrypts, encrypts = (any(name.startswith(verb) for name in called) for verb in ("decrypt", "encrypt"))
-    return "decrypt" in function.name or (decrypts and not encrypts)
+    def check(self, run: Pass) -> None:
+        only_decrypts = run.destinations("decrypted") and not run.destinations("encrypted")
+        doubt = "It only decrypts, so someone else chose the cipher." if only_decrypts else ""
+        for event in run.sinks("weak-cipher"):
+            if not event.chain:
+                run.report(event, event.operation.detail, doubt=doubt)

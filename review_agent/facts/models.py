@@ -8,9 +8,11 @@ from typing import Literal, NamedTuple
 from review_agent.flow.engine import Engine
 from review_agent.flow.fact import Fact
 from review_agent.flow.origins import Place
-from review_agent.semantic.module import Class
+from review_agent.semantic.module import Class, Function
 from review_agent.semantic.project import Project
+from review_agent.semantic.scope import last_name
 
+_LISTENS = ("listens_for", "receiver")
 FieldKind = Literal["number", "boolean", "time", "uuid", "choice", "text", "json", "binary", "file", "other"]
 
 
@@ -73,6 +75,18 @@ class Models(Fact):
         return orm and self.project.memo(
             ("model field", model, name), lambda: orm.field(self.engine, model, name), None
         )
+
+    def kind_of(self, model: Class, name: str) -> FieldKind | None:
+        return found.kind if (found := self.field(model, name)) else None
+
+    def hooks(self, model: Class) -> list[Function]:
+        """The methods that may run when a row is made or saved: `save`, and whatever a decorator registers."""
+        bases = [base for base in self.project.ancestors(model) if isinstance(base, Class)]
+        methods = [it for base in bases for it in base.module.functions if it.owner is base]
+        listeners = [
+            it for it in model.module.functions if any(last_name(node) in _LISTENS for node in it.node.decorator_list)
+        ]
+        return [it for it in methods if it.name == "save" or it.node.decorator_list] + listeners
 
     def relation(self, model: Class, name: str) -> ModelRelation | None:
         """One that the model declares or inherits, or the way back of another model's."""

@@ -37,7 +37,10 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
         return verdict(origins_of([left, *others]), reduce(both, (_bounds(type(op), a, b)[0] for op, a, b in pairs)))
     right, spelt = others[0], type(node.ops[0])
     kind = _OPPOSITES.get(spelt, spelt)
-    frame.emit(Comparison(), node, Value(items={0: left, 1: right}))
+    is_search = kind is ast.In and right.type not in ("dict", "set")
+    frame.emit(
+        Comparison((node.left, node.comparators[0]), kind is ast.Eq, is_search), node, Value(items={0: left, 1: right})
+    )
     if kind is ast.Eq and frame.counts_costs and left.origins and right.origins:
         _note_match(frame, node, left, right)
     origins = origins_of([left, right])

@@ -11,6 +11,7 @@ from review_agent.flow.operations import Concerns, Operation
 from review_agent.flow.origins import Hop, Key, Origins, Place
 from review_agent.flow.values import NO_CONSTANT, NOTHING, Size, Value, origins_of
 from review_agent.model.records import mutable
+from review_agent.semantic.labels import words
 from review_agent.semantic.loop_syntax import LoopSyntax
 from review_agent.semantic.module import Function
 
@@ -96,6 +97,13 @@ class Condition(NamedTuple):
     """As the function in which the test stands sees it."""
     outcome: bool
 
+    def shows_a_difference(self, comparison: Place) -> bool:
+        """Whether it is true only if the two sides of this `==` or `!=` differ, as `if new and new != old` is."""
+        test, node = self.place.node, comparison.node
+        is_joined = isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) == self.outcome
+        is_part = test is node or (is_joined and node in getattr(test, "values", ()))
+        return is_part and isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.NotEq) == self.outcome
+
 
 class Event(NamedTuple, Generic[Op]):
     """An operation, and where and when it happens."""
@@ -125,6 +133,10 @@ class Event(NamedTuple, Generic[Op]):
     def stalls_on_a_miss(self) -> bool:
         """A cache saves a query or a file read, but one longer wait still stalls an event loop."""
         return self.operation.effect in ("http", "process", "sleep") and self.operation.family[0] == "blocking"
+
+    @property
+    def function_words(self) -> set[str]:
+        return set(words(self.function.name)) if self.function else set()
 
     @property
     def entry(self) -> Place:

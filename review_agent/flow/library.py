@@ -80,6 +80,15 @@ class Sink(Operation):
         return cast(Effect, self.detail) if is_told else None
 
 
+@record
+class Destination(Sink):
+    """A call that is no danger, but shows what a value is for: it is sent, written or encrypted there."""
+
+    @property
+    def concerns(self) -> Concerns:
+        return Concerns.NO_CALLER
+
+
 def blocks(operation: Operation) -> bool:
     return isinstance(operation, Sink) and operation.kind == "blocking"
 

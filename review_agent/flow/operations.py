@@ -97,6 +97,12 @@ class Construct(Operation):
 class Comparison(LocalOperation):
     """Two values are compared. They are the contents of the event's value."""
 
+    sides: tuple[ast.expr, ast.expr]
+    is_equality: bool
+    """`==` or `!=`."""
+    is_search: bool
+    """`in` or `not in`, where it compares with one member after another."""
+
 
 @record
 class ItemComparison(Cost):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 from review_agent.flow import facts
 from review_agent.flow.facts import Facts
 from review_agent.model.detection import Site, TraceStep
+from review_agent.semantic.labels import words
 from review_agent.semantic.module import Function, Module
 from review_agent.semantic.words import nodes_on
 
@@ -78,6 +79,12 @@ class Place(NamedTuple):
         """The function, or else the module, in which it stands."""
         function = self.function
         return function.node if function else self.module.tree
+
+    def is_handed_on(self) -> bool:
+        """Whether a comparison is an argument or an item, as a query's condition is, and so decides nothing here."""
+        holder = next((it for it in self.parents() if not isinstance(it, ast.UnaryOp | ast.BinOp)), None)
+        is_truth = isinstance(holder, ast.Call) and getattr(holder.func, "id", "") == "bool"
+        return isinstance(holder, ast.Call | ast.keyword | ast.List) and not is_truth
 
     def site(self) -> Site:
         return self.module.site(self.node)
@@ -156,6 +163,12 @@ class Origin(NamedTuple):
     def is_remote(self) -> bool:
         """Whether a stranger chooses it. What went through a call that could not be followed no longer counts."""
         return (self.key[0].source in REMOTE or facts.HOT in self.facts) and facts.INDIRECT not in self.facts
+
+    @property
+    def words(self) -> list[str]:
+        """Those of the parameter, field or key that it was last read from."""
+        root = [self.root.label] if self.source in (Source.PARAMETER, Source.REQUEST) else []
+        return next(filter(None, map(words, reversed([*root, *self.path]))), [])
 
     def steps(self, note: str) -> list[TraceStep]:
         """The start of a trace: where it comes from, with this note, and the way that it has taken."""

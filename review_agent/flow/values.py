@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from review_agent.flow import facts
-from review_agent.flow.origins import Known, Origin, Origins, Source, about, either, knowing, merge, refine
+from review_agent.flow.origins import Known, Origin, Origins, Place, Source, about, either, knowing, merge, refine
 from review_agent.model.records import record
 from review_agent.semantic.module import Class, Function, FunctionNode, Module
 from review_agent.semantic.project import Package
@@ -153,6 +153,13 @@ class Value(NamedTuple):
         """The calls with one of these marks that went into it."""
         return [it for it in self.all_origins() if it.source is Source.MARK and it.root.label in labels]
 
+    def is_made_at(self, marked_call: Place) -> bool:
+        return any(it.source is Source.MARK and it.place == marked_call for it in self.all_origins())
+
+    def data(self) -> list[Origin]:
+        """Its origins and those of its contents, without marks and loops."""
+        return [origin for origin in self.all_origins() if origin.is_data]
+
     def contents(self) -> list[Value]:
         return [*(self.items.values() if self.items else ()), *((self.element,) if self.element else ())]
 
@@ -269,6 +276,8 @@ def join(first: Value, second: Value) -> Value:
     if first is second:
         return first
     same = first.constant == second.constant and type(first.constant) is type(second.constant)
+    if isinstance(first.constant, str | bytes) and isinstance(second.constant, str | bytes):
+        same = first.text == second.text  # A compatibility helper gives one text as either type.
     outcomes = _joined_outcomes(first, second) if first.outcomes or second.outcomes else None
     if first.constant is None or second.constant is None:
         other = second if first.constant is None else first

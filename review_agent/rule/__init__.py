@@ -1,5 +1,6 @@
 """The whole API that a rule may use. Library tables use `review_agent.rule.tables`."""
 
+from review_agent.facts.challenges import Challenges
 from review_agent.facts.concurrency import Concurrency
 from review_agent.facts.effects import Effects, PassEffects
 from review_agent.facts.entry_points import HAND_RUN, LIVE, EntryPoint, EntryPoints
@@ -11,7 +12,7 @@ from review_agent.facts.settings.environments import doubt_from_name
 from review_agent.facts.settings.table import CONDITIONAL, Use
 from review_agent.flow import facts
 from review_agent.flow.events import Call, Condition, Enclosing, Event, Loop
-from review_agent.flow.library import Sink
+from review_agent.flow.library import Destination, Sink
 from review_agent.flow.operations import (
     Bind,
     Comparison,
@@ -39,6 +40,7 @@ from review_agent.rule.flow import EventRule, FlowRule, UnsafeCallRule
 from review_agent.rule.injection import InjectionRule
 from review_agent.rule.passes import Pass, without_repeats
 from review_agent.rule.taint import Taint
+from review_agent.semantic.labels import label_of, labels_in, words, words_in
 from review_agent.semantic.loop_syntax import LoopSyntax, are_alternatives, branches_over, follows_a_failure
 from review_agent.semantic.module import Function, FunctionNode, Module, statements
 from review_agent.semantic.naming import library_name
@@ -57,12 +59,14 @@ __all__ = [
     "UNKNOWN_VALUE",
     "Bind",
     "Call",
+    "Challenges",
     "ChangeRule",
     "Comparison",
     "Concurrency",
     "Condition",
     "Construct",
     "Define",
+    "Destination",
     "Detection",
     "Effects",
     "Enclosing",
@@ -129,6 +133,8 @@ __all__ = [
     "doubt_from_name",
     "facts",
     "follows_a_failure",
+    "label_of",
+    "labels_in",
     "last_name",
     "library_name",
     "looks_like_sql",
@@ -142,4 +148,6 @@ __all__ = [
     "targets_of",
     "values_of",
     "without_repeats",
+    "words",
+    "words_in",
 ]

@@ -10,15 +10,17 @@ from review_agent.facts.effects import Effects, PassEffects
 from review_agent.flow.engine import Engine
 from review_agent.flow.events import Event, Loop
 from review_agent.flow.fact import Fact
-from review_agent.flow.library import Sink
-from review_agent.flow.operations import Operation
+from review_agent.flow.library import Destination, Sink
+from review_agent.flow.operations import Bind, Operation
 from review_agent.flow.origins import Place
 from review_agent.model.detection import Detection, Mend, Severity, Site, Standing, TraceStep
 from review_agent.rule.base import Rule
-from review_agent.semantic.module import Module
+from review_agent.semantic.labels import words
+from review_agent.semantic.module import Function, Module
 
 Op = TypeVar("Op", bound=Operation)
 F = TypeVar("F", bound=Fact)
+_MOST_CALLERS = 4
 
 
 class EventIndex:
@@ -62,6 +64,27 @@ class Pass:
 
     def imports(self, module: Module, library: str) -> bool:
         return library in self._engine.project.libraries_of(module)
+
+    def destinations(self, *kinds: str, of: Place | None = None) -> list[Event[Destination]]:
+        """The calls of these kinds in this function. With `of`, those given what a marked call there has made."""
+        events = [event for event in self.events(Destination) if event.operation.kind in kinds]
+        return [event for event in events if of is None or event.value.is_made_at(of)]
+
+    def names_for(self, made: Place) -> list[list[str]]:
+        """The words of each name that the result of a marked call is given."""
+        return [words(event.operation.label) for event in self.events(Bind) if event.value.is_made_at(made)]
+
+    def of(self, function: Function) -> Pass:
+        """The view of another function, to ask it about its events."""
+        while function.parent:
+            function = function.parent
+        return Pass(self._rule, self._engine, EventIndex(self._engine.analyse(function).events))
+
+    def callers(self, function: Function | None) -> list[Pass]:
+        """The views of the first few functions that call this one. Each is interpreted, so ask late."""
+        references = self._engine.project.index.callers(function).references if function else ()
+        found = dict.fromkeys(it.function for it in references if it.call and it.function is not function)
+        return [self.of(caller) for caller in list(found)[:_MOST_CALLERS] if caller]
 
     def fact(self, kind: type[F]) -> F:
         return self._engine.fact(kind)

@@ -13,12 +13,12 @@ from review_agent.flow.calls import call_method, call_value, dispatch, read_attr
 from review_agent.flow.containers import collected, cut_to, element_of, enter_loop, size_of, slice_length
 from review_agent.flow.definitions import annotated, symbol_value
 from review_agent.flow.engine import Engine
-from review_agent.flow.events import Call
+from review_agent.flow.events import Call, Event
 from review_agent.flow.expressions import path_joined
 from review_agent.flow.frame import Frame
 from review_agent.flow.guards import OFF_SITE, about_hosts, verdict
 from review_agent.flow.handlers import may_be_a_page
-from review_agent.flow.library import Caches, Check, Handler, Library, Sink
+from review_agent.flow.library import Caches, Check, Destination, Handler, Library, Sink
 from review_agent.flow.operations import (
     Concerns,
     Cost,
@@ -91,8 +91,10 @@ __all__ = [
     "Configuration",
     "Contract",
     "Cost",
+    "Destination",
     "Effect",
     "Engine",
+    "Event",
     "EventLoops",
     "FieldKind",
     "Frame",

@@ -38,6 +38,16 @@ class Blowup:
     witness: Input | None = field(default=None, compare=False, repr=False)
     """The input that `example` describes."""
 
+    @property
+    def description(self) -> str:
+        growth = {0: "exponential", 2: "quadratic"}.get(self.degree, "cubic or worse")
+        return f"Matching takes {growth} time in `{self.part}`, on {self.example}"
+
+    @property
+    def needs_crafting(self) -> bool:
+        """Whether ordinary text would hardly set it off. A long run of one character is common, and markup is not."""
+        return self.degree == 2 or (self.degree > 2 and not (self.witness and len(set(self.witness.pump)) == 1))
+
 
 @lru_cache(maxsize=1024)
 def analyse(pattern: str | bytes, flags: int, mode: Mode) -> Blowup | None:

@@ -6,6 +6,8 @@ import re
 from enum import IntEnum
 from itertools import pairwise
 
+from review_agent.rule import HOLE, Routine, Value
+
 
 class Look(IntEnum):
     OTHER = 0
@@ -42,6 +44,7 @@ _STAND_IN = (
 _STAND_IN_WORD = r"fake|test|mock|demo|todo|fixme|here$|^my|^some|invalid|unused|insecure|^dev|^(?:foo|bar|abc|xyz|xxx)"
 _DISGUISED_WORD = r"p[a4@][s5$]{2}w[o0]?rd|[s5$][e3]cr[e3]t"
 _WORD = r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])"
+_LONGEST_KEYWORD = 16
 _SHORTEST = 6
 _SHORTEST_RANDOM = 8
 
@@ -92,3 +95,11 @@ def _is_random(value: str) -> bool:
     # Names such as `oauth2_v1_id` are short pieces, each of one kind, between separators.
     changes = re.findall(r"(?<=[a-z])[A-Z0-9]|(?<=[A-Z])[0-9]|(?<=[0-9])[A-Za-z]|[!@#$%^&*+=?~]+", value)
     return (len(changes) >= 3 or bool(re.fullmatch(r"[A-Za-z]{16,}", value))) and not is_wordy(value)
+
+
+def is_a_keyword(value: Value) -> bool:
+    """Whether a value is plainly no credential: a number, a function, or a fixed word or mask."""
+    if value.type == "number" or value.constant is None or isinstance(value.type, Routine):
+        return True
+    is_fixed = value.is_constant or (value.text and HOLE not in value.text and not value.origins)
+    return bool(is_fixed) and (len(value.text) < _LONGEST_KEYWORD or look(value.text) < Look.CHOSEN)
