@@ -13,7 +13,7 @@ from review_agent.sources.decoding import is_python, may_be_python
 
 _WORD = regex(r"\w+")
 _MANY_WORDS = 40
-_SEARCHES_BEFORE_READING = 8
+_SEARCHES_BEFORE_READING = 4
 """A search may start git. After this many, reading every file once is cheaper than going on."""
 
 

@@ -37,6 +37,8 @@ def reach(caller, **others):
         ("script", "import threading\n" + MAIN + "threading.Thread(target=work).start()\n"),
         ("migration", "revision = 'a'\ndown_revision = None\ndef upgrade(): work()\n"),
         ("migration", "from django.db import migrations\noperations = [migrations.RunPython(work)]\n"),
+        ("script", "import sys\nwork(sys.argv[1])\n"),
+        ("start-up", "import sys\nTESTING = 'test' in sys.argv\nwork()\n"),
         ("start-up", "work()\n"),
         ("start-up", FLASK + MAIN + "work()\n    app.run()\n"),
         ("public", "def upgrade(): work()\n"),

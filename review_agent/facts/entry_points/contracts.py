@@ -10,8 +10,10 @@ from posixpath import basename, dirname, join
 
 from review_agent.facts.entry_points.kinds import HAND_RUN, Contract, EntryKind, EventLoops
 from review_agent.facts.routes import Routes
+from review_agent.facts.settings import Settings
 from review_agent.flow.fact import Fact
 from review_agent.flow.library import expand
+from review_agent.flow.origins import Place
 from review_agent.model.regex import regex
 from review_agent.semantic.module import Function, Module, statements
 from review_agent.semantic.naming import library_name
@@ -58,16 +60,26 @@ class Contracts(Fact):
         return self.project.memo(("module kind", module), lambda: self._kind_of_module(module))
 
     def _kind_of_module(self, module: Module) -> EntryKind:
-        if any(map(_is_main_block, module.tree.body)):
-            # The rest runs on import too, unless the file is only ever run.
-            is_run = not self.project.index.importers(module.path)
-        else:
-            is_run = module.text.startswith("#!") and not self.project.index.importers(module.path)
+        has_a_sign = module.text.startswith("#!") or any(map(_is_main_block, module.tree.body))
+        # Its statements run on import too, unless the file is only ever run.
+        is_run = (has_a_sign or self._hands_on_arguments(module)) and not self.project.index.importers(module.path)
+        is_run = is_run and not self._holds_settings(module)
         is_run = is_run or basename(module.path) == "__main__.py"
         kind = self._by_what_it_runs("script" if is_run else None, module, module.tree)
         if kind in HAND_RUN:
             return "start-up" if self._defines_live_code(module) else "script"
         return kind or "start-up"
+
+    def _hands_on_arguments(self, module: Module) -> bool:
+        """As in `main(sys.argv[1])`. Settings only test them, as in `TESTING = "test" in sys.argv`."""
+        calls = [it for it in module.tree.body if isinstance(it, ast.Expr)] if "argv" in module.text else []
+        names = (node for call in calls for node in ast.walk(call) if isinstance(node, ast.Attribute | ast.Name))
+        return any(last_name(it) == "argv" and self.project.resolve(module, it) == "sys.argv" for it in names)
+
+    def _holds_settings(self, module: Module) -> bool:
+        settings = self.engine.fact(Settings)
+        places = (Place(module, statement) for statement in module.tree.body)
+        return settings.may_be_touched_by(module.path) and any(map(settings.is_read, places))
 
     def _defines_live_code(self, module: Module) -> bool:
         return any(self.kind_of(function) not in (None, *HAND_RUN) for function in module.functions)
