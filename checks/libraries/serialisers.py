@@ -93,6 +93,7 @@ LOADERS = Library(
 )
 
 _EXTERNAL = ".resolves-entities"
+_NO_ENTITIES = "Pass a parser made with `XMLParser(resolve_entities=False, no_network=True)`."
 _DEFUSE = "Parse it with `defusedxml`, which refuses entity declarations."
 
 
@@ -118,6 +119,10 @@ def _entities(call: Call) -> object:
     return setting.constant if setting else None
 
 
+def _is_left_as_it_comes(call: Call) -> bool:
+    return _entities(call) == "default"
+
+
 def _is_told_not_to(call: Call) -> bool:
     return _entities(call) not in (None, True, "default")
 
@@ -126,6 +131,7 @@ def _is_xpath(call: Call) -> bool:
     return last_name(call.node.func) == "xpath" or "[" in call.first.text
 
 
+_DEFUSED = "defusedxml.{ElementTree,cElementTree,minidom,lxml,sax}.{parse,fromstring,parseString,XML}"
 _LXML = "lxml.{etree,objectify}.{parse,fromstring,XML,iterparse}"
 _STANDARD = """xml.etree.ElementTree.{parse,fromstring,XML,iterparse} xml.dom.{minidom,pulldom}.{parse,parseString}
     xml.sax.{parse,parseString,Parser.parse}"""
@@ -134,24 +140,15 @@ XML = Library(
     aliases={"xml.etree.cElementTree": "xml.etree.ElementTree"},
     returns={"xml.sax.make_parser": "xml.sax.Parser"},
     reads=_STANDARD,
-    sanitisers={"defusedxml.{ElementTree,cElementTree,minidom,lxml,sax}.{parse,fromstring,parseString,XML}": "xml"},
+    sanitisers={_DEFUSED: "xml"},
     sinks=(
         Sink("xml", f"{_LXML} {_STANDARD}", "0 source text", lambda call: _entities(call) is True, _DEFUSE, "external"),
-        Sink(
-            "xml",
-            _LXML,
-            "0 source text",
-            lambda call: _entities(call) == "default",
-            "Pass a parser made with `XMLParser(resolve_entities=False, no_network=True)`.",
-            "lxml",
-        ),
-        Sink("xml", _STANDARD, "0 source text", lambda call: _entities(call) == "default", _DEFUSE, "expansion"),
-        Sink(
-            "xml",
-            "defusedxml.{ElementTree,cElementTree,minidom,lxml,sax}.{parse,fromstring,parseString,XML}",
-            detail="defused",
-        ),
-        Sink("xml", _LXML, "0 source text", _is_told_not_to, detail="defused"),
+        Sink("xml", _LXML, "0 source text", _is_left_as_it_comes, _NO_ENTITIES),
+        # Whether a parser refuses entities, so that a change to one that does not is seen.
+        Sink("xml-parser", _LXML, "0 source text", _is_left_as_it_comes, _NO_ENTITIES),
+        Sink("xml-parser", _STANDARD, "0 source text", _is_left_as_it_comes, _DEFUSE),
+        Sink("xml-parser", _DEFUSED, detail="defused"),
+        Sink("xml-parser", _LXML, "0 source text", _is_told_not_to, detail="defused"),
         Sink("xpath", "lxml.etree.{XPath,ETXPath}", "0 path"),
         Sink("xpath", "*.{xpath,findall,findtext,iterfind}", "0 _path", _is_xpath),
         Sink("xpath", "elementpath.{select,iter_select}", "1 path"),

@@ -40,9 +40,7 @@ class CodeInjection(InjectionRule):
     def reports_unknown(self, taint: Taint) -> bool:
         return True
 
-    def doubt(self, taint: Taint) -> str:
-        if taint.is_remote:
-            return ""
+    def doubt_if_unknown(self, taint: Taint) -> str:
         if _DEFINITION.match(taint.text):
             return "The text is a definition that the program generates."
         is_whole_program = taint.detail == "own namespace" and not taint.is_spliced

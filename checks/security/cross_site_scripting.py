@@ -43,7 +43,7 @@ class CrossSiteScripting(InjectionRule):
         """,
     )
 
-    def doubt(self, taint: Taint) -> str:
+    def doubt_if_remote(self, taint: Taint) -> str:
         if taint.detail == "streamed" and "<" not in taint.text and taint.origin.trail and not taint.is_spliced:
             return "A helper writes it out as it is, with no markup around it."
         return "The response may be given a content type other than HTML." if taint.has(facts.RETYPED) else ""

@@ -2,6 +2,8 @@ import ast
 
 from review_agent.rule import InjectionRule, Severity, Site, Taint, facts
 
+_JUDGED_UNSEEN = "A test that is out of sight is assumed to allow other sites."
+
 
 class OpenRedirect(InjectionRule):
     """A link to your site that forwards to any other lends your name to phishing and can leak tokens. A leading slash
@@ -41,14 +43,11 @@ class OpenRedirect(InjectionRule):
         """,
     )
 
-    def doubt(self, taint: Taint) -> str:
+    def doubt_if_remote(self, taint: Taint) -> str:
         return "The referring page is where the visitor has just been." if taint.has(facts.REFERRER) else ""
 
     def assumption(self, taint: Taint) -> str:
-        is_judged = taint.has(facts.JUDGED)
-        return (
-            "A test that is out of sight is assumed to allow other sites." if is_judged else super().assumption(taint)
-        )
+        return _JUDGED_UNSEEN if taint.has(facts.JUDGED) else super().assumption(taint)
 
     def cause(self, taint: Taint) -> Site | None:
         """A helper that reads one named parameter is there to choose the target, so the check belongs in it."""

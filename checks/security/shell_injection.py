@@ -45,5 +45,5 @@ class ShellInjection(InjectionRule):
     def reports_unknown(self, taint: Taint) -> bool:
         return True
 
-    def doubt(self, taint: Taint) -> str:
+    def doubt_if_unknown(self, taint: Taint) -> str:
         return "It is handed over as a whole command. Whoever builds one is judged." if taint.is_handed_over else ""

@@ -1,6 +1,5 @@
 from review_agent.rule import InjectionRule, Mend, Severity, Source, Taint, facts, looks_like_sql, regex
 
-_TAKES_NO_BINDS = regex(r"(?i)\s*(?:create|alter|drop|pragma|truncate|explain|describe|show|set|grant|copy)\b")
 _WHOLE_CLAUSE = regex(r"(?i)\b(?:where|and|or|having) \(?\0\)?(?:;?\s*$| (?:and|or|order|group|limit)\b)")
 
 
@@ -49,11 +48,9 @@ class SqlInjection(InjectionRule):
         is_given = taint.origin.source is Source.PARAMETER and not taint.origin.path
         return taint.is_spliced and is_sql and (is_given or taint.has(facts.OPERAND))
 
-    def doubt(self, taint: Taint) -> str:
-        if taint.is_remote or taint.has(facts.QUOTED):
-            return ""
-        is_structure = taint.has(facts.TABLE) or (_WHOLE_CLAUSE.search(taint.text) and not taint.has(facts.OPERAND))
-        return "No value can be bound where it stands." if is_structure or _TAKES_NO_BINDS.match(taint.text) else ""
+    def doubt_if_unknown(self, taint: Taint) -> str:
+        is_clause = _WHOLE_CLAUSE.search(taint.text) and not taint.has(facts.OPERAND)
+        return "No value can be bound where it stands." if is_clause or taint.has(facts.UNBINDABLE) else ""
 
     def mend(self, taint: Taint) -> Mend | None:
         call, style = taint.event.call, taint.detail

@@ -35,7 +35,7 @@ class TemplateInjection(InjectionRule):
     def reports_unknown(self, taint: Taint) -> bool:
         return taint.detail != "sandboxed"
 
-    def doubt(self, taint: Taint) -> str:
+    def doubt_if_unknown(self, taint: Taint) -> str:
         is_meant = taint.is_handed_over and not taint.is_own_field
         return "It is handed over as a whole template. Whoever builds one is judged." if is_meant else ""
 

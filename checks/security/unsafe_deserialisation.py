@@ -46,17 +46,15 @@ class UnsafeDeserialisation(InjectionRule):
     def reports_unknown(self, taint: Taint) -> bool:
         return not taint.has(facts.OWN_FILE)
 
-    def doubt(self, taint: Taint) -> str:
-        if taint.is_remote or taint.origin.source is Source.REPLY or taint.detail == "yaml":
+    def doubt_if_unknown(self, taint: Taint) -> str:
+        if taint.origin.source is Source.REPLY or taint.detail == "yaml":
             return ""
-        if any(event.function is taint.event.function for event in taint.run.sinks("restricted-load")):
-            return "The function also loads in the restricted way, so this is probably its fallback."
+        if any(it.value.origins == taint.event.value.origins for it in taint.run.sinks("restricted-load")):
+            return "The same file is also loaded in the restricted way, so this is probably a fallback."
         if taint.detail == "store" or (taint.detail == "path" and taint.is_own_field):
             return "The file is a store that the program keeps."
-        is_read_back = not taint.has(facts.GIVEN_FILE) and taint.run.fact(Serialising).occurs_in(
-            taint.event.place.module
-        )
-        return "The module also writes such data, so it probably reads back its own." if is_read_back else ""
+        is_own = not taint.has(facts.GIVEN_FILE) and taint.run.fact(Serialising).occurs_in(taint.event.place.module)
+        return "The module also writes such data, so it probably reads back its own." if is_own else ""
 
     def mend(self, taint: Taint) -> Mend | None:
         return Mend("safe-yaml", taint.event.place.site()) if taint.detail == "yaml" else None

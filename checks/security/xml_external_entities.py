@@ -3,7 +3,6 @@ from dataclasses import replace
 from review_agent.rule import InjectionRule, Pass, Severity, Standing, Taint
 
 _LOST = "This XML parser no longer refuses entity declarations"
-_STANDINGS = {"defused": Standing.GUARDED, "expansion": Standing.UNGUARDED, "lxml": Standing.UNGUARDED}
 
 
 class XmlExternalEntities(InjectionRule):
@@ -43,16 +42,13 @@ class XmlExternalEntities(InjectionRule):
         """,
     )
 
-    def applies(self, taint: Taint) -> bool:
-        return taint.detail not in ("expansion", "defused")
-
     def reports_unknown(self, taint: Taint) -> bool:
         return taint.detail == "external"
 
     def check(self, run: Pass) -> None:
         super().check(run)
-        for event in run.sinks(self.sink):
-            standing = _STANDINGS.get(event.operation.detail)
-            if standing and any(origin.is_data for origin in event.value.all_origins()):
+        for event in run.sinks("xml-parser"):
+            if any(origin.is_data for origin in event.value.all_origins()):
+                standing = Standing.GUARDED if event.operation.detail == "defused" else Standing.UNGUARDED
                 parser = replace(event.place.site(), code="parser")
                 run.report(event, _LOST, severity=Severity.MEDIUM, standing=standing, source=parser)

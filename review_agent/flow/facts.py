@@ -22,8 +22,8 @@ NO_QUOTE = "no-quote"
 QUOTED = "quoted"
 OPERAND = "operand"
 """It stands where SQL takes a value, and not a name."""
-TABLE = "table"
-"""It stands where SQL takes the name of a table."""
+UNBINDABLE = "unbindable"
+"""It stands where SQL takes the name of a table, or in a statement that takes no parameters."""
 
 CHECKED = "checked"
 """The code protects it on purpose, so taking that protection away is worth reporting."""
@@ -71,6 +71,7 @@ _SUFFICIENT: dict[str, tuple[Facts, ...]] = {
     "path": (frozenset({NO_PARENT, UNROOTED}), frozenset({NO_PARENT, PREFIXED})),
     "redirect": (frozenset({ROOTED, ONE_SLASH}), frozenset({ROOTED, UNROOTED})),
     "argument": (frozenset({PREFIXED}),),
+    "deserialise": (frozenset({SIGNED}),),
     "sql": _QUOTED_SAFELY,
     "xpath": _QUOTED_SAFELY,
     "code": _QUOTED_SAFELY,

@@ -31,6 +31,7 @@ _BEFORE_A_VALUE = regex(
     r"""(?:[=<>]|\b(?:like|limit|offset|between)|\b(?:in|values) ?\([^()]{0,40}) ?["%]{0,40}$""", re.IGNORECASE
 )
 _BEFORE_A_TABLE = regex(r"""\b(?:from|join|into|update|table|exists) [\w\0."`\[]{0,40}$""", re.IGNORECASE)
+_TAKES_NO_BINDS = regex(r"(?i)\s*(?:create|alter|drop|pragma|truncate|explain|describe|show|set|grant|copy)\b")
 _OFF_SITE = frozenset({"url", "redirect"})
 
 
@@ -82,8 +83,8 @@ def _facts_after(prefix: str) -> facts.Facts:
         learnt |= {facts.QUOTED, facts.OPERAND}
     elif _BEFORE_A_VALUE.search(prefix[-40:]):
         learnt.add(facts.OPERAND)
-    elif _BEFORE_A_TABLE.search(prefix[-50:]):
-        learnt.add(facts.TABLE)
+    if facts.QUOTED not in learnt and (_BEFORE_A_TABLE.search(prefix[-50:]) or _TAKES_NO_BINDS.match(prefix)):
+        learnt.add(facts.UNBINDABLE)
     return frozenset(learnt)
 
 

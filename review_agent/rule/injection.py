@@ -50,8 +50,12 @@ class InjectionRule(FlowRule):
         """The same for a parameter, a field, a row, a file or a reply."""
         return False
 
-    def doubt(self, taint: Taint) -> str:
-        """Evidence that what would be reported does not matter. It makes a hint."""
+    def doubt_if_remote(self, taint: Taint) -> str:
+        """Evidence that this remote input does no harm here. It makes a hint."""
+        return ""
+
+    def doubt_if_unknown(self, taint: Taint) -> str:
+        """The same for data of unknown origin."""
         return ""
 
     def doubt_from_privilege(self, taint: Taint) -> str:
@@ -117,7 +121,7 @@ class InjectionRule(FlowRule):
             self._route(taint, self.remote_severity(taint), message, taint.origin.place.site()),
             cause=self.cause(taint),
             assumption=self.assumption(taint),
-            doubt=doubt_about_remote(taint) or self.doubt(taint) or self.doubt_from_privilege(taint),
+            doubt=doubt_about_remote(taint) or self.doubt_if_remote(taint) or self.doubt_from_privilege(taint),
         )
 
     def _from_unknown(self, taint: Taint) -> Detection | None:
@@ -128,7 +132,7 @@ class InjectionRule(FlowRule):
         return replace(
             self._route(taint, Severity.MEDIUM, message, _where_built(taint)),
             awaits_callers=origin.source is Source.PARAMETER and not origin.path and not taint.event.chain,
-            doubt=self.doubt(taint) or doubt_about_unknown(taint),
+            doubt=self.doubt_if_unknown(taint) or doubt_about_unknown(taint),
         )
 
     def _route(self, taint: Taint, severity: Severity, message: str, source: Site | None) -> Detection:
