@@ -6,6 +6,7 @@ from review_agent.facts.effects import Effects, PassEffects
 from review_agent.facts.entry_points import HAND_RUN, LIVE, EntryPoint, EntryPoints
 from review_agent.facts.extents import Extent, Extents
 from review_agent.facts.models import ModelField, ModelRelation, Models
+from review_agent.facts.routes import Route, Routes
 from review_agent.facts.serialising import Serialising
 from review_agent.facts.settings import UNKNOWN_VALUE, Setting, Settings
 from review_agent.facts.settings.environments import doubt_from_name
@@ -100,6 +101,8 @@ __all__ = [
     "PassEffects",
     "Place",
     "Rebuild",
+    "Route",
+    "Routes",
     "Routine",
     "Rule",
     "Scan",

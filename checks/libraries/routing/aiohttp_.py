@@ -8,10 +8,10 @@ _VERBS = "{get,post,put,patch,delete,head,options,view}"
 AIOHTTP = Framework(
     name="aiohttp",
     modules="aiohttp",
-    signs="add_routes add_subapp add_route add_get add_post add_put add_patch add_delete add_view RouteDef",
+    signs="aiohttp add_routes add_subapp add_route add_get add_post add_put add_patch add_delete",
     syntax=braces({}),
     handler=Handler(request="aiohttp.web.Request"),
-    routers=(Router("aiohttp.Application", is_application=True), Router("aiohttp.RouteTableDef")),
+    routers=(Router("aiohttp.Application", is_application=True, nests=True), Router("aiohttp.RouteTableDef")),
     declarations=(
         Declaration(f"{_VERBS} add_{_VERBS} aiohttp.{_VERBS}", "0 path", "1 handler", default=""),
         Declaration("route add_route aiohttp.route", "1 path", "2 handler", "0 method", default=""),

@@ -29,7 +29,7 @@ BOTTLE = Framework(
     signs="Bottle",
     syntax=name_first(_CONVERTERS),
     handler=Handler(parameters="route", returns_html=True),
-    routers=(Router("bottle.Bottle", is_application=True),),
+    routers=(Router("bottle.Bottle", is_application=True, nests=True),),
     declarations=(Declaration(f"{_DECORATORS} bottle.{_DECORATORS}", "0 path", "2 callback", "1 method"),),
     mounts=(Mount("mount", "1 app", prefix="0 prefix"),),
 )

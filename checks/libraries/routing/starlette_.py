@@ -18,7 +18,7 @@ FASTAPI = Framework(
         injectors="Depends Security",
         html_option="response_class default_response_class",
     ),
-    routers=(Router("fastapi.FastAPI", is_application=True), Router("fastapi.APIRouter", prefix="prefix")),
+    routers=(Router("fastapi.FastAPI", is_application=True, nests=True), Router("fastapi.APIRouter", prefix="prefix")),
     declarations=(
         Declaration("get post put patch delete head options trace api_route websocket route", "0 path"),
         Declaration("add_api_route add_api_websocket_route fastapi.APIRoute", "0 path", "1 endpoint"),
@@ -39,7 +39,7 @@ STARLETTE = Framework(
     signs="Starlette Route Mount WebSocketRoute add_route",
     syntax=_PATH,
     handler=Handler(parameters="route", request="starlette.requests.Request"),
-    routers=(Router("starlette.Starlette", is_application=True), Router("starlette.Router")),
+    routers=(Router("starlette.Starlette", is_application=True, nests=True), Router("starlette.Router")),
     declarations=(
         Declaration("starlette.{Route,WebSocketRoute}", "0 path", "1 endpoint"),
         Declaration("route websocket_route", "0 path", methods="1 methods"),

@@ -36,8 +36,10 @@ class Catalogue:
                 self.inherited |= dict.fromkeys(expand(names), handlers.split())
                 self.of_view |= dict.fromkeys(expand(names), framework)
         self.last_names = {name.rpartition(".")[2] for name in self.forms}
-        mounts = (name for name, forms in self.forms.items() if any(isinstance(it, Mount) for _, it in forms))
-        self.mount_words = {name.rpartition(".")[2] + "(" for name in mounts} | self._all("root_setting")
+        self.mount_words: set[tuple[str, ...]] = {(setting,) for setting in self._all("root_setting")}
+        """Bits of text, all of one group of which stand in a file that mounts something."""
+        for name, entries in self.forms.items():
+            self.mount_words |= {_words_of(name, form) for _, form in entries if isinstance(form, Mount)}
         self.router_words = {name.rpartition(".")[2] + "(" for name in self.routers}
         self.attributes = {framework.handler.attribute for framework in self.frameworks}
         self.signs = self._all("signs")
@@ -49,6 +51,12 @@ class Catalogue:
 
     def _all(self, field: str) -> frozenset[str]:
         return frozenset(name for framework in self.frameworks for name in expand(getattr(framework, field)))
+
+
+def _words_of(name: str, mount: Mount) -> tuple[str, ...]:
+    package, _, call = name.rpartition(".")
+    is_by_keyword = mount.child.isidentifier() and mount.child not in ("self", "result")
+    return package, f"{call}(", f"{mount.child}=" if is_by_keyword else ""
 
 
 @cache

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 
 from review_agent.facts.routes.framework import Declaration, Mount, Router
 from review_agent.facts.routes.sites import Site
 from review_agent.facts.routes.table import Routes
-from review_agent.facts.routes.terms import Reader
+from review_agent.facts.routes.terms import Reader, Term
 from review_agent.semantic.module import Class, Function
 from review_agent.semantic.scope import bound_by
 
@@ -30,41 +30,20 @@ def _sites(table: Routes, path: str | None) -> dict[Hashable, Site]:
     words = (*table.catalogue.signs, *table.catalogue.router_words)
     module = table.project.module(path) if any(word in text for word in words) else None
     sites = table.sites.in_module(module) if module else ()
-    return {_spelling(table, site): site for site in sites}
+    starts = {site.term.node.lineno: site.term.node for site in sites}
+    return {(type(site.form), *table.rows.paths(site), *_own_lines(site.term, starts)): site for site in sites}
 
 
-def _spelling(table: Routes, site: Site) -> Hashable:
-    """A call without the routes that it lists, since those are compared one by one."""
-    node = site.term.node
-    if isinstance(site.form, Declaration):
-        given = site.view or Reader(table.project).argument(site.term, site.form.view)
-        listed = any(isinstance(it, ast.List) for it in ast.walk(node))
-        view = ast.dump(given.node) if given else ""
-        return (
-            "route",
-            *table.rows.paths(site),
-            _flat(node) if listed else ast.dump(node),
-            "" if "List(" in view else view,
-        )
-    return type(site.form).__name__, *table.rows.paths(site), _flat(node)
-
-
-def _flat(node: ast.AST) -> Hashable:
-    if isinstance(node, ast.List) and any(
-        isinstance(it, ast.Call | ast.Tuple) and _has_a_pattern(it) for it in node.elts
-    ):
-        return "routes"
-    own = (
-        getattr(node, "id", None)
-        or getattr(node, "attr", None)
-        or (node.value if isinstance(node, ast.Constant) else None)
-    )
-    return own, *map(_flat, ast.iter_child_nodes(node))
-
-
-def _has_a_pattern(node: ast.Call | ast.Tuple) -> bool:
-    parts = node.args if isinstance(node, ast.Call) else node.elts
-    return len(parts) > 1 and isinstance(parts[0], ast.Constant | ast.JoinedStr)
+def _own_lines(term: Term, others: Mapping[int, ast.expr]) -> Iterator[str]:
+    """A call's text and that of its loop variables, without the routes that it lists: those are compared one by one."""
+    line, last = term.node.lineno, term.node.end_lineno or 0
+    while line <= last:
+        inner = others.get(line) if line > term.node.lineno else None
+        if inner is None:
+            yield term.module.lines[line - 1].strip()
+        line = (inner.end_lineno or line) + 1 if inner else line + 1
+    for _, _, value in term.bound:
+        yield ast.dump(value.node)
 
 
 def _views_under(table: Routes, site: Site, seen: set[Site]) -> Iterator[Function | Class]:

@@ -43,6 +43,8 @@ class Router(NamedTuple):
     named: str = ""
     """The argument that gives the prefix `/name` when there is none."""
     is_application: bool = False
+    nests: bool = False
+    """Whether an application can be mounted in another."""
 
 
 class Declaration(NamedTuple):

@@ -12,12 +12,16 @@ from review_agent.facts.routes.route import Layer
 from review_agent.facts.routes.sites import ROOT, Site, Sites, is_application
 from review_agent.facts.routes.terms import UNREAD, Reader, Term
 from review_agent.facts.routes.views import layer_of
+from review_agent.model.regex import regex
 from review_agent.semantic.module import Function, Module
 from review_agent.semantic.project import Package, Project
 from review_agent.semantic.scope import Import, dotted, last_name
 
 _DEEPEST = 10
 _MOST_WAYS = 16
+_IMPORT = regex(r"(?:from (\.{0,9})([\w.]{0,80}) )?import (\([^()]*|[^\n]+)")
+_DOTTED = regex(r"[\w.*]+")
+_DOTTED_STRING = regex(r"""["']([\w.]+)["']""")
 
 
 class Piece(NamedTuple):
@@ -99,6 +103,8 @@ class Mounts:
 
     def _holding(self, node: Site) -> list[tuple[Site, Member]]:
         """Sought first in the files that name the node's module, so that other routers' files are not parsed."""
+        if isinstance(node.form, Router) and node.form.is_application and not node.form.nests:
+            return []
         found = self._held(node.term.module).get(node.term.node, [])
         if not found and not is_application(node):
             found = self._held(None).get(node.term.node, [])
@@ -119,20 +125,15 @@ class Mounts:
         return self._project.memo(("mounted", near), collect)
 
     def _may_mount(self, text: str) -> bool:
-        return any(word in text for word in self._catalogue.mount_words)
+        return any(all(word in text for word in words) for words in self._catalogue.mount_words)
 
     def is_near(self, path: str, module: Module) -> bool:
         """Whether a file may import a module, going by its text."""
         *folders, stem = module.path.removesuffix(".py").removesuffix("/__init__").split("/")
         if path == module.path or (path.endswith("__init__.py") and module.path.startswith(path[:-11])):
             return True
-        text = self._project.memo(("text", path), lambda: self._project.text(path))
-        if stem not in text:
-            return False
-        if not folders or path.startswith("/".join(folders) + "/"):
-            return True
-        is_top_level = f"import {stem}" in text or f"from {stem}" in text
-        return is_top_level or f"{folders[-1]}.{stem}" in text or f"{folders[-1]} import" in text
+        names = self._project.memo(("named modules", path), lambda: _named_modules(self._project.text(path), path))
+        return ((folders or [""])[-1], stem) in names or ("", stem) in names
 
     def members(self, site: Site, reader: Reader) -> list[Member]:
         if not isinstance(site.form, Mount):
@@ -202,6 +203,16 @@ class Mounts:
         owner = self._project.imported(term.module, Import(module)) if module else None
         elements = reader.global_elements(owner, variable) if isinstance(owner, Package) else []
         return elements[0] if elements else None
+
+
+def _named_modules(text: str, path: str) -> set[tuple[str, str]]:
+    """Each name in an import or a dotted string, with the name before it: `("shop", "urls")`."""
+    folders = path.split("/")[:-1]
+    chains = [name.split(".") for name in _DOTTED_STRING.findall(text) if "." in name]
+    for dots, source, names in _IMPORT.findall(text):
+        start = folders[: len(folders) + 1 - len(dots)][-1:] if dots else []
+        chains += [[*start, *filter(None, source.split(".")), *name.split(".")] for name in _DOTTED.findall(names)]
+    return {pair for chain in chains for pair in zip(["", *chain], chain, strict=False)}
 
 
 def _is_namespaced(pair: ast.Tuple) -> bool:

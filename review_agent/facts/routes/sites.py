@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from review_agent.facts.routes.catalogue import Catalogue, Form, short
 from review_agent.facts.routes.framework import VERBS, Declaration, Framework, Mount, Router
 from review_agent.facts.routes.route import Layer, LayerKind
 from review_agent.facts.routes.terms import Loop, Reader, Term
+from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, FunctionNode, Module
 from review_agent.semantic.project import Project
 from review_agent.semantic.scope import Import, dotted, last_name
+from review_agent.semantic.words import lines_with, nodes_on
 
 _MOST_CALLERS = 40
+_CALL = regex(r"""\b(\w+) ?\((\s*\w{0,2}["']/)?""")
+_PAIR_TEXT = regex(r",\s*(?:\w+\.)*_?[A-Z]")
 _PAIR = Declaration("", view="1", default="")
 ROOT = Mount("", parent="")
 """The form of a setting that names the root of the routes."""
@@ -74,26 +79,45 @@ class Sites:
         return self._project.memo(("route sites", module), lambda: list(self._in_module(module)))
 
     def _in_module(self, module: Module) -> Iterator[Site]:
-        names = self._catalogue.last_names | self._aliases(module) | {"__init__"}
+        names = self._catalogue.last_names | self._aliases(module) | self._own_routers(module)
         settings = {it.root_setting: it for it in self._catalogue.frameworks if it.root_setting}
-        for node, inside, loops in _walk(module):
+        lines = self._lines_that_call(module, names) | {at for it in settings for at in lines_with(module.text, it)}
+        if has_pairs := self._may_have_pairs():
+            lines |= _lines_of(_PAIR_TEXT.finditer(module.text), module.text)
+        for node, *parents in nodes_on(module.tree, lines):
             if isinstance(node, ast.Assign) and (framework := settings.get(dotted(node.targets[0]))):
-                yield Site(framework, ROOT, Term(module, node.value, inside), framework.root_setting)
-            elif isinstance(node, ast.Tuple) and _may_be_a_pair(node):
-                yield from self._pair(Term(module, node, inside))
-            elif isinstance(node, ast.Call) and (last_name(node) in names or self._makes_own_router(module, node)):
-                call, view = (node.func, node.args[0]) if _is_applied(node) else (node, None)
-                term = Term(module, call, inside)
-                if isinstance(call, ast.Call) and self._may_match(term, call):
-                    for each in self._in_callers(term, loops):
+                yield Site(framework, ROOT, _term(module, node.value), framework.root_setting)
+            elif has_pairs and isinstance(node, ast.Tuple) and _may_be_a_pair(node):
+                yield from self._pair(_term(module, node))
+            elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name | ast.Attribute):
+                is_decorator = node in getattr(parents[0], "decorator_list", ())
+                if last_name(node) in names and not is_decorator and self._may_match(_term(module, node), node):
+                    view = _applied_to(node, parents[0])
+                    for each in self._in_callers(_term(module, node), _loops(parents)):
                         yield from (it._replace(view=each.at(view) if view else None) for it in self.matching(each))
 
-    def _makes_own_router(self, module: Module, call: ast.Call) -> bool:
-        """`Api(app)` or `Application(routes)`, by a subclass that the project defines."""
-        if not isinstance(call.func, ast.Name) or not call.func.id[0].isupper() or not (call.args or call.keywords):
-            return False
-        nearby = Reader(self._project, lambda path: False).resolve(Term(module, call.func))
-        return isinstance(nearby, Class) and self.router(Term(module, call)) is not None
+    def _lines_that_call(self, module: Module, names: set[str]) -> set[int]:
+        """`get` is everywhere, so it counts only with a pattern, or beside a library that has such a function."""
+        forms, imported = self._catalogue.forms, self._project.libraries_of(module)
+        common = {it for it in VERBS if not any(f"{library}.{it}" in forms for library in imported)}
+        calls = (it for it in _CALL.finditer(module.text) if it[1] in names and (it[2] or it[1] not in common))
+        return _lines_of(calls, module.text)
+
+    def _may_have_pairs(self) -> bool:
+        libraries = {name.partition(".")[0] for name in self._catalogue.pairs}
+        self._project.holders(*self._catalogue.signs)  # One search serves every later question.
+        return bool(self._project.holders(*libraries))
+
+    def _own_routers(self, module: Module) -> set[str]:
+        """The names by which a file calls the subclasses of routers that it defines."""
+        closed, routers = Reader(self._project, lambda path: False), self._catalogue.routers
+        found = {
+            class_.name
+            for class_ in module.classes
+            for node in class_.node.bases
+            if isinstance(base := closed.resolve(Term(module, node)), str) and short(base) in routers
+        }
+        return found and {*found, "__init__"}
 
     def _aliases(self, module: Module) -> set[str]:
         bindings = self._project.scope(module.tree).bindings
@@ -102,7 +126,9 @@ class Sites:
 
     def _may_match(self, term: Term, call: ast.Call) -> bool:
         """Spares `row.get("name")` the search for what `row` is."""
-        if not isinstance(call.func, ast.Attribute) or "_" in call.func.attr or call.func.attr[0].isupper():
+        if not isinstance(call.func, ast.Attribute):
+            return bool(self.matching(term))
+        if "_" in call.func.attr or call.func.attr[0].isupper():
             return True
         if len(call.args) + len(call.keywords) > 1 and call.func.attr in ("register", "mount"):
             return True
@@ -174,7 +200,7 @@ class Sites:
             return []
         imported = self._project.libraries_of(term.module)
         fitting = [it for it, _ in forms if imported.intersection(it.modules.split())]
-        if not fitting and len({it for it, _ in forms}) == 1 and "_" in method and method != "init_app":
+        if not fitting and len({it for it, _ in forms}) == 1 and method in self._catalogue.signs:
             fitting = [forms[0][0]]
         sites = [Site(it, form, term, method, receiver) for it, form in forms if fitting and it is fitting[0]]
         return sites or (self._unknown(term, receiver, method) if is_decorator else [])
@@ -224,9 +250,21 @@ def _initialised(call: Term) -> Class | None:
     return call.inside.owner if call.inside and last_name(call.node) == "__init__" else None
 
 
-def _is_applied(call: ast.Call) -> bool:
-    """`app.get("/")(view)`."""
-    return isinstance(call.func, ast.Call) and len(call.args) == 1
+def _term(module: Module, node: ast.expr) -> Term:
+    return Term(module, node, module.function_at(node.lineno))
+
+
+def _lines_of(matches: Iterable[re.Match[str]], text: str) -> set[int]:
+    lines, line, counted = set(), 1, 0
+    for match in matches:
+        line, counted = line + text.count("\n", counted, match.start()), match.start()
+        lines.add(line)
+    return lines
+
+
+def _applied_to(call: ast.Call, parent: ast.AST) -> ast.expr | None:
+    """The view in `app.get("/")(view)`."""
+    return parent.args[0] if isinstance(parent, ast.Call) and parent.func is call and parent.args else None
 
 
 def _may_be_a_pair(node: ast.Tuple) -> bool:
@@ -247,22 +285,3 @@ def _loops(parents: Sequence[ast.AST]) -> list[Loop]:
             break
         loops[:0] = [parent] if isinstance(parent, ast.For) else getattr(parent, "generators", [])
     return loops
-
-
-def _walk(module: Module) -> Iterator[tuple[ast.AST, Function | None, tuple[Loop, ...]]]:
-    """Every node outside decorators, in source order, with the function and the loops around it."""
-    pending: list[tuple[ast.AST, Function | None, tuple[Loop, ...]]] = [(module.tree, None, ())]
-    while pending:
-        node, inside, loops = pending.pop()
-        yield node, inside, loops
-        children: list[ast.AST]
-        if isinstance(definition := module.definitions.get(node), Function):
-            children, inside, loops = [*definition.node.body], definition, ()
-        elif isinstance(node, ast.ClassDef):
-            children = [*node.body]
-        elif isinstance(node, ast.Call) and _is_applied(node):
-            children = [*ast.iter_child_nodes(node.func), *node.args]
-        else:
-            children = [it for it in ast.iter_child_nodes(node) if not isinstance(it, ast.Name | ast.Constant)]
-            loops += (node,) if isinstance(node, ast.For) else tuple(getattr(node, "generators", ()))
-        pending += [(child, inside, loops) for child in reversed(children)]

@@ -24,7 +24,7 @@ from review_agent.semantic.words import lines_with
 if TYPE_CHECKING:
     from review_agent.flow.engine import Engine
 
-_MAY_HOLD_A_VIEW = regex(r"\n[ \t]{0,40}(?:@|class \w{1,200}\()")
+_MAY_HOLD_A_VIEW = regex(r"\n[ \t]*(?:@|class \w+\()")
 
 
 class Routes(Fact):
@@ -125,7 +125,7 @@ class Routes(Fact):
     def _adding_files(self) -> set[str]:
         """A helper or a loop, as in `api.add_resource(*pair)`, may add views that only another file names."""
         declaring = (name for name, [(_, form), *_] in self.catalogue.forms.items() if isinstance(form, Declaration))
-        words = [f".{name}(" for name in declaring if name.startswith("add_")]
+        words = [f".{name}(" for name in declaring if name in self.catalogue.signs]
         return {path for path, text in self.mounts.wiring_files().items() if any(word in text for word in words)}
 
     def _by_name(self, module: Module) -> dict[str, list[Site]]:

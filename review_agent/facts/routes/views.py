@@ -53,7 +53,10 @@ def view_of(reader: Reader, catalogue: Catalogue, term: Term, depth: int = 0) ->
     if not isinstance(found.node, ast.Call):
         return None
     if isinstance(found.node.func, ast.Attribute) and found.node.func.attr == _AS_VIEW:
-        view = view_of(reader, catalogue, found.at(found.node.func.value), depth + 1)
+        owner = found.at(found.node.func.value)
+        if isinstance(reader.resolve(owner), Term):
+            return View(layer_of(reader, "view", found).name)  # An object, such as a registry, chooses the view.
+        view = view_of(reader, catalogue, owner, depth + 1)
         return view and view._replace(layers=(layer_of(reader, "view", found),), made=found)
     callee = reader.resolve(found.at(found.node.func))
     if isinstance(callee, str) and short(callee) in catalogue.includes:
