@@ -14,13 +14,14 @@ class Layout:
     def __init__(self, paths: Collection[str], libraries: Collection[str]) -> None:
         self._paths = paths
         self._libraries = libraries
+        self._files: dict[str, str | None] = {}
         self._found: dict[tuple[str, str, int], str | None] = {}
 
     def file_of(self, location: str) -> str | None:
-        for path in (join(location, "__init__.py"), location + ".py"):
-            if path in self._paths:
-                return path
-        return None
+        if location not in self._files:
+            paths = (join(location, "__init__.py"), location + ".py")
+            self._files[location] = next((path for path in paths if path in self._paths), None)
+        return self._files[location]
 
     def exists(self, location: str) -> bool:
         # Listing every folder takes time, and is needed only for a package without `__init__.py`.

@@ -149,7 +149,7 @@ class Mounts:
         return list(self._members(given, site.framework, reader, 0)) if given else []
 
     def _members(self, term: Term, framework: Framework, reader: Reader, depth: int) -> Iterator[Member]:
-        if depth > _DEEPEST:
+        if depth > _DEEPEST or last_name(term.node) == "as_view":
             return
         found = reader.resolve(term)
         if isinstance(found, Term) and isinstance(found.node, ast.Constant | ast.JoinedStr):
@@ -206,13 +206,13 @@ class Mounts:
 
 
 def _named_modules(text: str, path: str) -> set[tuple[str, str]]:
-    """Each name in an import or a dotted string, with the name before it: `("shop", "urls")`."""
+    """The last two names of each import or dotted string, each with the name before it: `("shop", "urls")`."""
     folders = path.split("/")[:-1]
     chains = [name.split(".") for name in _DOTTED_STRING.findall(text) if "." in name]
     for dots, source, names in _IMPORT.findall(text):
         start = folders[: len(folders) + 1 - len(dots)][-1:] if dots else []
         chains += [[*start, *filter(None, source.split(".")), *name.split(".")] for name in _DOTTED.findall(names)]
-    return {pair for chain in chains for pair in zip(["", *chain], chain, strict=False)}
+    return {pair for chain in chains for pair in list(zip(["", *chain], chain, strict=False))[-2:]}
 
 
 def _is_namespaced(pair: ast.Tuple) -> bool:
