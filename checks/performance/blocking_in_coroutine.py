@@ -84,8 +84,7 @@ class BlockingInCoroutine(FlowRule):
             is_brief = kind in _BRIEF and not loops and last_name(event.place.node) not in _WHOLE_TREES
             run.report(
                 site,
-                f"`{event.entry.code(40)}` blocks the event loop with {what}"
-                + " for each item of a loop" * bool(loops),
+                f"`{event.entry.code(40)}` blocks the event loop with {what}" + ", in a loop" * bool(loops),
                 severity=Severity.MEDIUM if kind == "file" else self.severity,
                 advice=advice,
                 trace=[
@@ -101,7 +100,7 @@ class BlockingInCoroutine(FlowRule):
 
 
 def _holds_up_nobody(run: Pass, event: Event[Sink], coroutine: Function) -> str:
-    if any(it.operation.effect == "prompt" and it.coroutine is coroutine for it in run.sinks("effect")):
+    if any(it.operation.effect == "prompt" and it.function is coroutine for it in run.sinks("effect")):
         return f"`{coroutine.name}` waits at a prompt for its one user."
     if run.fact(Concurrency).is_alone(coroutine, event.entry.node):
         return f"`{coroutine.name}` has its event loop to itself here, so nothing else waits."

@@ -38,7 +38,8 @@ def paid_under(frame: Frame, node: ast.If) -> tuple[Paid, Paid, Paid]:
         return Paid.HERE, Paid.HERE, Paid.HERE
     lookup, leaves_on_a_hit = found
     branches = (Paid.HERE, lookup.paid) if lookup.hit else (lookup.paid, Paid.HERE)
-    return *branches, lookup.paid if leaves_on_a_hit else Paid.HERE
+    # An early return spares the function's callers. What the rest does is still judged in the function itself.
+    return *branches, lookup.paid if leaves_on_a_hit and (frame.loops or not frame.is_root) else Paid.HERE
 
 
 def _miss(scope: ast.AST, node: ast.If) -> tuple[Lookup, bool] | None:
