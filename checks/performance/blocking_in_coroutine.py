@@ -13,10 +13,9 @@ from review_agent.rule import (
     Severity,
     Sink,
     Source,
-    behind,
     follows_a_failure,
     last_name,
-    names_in,
+    uses,
 )
 
 _KINDS = {
@@ -118,8 +117,8 @@ def _is_quick(run: Pass, event: Event[Sink]) -> str:
     is_chosen = any(it.is_remote or it.source is Source.LOOP for it in origins)
     if event.chain and not (is_chosen and len(event.chain) == 1):
         return "A helper uses a file that neither a request nor a loop chooses, and such files are mostly small."
-    made_from = (behind(place.block, it) for it in ast.walk(place.node) if isinstance(it, ast.expr))
+    made_from = (uses.behind(place.block, it) for it in ast.walk(place.node) if isinstance(it, ast.expr))
     is_given = is_chosen or any(it.source is Source.PARAMETER for it in origins)
-    if not is_given and any({"__file__", "resources.files"} & names_in(it) for it in made_from):
+    if not is_given and any({"__file__", "resources.files"} & uses.names_in(it) for it in made_from):
         return "The file ships beside the code, so it is small and in the system's cache."
     return ""

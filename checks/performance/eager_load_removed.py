@@ -14,8 +14,8 @@ from review_agent.rule import (
     Thresholds,
     dotted,
     last_name,
-    mentions_of,
     normalised,
+    uses,
 )
 
 _EAGER = ("select_related", "prefetch_related", "joinedload", "selectinload", "subqueryload", "contains_eager")
@@ -114,25 +114,21 @@ def _relation(node: ast.expr) -> str:
 
 
 def _is_only_dropped(name: str, files: Sequence[ModulePair]) -> bool:
-    """Whether the change neither removes a read of the relation nor loads it in another function."""
-    before, after = (
-        sum((_uses(it, name) for it in side), Counter[str]())
-        for side in zip(*((it.base, it.head) for it in files), strict=True)
-    )
-    return after["."] >= before["."] and not (after - before).keys() - {"."}
+    """Whether the change neither removes a read of the relation nor loads it somewhere else."""
+    before = Counter(use for pair in files for use in _uses_of(name, pair.base))
+    after = Counter(use for pair in files for use in _uses_of(name, pair.head))
+    return after[None] >= before[None] and not any(use is not None for use in after - before)
 
 
-def _uses(module: Module | None, name: str) -> Counter[str]:
-    """How often a relation is read or declared, under ".", and how often each function loads it."""
-    uses = Counter[str]()
+def _uses_of(name: str, module: Module | None) -> Iterator[str | None]:
+    """For each eager load of a relation, its function. For each read or declaration, None."""
+    loaded: list[ast.expr] = []
     for node in ast.walk(module.tree) if module and name in module.text else ():
         if module and isinstance(node, ast.Call) and last_name(node) in _EAGER:
-            loads = [it for it in node.args if name in _relation(it).split("__")]
-            uses[module.site(node).function] += len(loads)
-            uses["."] -= sum(isinstance(it, ast.Attribute) for it in loads)
+            loaded += node.args
+            yield from (module.site(node).function for it in node.args if name in _relation(it).split("__"))
         elif isinstance(node, ast.Attribute) or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)):
-            uses["."] += last_name(node) == name
-    return uses
+            yield from [None] if last_name(node) == name and node not in loaded else []
 
 
 def _escapes(module: Module, statement: ast.stmt) -> bool:
@@ -142,9 +138,4 @@ def _escapes(module: Module, statement: ast.stmt) -> bool:
         return False
     function = module.function_at(statement.lineno)
     name = dotted(statement.targets[0]) if isinstance(statement, ast.Assign) else ""
-    if function is None or not name.isidentifier():
-        return True
-    looped = {node.iter for node in ast.walk(function.node) if isinstance(node, ast.For | ast.comprehension)}
-    return any(
-        it not in looped and isinstance(getattr(it, "ctx", None), ast.Load) for it in mentions_of(function.node, name)
-    )
+    return function is None or not name.isidentifier() or not uses.is_only_looped_over(function.node, name)

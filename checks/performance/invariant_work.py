@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from review_agent.rule import FlowRule, Pass, Severity, Sink, branches_over, names_in, statements
+from review_agent.rule import FlowRule, Pass, Severity, Sink, branches_over, statements, uses
 
 from ..libraries.database_operations import Query
 from .loops import Repeat, innermost, per_item
@@ -63,11 +63,11 @@ class InvariantWork(FlowRule):
 def _is_the_same_each_time(run: Pass, repeat: Repeat) -> bool:
     """A loop that only counts its passes polls or retries, and one that writes or waits may get another answer."""
     loop, call = repeat.loop, repeat.at.node
-    if loop.over is None or loop.element.type == "number" or not isinstance(call, ast.Call):
+    if loop.over is None or loop.is_counting or not isinstance(call, ast.Call):
         return False
     if branches_over(loop.node, call) or repeat.failure_doubt:
         return False
-    if not _reads_a_fixed_file(repeat) and not loop.syntax.changed.isdisjoint(names_in(call)):
+    if not _reads_a_fixed_file(repeat) and not loop.syntax.changed.isdisjoint(uses.names_in(call)):
         return False
     effects = run.effects_of(loop)
     return not effects.stores and not effects.at("sleep", "process", "storage", "http", "file") - {repeat.at}

@@ -30,5 +30,7 @@ def report_lazy_loads(run: Pass, reads: Sequence[tuple[LazyLoad, Repeat]], doubt
     mend = Mend("eager-load", query.site(), calls, imports) if all(load.mend for load in loads) else None
     steps = [place.step(f"reading `{load.name}` runs a query") for load, place in zip(loads, places, strict=True)]
     trace = [query.step("the rows are queried"), *first.trace(steps[0].note), *steps[1:]]
+    # A helper's loop is one defect, however many callers hand it rows.
+    site, cause = query.site(), None if first.at == first.event.entry else first.loop.place.site()
     for place in places:
-        run.report(query.site(), message, advice=advice, trace=trace, source=place.site(), mend=mend, doubt=doubt)
+        run.report(site, message, advice=advice, trace=trace, source=place.site(), mend=mend, cause=cause, doubt=doubt)

@@ -5,7 +5,6 @@ import ast
 from review_agent.rule import (
     Event,
     Extent,
-    Extents,
     FlowRule,
     Lookup,
     Pass,
@@ -74,7 +73,7 @@ class ListSearchInLoop(FlowRule):
             repeat = innermost(run, event) if event.value.size > Size.FEW else None
             if repeat is None or not _outlives_a_pass(repeat, name):
                 continue
-            length = run.fact(Extents).of(event.value, Place(event.place.module, _list_in(event.place.node)))
+            length = run.extent_of(event.value, Place(event.place.module, _list_in(event.place.node)))
             is_long = _is_a_long_search(repeat, name, length) if is_scan else _is_a_long_queue(repeat, name, length)
             # One list that is used badly several times has one mend.
             if (key := (event.function, name or event.place)) in reported or not (is_long or is_scan):

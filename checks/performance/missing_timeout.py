@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from review_agent.rule import FlowRule, Mend, Pass, Place, Severity, dotted, mentions_of, values_of
+from review_agent.rule import FlowRule, Mend, Pass, Place, Severity, dotted, uses
 
 
 class MissingTimeout(FlowRule):
@@ -56,11 +56,13 @@ def _is_a_plain_session(run: Pass, place: Place, call: ast.Call) -> bool:
     """One that is made elsewhere, is of a subclass, or is given an adapter or a `request` may time out by itself."""
     session, tree = getattr(call.func, "value", call), place.module.tree
     name = dotted(session)
-    made = values_of(place.block, name) or values_of(tree, name) or [session]
+    made = uses.values_of(place.block, name) or uses.values_of(tree, name) or [session]
     if not all(isinstance(it, ast.Call) and run.library_name(place, it.func) == "requests.Session" for it in made):
         return False
-    if not mentions_of(tree, f"{name}.mount"):
-        return not values_of(tree, f"{name}.request")
+    if not uses.mentions_of(tree, f"{name}.mount"):
+        return not uses.values_of(tree, f"{name}.request")
     mounts = (it for it in ast.walk(tree) if isinstance(it, ast.Call) and dotted(it.func) == f"{name}.mount")
-    adapters = [it for mount in mounts for given in mount.args[1:] for it in values_of(tree, dotted(given)) or [given]]
+    adapters = [
+        it for mount in mounts for given in mount.args[1:] for it in uses.values_of(tree, dotted(given)) or [given]
+    ]
     return all(run.library_name(place, getattr(it, "func", it)) == "requests.adapters.HTTPAdapter" for it in adapters)

@@ -48,7 +48,7 @@ class NestedScan(FlowRule):
                 continue
             left, right, *_ = event.value.contents()
             of_the_outer = right if inner.varies(left) else left
-            if inner.varies(left) == inner.varies(right) or inner.element.type == "number":
+            if inner.varies(left) == inner.varies(right) or inner.is_counting:
                 continue
             for outer, at in reversed(outers):
                 is_made_anew = not event.chain and outer.syntax.starts_anew(dotted(inner.place.node))

@@ -72,14 +72,13 @@ class QueryInLoop(FlowRule):
             first = repeat.at if doubt else first_queries.setdefault(repeat.loop.node, repeat.at)
             if are_alternatives(repeat.loop.node, first.node, repeat.at.node):
                 doubt = "Another branch of the loop runs such a query too, and each pass takes only one of them."
-            orm, method = query.rows.orm if query.rows else "", event.call.method if event.call else ""
+            orm = query.rows.orm if query.rows else ""
+            is_a_total = orm == "django" and event.call and event.call.method in ("count", "exists", "aggregate")
             run.report(
                 first.site(),
                 f"`{repeat.at.code(50)}` runs one query per {repeat.item}",
                 severity=self.severity if repeat.extent.kind == "table" else Severity.MEDIUM,
-                advice=_ANNOTATE
-                if orm == "django" and method in ("count", "exists", "aggregate")
-                else _ADVICE.get(orm, ""),
+                advice=_ANNOTATE if is_a_total else _ADVICE.get(orm, ""),
                 trace=repeat.trace("a query runs"),
                 source=None if first == repeat.at else repeat.at.site(),
                 assumption=repeat.extent.assumption,
@@ -119,6 +118,8 @@ def _hard_to_batch(run: Pass, repeat: Repeat) -> str:
         return "Each pass also writes, and a later one may need to see that."
     if not is_table and repeat.loop.syntax.is_on_some_passes(repeat.at.node):
         return "The query runs only for some of the items."
+    if repeat.extent.kind == "unknown" and repeat.loop.is_counting:
+        return "The loop counts up to a number, such as that of pages or parts, which is seldom large."
     if depth > (_FURTHEST_HELPER if repeat.extent.is_long else 0):
         return "The query lies deep in a helper, out of reach of one query before the loop."
     return ""

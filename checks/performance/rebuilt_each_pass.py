@@ -4,7 +4,6 @@ import ast
 
 from review_agent.rule import (
     Event,
-    Extents,
     FlowRule,
     Operation,
     Pass,
@@ -16,7 +15,7 @@ from review_agent.rule import (
     Store,
     dotted,
     last_name,
-    names_in,
+    uses,
 )
 
 from .loops import Repeat, innermost
@@ -98,7 +97,7 @@ def _carrying(run: Pass, event: Event[Operation], name: str) -> Repeat | None:
 
 
 def _check_sum(run: Pass, event: Event[Operation], lists: ast.expr) -> None:
-    extent = run.fact(Extents).of(event.value, Place(event.place.module, lists))
+    extent = run.extent_of(event.value, Place(event.place.module, lists))
     if extent.is_long:
         message = "`sum` copies all that it has gathered for each list that it adds"
         advice = "Use `list(itertools.chain.from_iterable(lists))`."
@@ -124,7 +123,7 @@ def _accumulator(event: Event[Operation]) -> str:
         is_field = isinstance(node.value, ast.Constant) or last_name(node.value) == "pack"
         return dotted(node.target) if event.value.type in ("bytes", "tuple") and not is_field else ""
     name = event.loops[-1].loop.syntax.target_of(node) if event.loops else ""
-    read = {dotted(node.left), dotted(node.right)} if isinstance(node, ast.BinOp) else names_in(node)
+    read = {dotted(node.left), dotted(node.right)} if isinstance(node, ast.BinOp) else uses.names_in(node)
     return name if name in read else ""
 
 
@@ -133,7 +132,7 @@ def _enlarged(target: ast.expr) -> str:
     if not isinstance(target, ast.Subscript) or last_name(target.value) != "loc" or last_name(target.slice) != "len":
         return ""
     name = dotted(target.value).removesuffix(".loc")
-    return name if name in names_in(target.slice) else ""
+    return name if name in uses.names_in(target.slice) else ""
 
 
 def _is_sorted_again(repeat: Repeat) -> bool:

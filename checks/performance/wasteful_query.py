@@ -5,15 +5,13 @@ import ast
 from review_agent.rule import (
     Comparison,
     Event,
-    Extents,
     FlowRule,
-    LoopSyntax,
     Operation,
     Pass,
     Severity,
-    around,
+    attributes_filtered_on,
     dotted,
-    mentions_of,
+    uses,
 )
 
 from ..libraries.database_operations import Query, Waste, WholeTable
@@ -79,7 +77,8 @@ class WastefulQuery(FlowRule):
             if problem and _is_used_once(waste):
                 _report(run, waste, problem, _doubt(run, waste))
         for table in run.events(WholeTable):
-            if _filters_in_python(table):
+            columns = attributes_filtered_on(table.place.block, table.place.node)
+            if isinstance(table.place.node, ast.Call) and any(map(table.operation.is_column, columns)):
                 _report(run, table, _FILTERED)
         for comparison in run.events(Comparison):
             if _tests_a_count(comparison):
@@ -87,29 +86,24 @@ class WastefulQuery(FlowRule):
 
 
 def _report(run: Pass, event: Event[Operation], problem: tuple[str, str], doubt: str = "") -> None:
-    node, outer = event.place.node, around(event.place.block, event.place.node)[-1:]
+    node, severity = event.place.node, Severity.LOW if problem is _COUNTED else None
     is_true_with_rows = not isinstance(node, ast.Compare) or isinstance(node.ops[0], ast.Gt | ast.GtE | ast.NotEq)
-    if is_true_with_rows and any(isinstance(it, ast.If) and isinstance(it.body[-1], ast.Raise) for it in outer):
+    if is_true_with_rows and uses.raises_if(event.place.block, node):
         doubt = "Finding a row raises an error, so on the usual path there is none."
-    run.report(
-        event, problem[0], advice=problem[1], severity=Severity.LOW if problem is _COUNTED else None, doubt=doubt
-    )
+    run.report(event, problem[0], advice=problem[1], severity=severity, doubt=doubt)
 
 
 def _doubt(run: Pass, event: Event[Waste]) -> str:
     waste = event.operation
     # A queryset is not loaded yet, but a helper that has loaded its rows does so for other callers too.
-    if (
-        waste.orm != "django"
-        and waste.query.block is not event.place.block
-        and (waste.how != "len" or waste.is_filtered)
-    ):
+    is_a_helpers = waste.orm != "django" and waste.query.block is not event.place.block
+    if is_a_helpers and (waste.how != "len" or waste.is_filtered):
         return "A helper loads these rows, and its other callers may need them."
     roots = {origin.root for origin in event.value.origins if origin.is_data}
     loads = (it for it in run.events(Query) if not it.call and it.entry.node.lineno < event.place.node.lineno)
     if waste.how == "slice" and any(origin.root in roots for it in loads for origin in it.value.origins):
         return "The function has already read all of these rows."
-    return "" if waste.how == "count" else run.fact(Extents).of(event.value, event.place).doubt
+    return "" if waste.how == "count" else run.extent_of(event.value, event.place).doubt
 
 
 def _is_used_once(event: Event[Waste]) -> bool:
@@ -120,13 +114,8 @@ def _is_used_once(event: Event[Waste]) -> bool:
     # A queryset in a variable keeps its rows for the next test of what it contains.
     if not isinstance(subject, ast.Name) or event.operation.how == "contains" or event.function is None:
         return isinstance(subject, ast.Call)
-    others = [around(block, it) for it in mentions_of(block, subject.id) if it is not subject]
-    # Narrowing it reads no row, and `rows[0] if rows else None` is what `first()` does.
-    return event.operation.query.block is block and all(
-        any(isinstance(it, ast.Assign) and subject.id in map(dotted, it.targets) for it in outer)
-        or (is_indexed and isinstance(outer[-1], ast.If | ast.IfExp | ast.UnaryOp))
-        for outer in others
-    )
+    # `rows[0] if rows else None` is what `first()` does.
+    return event.operation.query.block is block and not uses.is_read_elsewhere(block, subject, is_indexed)
 
 
 def _tests_a_count(event: Event[Comparison]) -> bool:
@@ -135,19 +124,5 @@ def _tests_a_count(event: Event[Comparison]) -> bool:
     if not isinstance(count.type, Count) or not isinstance(node, ast.Compare) or not isinstance(node.left, ast.Call):
         return False
     # If the function goes on to take a row, `exists()` is not the mend.
-    rows = dotted(node.left.func).rpartition(".")[0]
-    is_indexed = rows and any(isinstance(around(block, it)[-1], ast.Subscript) for it in mentions_of(block, rows))
+    is_indexed = uses.is_indexed(block, dotted(node.left.func).rpartition(".")[0])
     return not is_indexed and (type(node.ops[0]), bound.constant) in _EXISTENCE_TESTS
-
-
-def _filters_in_python(event: Event[WholeTable]) -> bool:
-    """Whether a loop over a whole table does nothing but compare a plain column with one value."""
-    node = event.place.node
-    loops = [it for it in around(event.place.block, node)[-1:] if isinstance(node, ast.Call)]
-    for syntax in map(LoopSyntax, loops):
-        for test in syntax.filters if any(it.iter is node for it in syntax.clauses) else ():
-            column = test.left if isinstance(test, ast.Compare) else test
-            row, _, name = dotted(column).rpartition(".")
-            if row in syntax.variables and len(mentions_of(test, row)) == 1 and event.operation.is_column(name):
-                return True
-    return False

@@ -79,6 +79,11 @@ class Loop:
     def is_bounded(self) -> bool:
         return self.over is not None and self.over.size <= Size.FEW
 
+    @property
+    def is_counting(self) -> bool:
+        """Whether it runs over a `range`."""
+        return self.over is not None and self.over.type == "iterator" and self.element.type == "number"
+
     def varies(self, value: Value) -> bool:
         return any(origin.key == self.marker for origin in value.all_origins())
 

@@ -41,13 +41,18 @@ from review_agent.rule.flow import EventRule, FlowRule, UnsafeCallRule
 from review_agent.rule.injection import InjectionRule
 from review_agent.rule.passes import Pass, without_repeats
 from review_agent.rule.taint import Taint
+from review_agent.semantic import uses
 from review_agent.semantic.labels import label_of, labels_in, words, words_in
-from review_agent.semantic.loop_syntax import LoopSyntax, are_alternatives, branches_over, follows_a_failure
+from review_agent.semantic.loop_syntax import (
+    are_alternatives,
+    attributes_filtered_on,
+    branches_over,
+    follows_a_failure,
+)
 from review_agent.semantic.module import Function, FunctionNode, Module, statements
 from review_agent.semantic.naming import library_name
 from review_agent.semantic.normalise import normalised
 from review_agent.semantic.scope import dotted, last_name, targets_of
-from review_agent.semantic.uses import around, behind, mentions_of, names_in, values_of
 
 __all__ = [
     "CONDITIONAL",
@@ -85,7 +90,6 @@ __all__ = [
     "ItemComparison",
     "Lookup",
     "Loop",
-    "LoopSyntax",
     "Measure",
     "Mend",
     "ModelField",
@@ -129,8 +133,7 @@ __all__ = [
     "Use",
     "Value",
     "are_alternatives",
-    "around",
-    "behind",
+    "attributes_filtered_on",
     "branches_over",
     "dotted",
     "doubt_from_name",
@@ -141,15 +144,13 @@ __all__ = [
     "last_name",
     "library_name",
     "looks_like_sql",
-    "mentions_of",
     "mutable",
-    "names_in",
     "normalised",
     "record",
     "regex",
     "statements",
     "targets_of",
-    "values_of",
+    "uses",
     "without_repeats",
     "words",
     "words_in",

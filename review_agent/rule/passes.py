@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from typing import TypeVar, cast
 
 from review_agent.facts.effects import Effects, PassEffects
+from review_agent.facts.extents import Extent, Extents
 from review_agent.flow.engine import Engine
 from review_agent.flow.events import Event, Loop
 from review_agent.flow.fact import Fact
 from review_agent.flow.library import Destination, Sink
 from review_agent.flow.operations import Bind, Operation
 from review_agent.flow.origins import Place
+from review_agent.flow.values import Value
 from review_agent.model.detection import Detection, Mend, Severity, Site, Standing, TraceStep
 from review_agent.rule.base import Rule
 from review_agent.semantic.labels import words
@@ -52,6 +54,10 @@ class Pass:
         if self._events.sink_kinds.isdisjoint(kinds):
             return []
         return [event for event in self.events(Sink) if event.operation.kind in kinds]
+
+    def extent_of(self, value: Value, place: Place) -> Extent:
+        """How long the collection is that an expression has as its value."""
+        return self.fact(Extents).of(value, place)
 
     def effects_of(self, loop: Loop) -> PassEffects:
         """What one pass of a loop does."""

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from review_agent.semantic.module import statements
 from review_agent.semantic.scope import dotted, last_name, targets_of
-from review_agent.semantic.uses import around, holds, names_in
+from review_agent.semantic.uses import around, holds, mentions_of, names_in
 
 _ADDING = frozenset({"append", "extend", "insert"})
 _TAKING = frozenset({"pop", "popleft", "heappop", "popitem", "readline", "fetchone"})
@@ -153,6 +153,15 @@ def are_alternatives(block: ast.AST, first: ast.AST, second: ast.AST) -> bool:
 def follows_a_failure(block: ast.AST, node: ast.AST) -> bool:
     """Whether it stands in an `except` clause, or words an error that is raised."""
     return any(isinstance(outer, ast.ExceptHandler | ast.Raise) for outer in around(block, node))
+
+
+def attributes_filtered_on(block: ast.AST, iterable: ast.AST) -> Iterator[str]:
+    """`name` for `[it for it in iterable if it.name == wanted]`, and for a `for` that only tests the same."""
+    for syntax in map(LoopSyntax, around(block, iterable)[-1:]):
+        for test in syntax.filters if any(it.iter is iterable for it in syntax.clauses) else ():
+            item, _, name = dotted(test.left if isinstance(test, ast.Compare) else test).rpartition(".")
+            if item in syntax.variables and len(mentions_of(test, item)) == 1:
+                yield name
 
 
 def _conjuncts(test: ast.expr) -> Iterator[ast.expr]:

@@ -53,3 +53,26 @@ def behind(block: ast.AST, node: ast.expr) -> ast.expr:
     """For a variable, the value that it was last given above. Any other expression is itself."""
     values = values_of(block, node.id) if isinstance(node, ast.Name) else []
     return next((it for it in reversed(values) if it.lineno <= node.lineno and not holds(it, node)), node)
+
+
+def is_read_elsewhere(block: ast.AST, use: ast.Name, apart_from_tests: bool = False) -> bool:
+    """Whether a variable has another use than this one. `rows = rows.filter(...)` is none."""
+    for outer in (around(block, other) for other in mentions_of(block, use.id) if other is not use):
+        is_narrowed = any(isinstance(it, ast.Assign) and use.id in map(dotted, it.targets) for it in outer)
+        if not is_narrowed and not (apart_from_tests and isinstance(outer[-1], ast.If | ast.IfExp | ast.UnaryOp)):
+            return True
+    return False
+
+
+def is_indexed(block: ast.AST, name: str) -> bool:
+    return bool(name) and any(isinstance(it, ast.Subscript) and dotted(it.value) == name for it in ast.walk(block))
+
+
+def is_only_looped_over(block: ast.AST, name: str) -> bool:
+    looped = {node.iter for node in ast.walk(block) if isinstance(node, ast.For | ast.comprehension)}
+    return all(it in looped or isinstance(getattr(it, "ctx", None), ast.Store) for it in mentions_of(block, name))
+
+
+def raises_if(block: ast.AST, test: ast.AST) -> bool:
+    """Whether an expression is the whole test of an `if` whose body raises."""
+    return any(isinstance(it, ast.If) and isinstance(it.body[-1], ast.Raise) for it in around(block, test)[-1:])
