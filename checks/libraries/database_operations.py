@@ -14,6 +14,20 @@ if TYPE_CHECKING:
 OF_ANOTHER_TABLE = "Each pass may ask another table, so no single statement would do."
 BY_ANY_FIELDS = "Its filter is put together for each item, so no single statement would do."
 HAS_HOOKS = "The model does work of its own for each row, which a bulk statement would skip."
+BULK_ADVICE = {
+    "create": "Collect the objects and call `bulk_create` once, unless signal receivers must see each one.",
+    "save": "Collect the objects and call `bulk_update` once, unless signal receivers must see each one.",
+    "update": "Update all the rows with one `filter(pk__in=...).update(...)`, or with `bulk_update`.",
+    "delete": "Delete all the rows with one `filter(pk__in=...).delete()`.",
+    "add": "Pass all the objects to one `add(*objects)`.",
+    "execute": "Collect the parameters and call `executemany` once.",
+}
+"""By the method that writes one row."""
+_BATCH_ADVICE = {
+    "django": "Query once before the loop with `filter(...__in=keys)`, `in_bulk(keys)` or a filtered `Prefetch`.",
+    "sqlalchemy": "Query once before the loop with `.where(column.in_(keys))` or a join, and group the rows by key.",
+}
+_ANNOTATE = "Compute it for all rows in the outer query, with `annotate(Count(...))` or `annotate(Exists(...))`."
 
 
 @record
@@ -30,6 +44,12 @@ class Query(Cost):
     @property
     def effect(self) -> Effect:
         return "query"
+
+    def batching_advice(self, method: str) -> str:
+        orm = self.rows.orm if self.rows else ""
+        return (
+            _ANNOTATE if orm == "django" and method in ("count", "exists", "aggregate") else _BATCH_ADVICE.get(orm, "")
+        )
 
 
 @record

@@ -4,6 +4,8 @@ import ast
 
 from review_agent.rule import FlowRule, Mend, Pass, Place, Severity, dotted, uses
 
+_PLAIN = {"requests.Session", "requests.adapters.HTTPAdapter"}
+
 
 class MissingTimeout(FlowRule):
     """Requests and urllib wait for ever by default, so one server that stops answering holds a worker until the process
@@ -54,15 +56,10 @@ def _sets_the_default_of_sockets(run: Pass, place: Place) -> bool:
 
 def _is_a_plain_session(run: Pass, place: Place, call: ast.Call) -> bool:
     """One that is made elsewhere, is of a subclass, or is given an adapter or a `request` may time out by itself."""
-    session, tree = getattr(call.func, "value", call), place.module.tree
-    name = dotted(session)
-    made = uses.values_of(place.block, name) or uses.values_of(tree, name) or [session]
-    if not all(isinstance(it, ast.Call) and run.library_name(place, it.func) == "requests.Session" for it in made):
-        return False
-    if not uses.mentions_of(tree, f"{name}.mount"):
-        return not uses.values_of(tree, f"{name}.request")
-    mounts = (it for it in ast.walk(tree) if isinstance(it, ast.Call) and dotted(it.func) == f"{name}.mount")
-    adapters = [
-        it for mount in mounts for given in mount.args[1:] for it in uses.values_of(tree, dotted(given)) or [given]
-    ]
-    return all(run.library_name(place, getattr(it, "func", it)) == "requests.adapters.HTTPAdapter" for it in adapters)
+    name = dotted(session := getattr(call.func, "value", call))
+    scope = place.block if place.function and name in place.function.local_names else place.module.tree
+    made = uses.values_of(scope, name) or [session]
+    mounts = (it for it in ast.walk(scope) if isinstance(it, ast.Call) and dotted(it.func) == f"{name}.mount")
+    adapters = [uses.behind(scope, adapter) for mount in mounts for adapter in mount.args[1:]]
+    classes = {run.library_name(place, it.func) if isinstance(it, ast.Call) else "" for it in (*made, *adapters)}
+    return classes <= _PLAIN and not uses.values_of(scope, f"{name}.request")

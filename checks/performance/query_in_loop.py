@@ -10,11 +10,6 @@ from .lazy_loads import report_lazy_loads
 from .loops import Repeat, per_item
 
 _FURTHEST_HELPER = 3
-_ADVICE = {
-    "django": "Query once before the loop with `filter(...__in=keys)`, `in_bulk(keys)` or a filtered `Prefetch`.",
-    "sqlalchemy": "Query once before the loop with `.where(column.in_(keys))` or a join, and group the rows by key.",
-}
-_ANNOTATE = "Compute it for all rows in the outer query, with `annotate(Count(...))` or `annotate(Exists(...))`."
 
 
 class QueryInLoop(FlowRule):
@@ -72,13 +67,11 @@ class QueryInLoop(FlowRule):
             first = repeat.at if doubt else first_queries.setdefault(repeat.loop.node, repeat.at)
             if are_alternatives(repeat.loop.node, first.node, repeat.at.node):
                 doubt = "Another branch of the loop runs such a query too, and each pass takes only one of them."
-            orm = query.rows.orm if query.rows else ""
-            is_a_total = orm == "django" and event.call and event.call.method in ("count", "exists", "aggregate")
             run.report(
                 first.site(),
                 f"`{repeat.at.code(50)}` runs one query per {repeat.item}",
                 severity=self.severity if repeat.extent.kind == "table" else Severity.MEDIUM,
-                advice=_ANNOTATE if is_a_total else _ADVICE.get(orm, ""),
+                advice=query.batching_advice(event.call.method if event.call else ""),
                 trace=repeat.trace("a query runs"),
                 source=None if first == repeat.at else repeat.at.site(),
                 assumption=repeat.extent.assumption,

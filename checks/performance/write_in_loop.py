@@ -4,18 +4,10 @@ import ast
 
 from review_agent.rule import FlowRule, Pass, Severity, branches_over, dotted, last_name, statements
 
-from ..libraries.database_operations import Commit, Write
+from ..libraries.database_operations import BULK_ADVICE, Commit, Write
 from .examples import BOOKS
 from .loops import Repeat, innermost, per_item
 
-_BULK = {
-    "create": "Collect the objects and call `bulk_create` once, unless signal receivers must see each one.",
-    "save": "Collect the objects and call `bulk_update` once, unless signal receivers must see each one.",
-    "update": "Update all the rows with one `filter(pk__in=...).update(...)`, or with `bulk_update`.",
-    "delete": "Delete all the rows with one `filter(pk__in=...).delete()`.",
-    "add": "Pass all the objects to one `add(*objects)`.",
-    "execute": "Collect the parameters and call `executemany` once.",
-}
 _SMALL_HELPER = 3
 
 
@@ -51,7 +43,7 @@ class WriteInLoop(FlowRule):
 
     def check(self, run: Pass) -> None:
         for write in run.events(Write):
-            advice = _BULK.get(write.call.method) if write.call and not write.operation.is_batch else None
+            advice = BULK_ADVICE.get(write.call.method) if write.call and not write.operation.is_batch else None
             repeat = per_item(run, write) if advice else None
             if advice and repeat and repeat.loop is write.loops[-1].loop and _is_bare(repeat):
                 doubt = write.operation.obstacle or _doubt(run, repeat) or _needs_each_row(run, repeat)
