@@ -10,10 +10,11 @@ from review_agent.facts.routes.served import RouteServing
 from review_agent.flow.engine import Engine
 from review_agent.flow.knowledge import Knowledge
 from review_agent.limits import deep_recursion
-from review_agent.model.change import COMMON_TEST_FOLDERS, Change, Role
+from review_agent.model.change import COMMON_TEST_FOLDERS, Change, ChangedFile, Role
 from review_agent.model.team import TeamKnowledge
 from review_agent.rule.discovery import discover_libraries
 from review_agent.semantic.files import Files
+from review_agent.semantic.module import Function, Module
 from review_agent.semantic.project import Project
 
 _MOST_FUNCTIONS = 30
@@ -32,12 +33,21 @@ def live_files(change: Change, paths: Collection[str], role: Callable[[str], Rol
     project.holders(*(basename(path).removesuffix(".py") for path in paths))  # One search for all of them.
     entry_points = Engine(project, knowledge, serving=RouteServing).fact(EntryPoints)
 
+    files = {file.path: file for file in change.files}
+
     def is_live(path: str) -> bool:
         try:
             module = project.module(path) if entry_points.is_part_of_the_product(path) else None
-            return module is not None and any(map(entry_points.is_live, module.functions[:_MOST_FUNCTIONS]))
+            return module is not None and any(map(entry_points.is_live, _touched(module, files[path])))
         except Exception:
             return True  # Planning must not fail. The step that analyses the file names the gap.
 
     with deep_recursion():
         return [path for path in paths if is_live(path)]
+
+
+def _touched(module: Module, file: ChangedFile) -> list[Function]:
+    """The functions that the change edits. If it edits none of them, any may use what it does edit."""
+    lines = (line for it in file.hunks for line in range(it.new_start - 1, it.new_start + it.new_count + 1))
+    edited = [it for it in dict.fromkeys(map(module.function_at, lines)) if it] if file.status == "modified" else []
+    return (edited or module.functions)[:_MOST_FUNCTIONS]

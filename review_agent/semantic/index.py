@@ -136,6 +136,7 @@ class Index:
             return Callers((), False)
         home = definition.module.path
         paths = project.holders(name) if owner or not definition.parent else []
+        paths = [path for path in paths if _may_use(project.text(path), name, is_method=owner is not None)]
         is_whole = len(paths) <= _MOST_FILES
         if not is_whole:
             near = owner.name if owner else home.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
@@ -210,6 +211,13 @@ class Index:
                 return None
             return self._type_of(symbol.module, first.value, symbol.module.function_at(first.lineno))
         return symbol
+
+
+def _may_use(text: str, name: str, is_method: bool) -> bool:
+    """Not if the file only has a definition of its own under that name."""
+    if any(lines_with(text, f".{name}")) or any(f"{start}{name}{end}" in text for start in "\"':" for end in "\"'"):
+        return True
+    return not is_method and (f"\ndef {name}(" not in text or f"{name} as " in text)
 
 
 def _text(node: ast.AST) -> str:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
+from operator import attrgetter
+from typing import Any
 
 from review_agent.errors import NotInClone, Unreadable
 from review_agent.model.change import COMMON_TEST_FOLDERS, Snapshot
@@ -12,6 +14,8 @@ from review_agent.model.regex import regex
 from review_agent.sources.decoding import is_python, may_be_python
 
 _WORD = regex(r"\w+")
+_FIRST_LINE, _LAST_LINE = attrgetter("lineno"), attrgetter("end_lineno")
+_LONG_BLOCK = 6
 _MANY_WORDS = 40
 _SEARCHES_BEFORE_READING = 4
 """A search may start git. After this many, reading every file once is cheaper than going on."""
@@ -82,8 +86,23 @@ def nodes_on(tree: ast.AST, lines: Collection[int]) -> Iterator[tuple[ast.AST, .
     while pending:
         chain = pending.pop()
         yield chain
-        inner = [(child, *chain) for child in ast.iter_child_nodes(chain[0]) if _touches(child, ordered)]
-        pending += reversed(inner)
+        node = chain[0]
+        for field in node._fields[::-1]:
+            part = getattr(node, field, None)
+            for child in _near(part, ordered) if type(part) is list else (part,):
+                if isinstance(child, ast.AST) and _touches(child, ordered):
+                    pending.append((child, *chain))
+
+
+def _near(parts: list[Any], lines: list[int]) -> list[Any]:
+    """Last first. Of a long block, only the statements in which a line may lie."""
+    if len(parts) < _LONG_BLOCK or len(lines) > len(parts) or not isinstance(parts[0], ast.stmt):
+        return parts[::-1]
+    found: set[int] = set()
+    for line in lines:
+        at = bisect_left(parts, line, key=_LAST_LINE)
+        found.update(range(at, bisect_right(parts, line, at, key=_FIRST_LINE) + 1))
+    return [parts[at] for at in sorted(found, reverse=True) if at < len(parts)]
 
 
 def _touches(node: ast.AST, lines: list[int]) -> bool:

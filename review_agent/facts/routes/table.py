@@ -109,11 +109,15 @@ class Routes(Fact):
         if definition.name.startswith("__"):
             return
         home, words = definition.module, _names_for(definition)
-        indirect = self.project.memo("files that add routes", self._adding_files)
+        indirect = (
+            self.project.memo("files that add routes", self._adding_files) if self._may_be_added(definition) else ()
+        )
+        is_only_named = isinstance(definition, Function) and not definition.parent
         paths = [
             path
             for path, text in self.mounts.wiring_files().items()
-            if any(word in text and _is_used(text, word, path == home.path) for word in words) or path in indirect
+            if any(word in text and _is_used(text, word, path == home.path, is_only_named) for word in words)
+            or path in indirect
         ]
         if isinstance(definition, Class) and self._is_registered_by_a_pair(definition):
             paths += self.project.holders(definition.name)
@@ -121,6 +125,14 @@ class Routes(Fact):
             by_name = self._by_name(module)
             for site in (site for word in words for site in by_name.get(word, ())):
                 yield from self.rows.of(site)
+
+    def _may_be_added(self, definition: Function | Class) -> bool:
+        """Whether it is worth parsing the files that add views without naming them."""
+        if isinstance(definition, Class):
+            return self.framework_of(definition) is not None or self._answers_by_name(definition)
+        imported = self.project.libraries_of(definition.module)
+        uses_one = any(not imported.isdisjoint(it.modules.split()) for it in self.catalogue.frameworks)
+        return uses_one and not definition.owner and not definition.name.startswith("_")
 
     def _adding_files(self) -> set[str]:
         """A helper or a loop, as in `api.add_resource(*pair)`, may add views that only another file names."""
@@ -151,7 +163,10 @@ class Routes(Fact):
         return self.rows.unregistered(framework, definition) if framework else []
 
 
-def _is_used(text: str, word: str, is_defined_here: bool) -> bool:
+def _is_used(text: str, word: str, is_defined_here: bool, is_only_named: bool) -> bool:
+    """A route names its function and does not call it, so `save(` is no sign of one."""
+    if is_only_named:
+        return re.search(rf"{word}(?<!\w{word})(?![\w(])", text) is not None
     return len(set(lines_with(text, word))) > is_defined_here
 
 
