@@ -37,6 +37,7 @@ class Detected:
     """The Python files that parse, each with whether it has a base side that does."""
     checks: list[Check] = field(default_factory=list)
     gaps: dict[str, str] = field(default_factory=dict)
+    notices: set[str] = field(default_factory=set)
     replans: list[Replan] = field(default_factory=list)
     failed: bool = False
     """A checker failed, and no simpler analysis made up for it."""
@@ -46,6 +47,7 @@ class Detected:
         self.failed = True
 
     def extend(self, other: Detected) -> None:
+        self.notices |= other.notices
         self.base += other.base
         self.head += other.head
         self.flows |= other.flows

@@ -32,7 +32,11 @@ class PythonAnalyzer(Analyzer):
         if pairs and (flow_rules := [rule for rule in rules if isinstance(rule, FlowRule)]):
             detect_flows(workspace, flow_rules, [pair.change.path for pair in pairs], found)
         for path, reason in workspace.head_files.not_in_clone.items():
-            if path not in workspace.head_files.changed and workspace.scope.reviewable(path):
+            if path in workspace.head_files.changed or not workspace.scope.reviewable(path):
+                continue
+            if workspace.head_files.is_stray(path):
+                found.notices.add(f"{path} is not in this clone, so it was not searched for users of the changed code.")
+            else:
                 found.gaps.setdefault(path, f"the change may use it or be used by it, but {reason}")
 
     def finish(self, found: Detected) -> None:

@@ -40,6 +40,7 @@ class _Execution:
         self._with_maintainability = with_maintainability
         self._results = Results(gaps=dropped_files(plan, workspace.scope))
         self._checks: dict[Tool, list[Check]] = {}
+        self._notices: set[str] = set()
 
     def run(self) -> Review:
         """The review, with its verdict still to be given."""
@@ -87,6 +88,7 @@ class _Execution:
             for path in step.target_files or ["."]:
                 found.give_up(path, f"{step.tool_name} failed: {describe(error)}")
         self._checks[step.tool_name] = found.checks
+        self._notices |= found.notices
         mask = self._workspace.head.masked.words
         results.gaps = [FileNote(path, mask(reason, [path])) for path, reason in found.gaps.items()]
         self._results.extend(results)
@@ -126,7 +128,10 @@ class _Execution:
             skipped=self._plan.skipped,
             themes=report_step.themes(workspace, findings),
             maintainability=tuple(self._maintainability()),
-            notices=(*map(workspace.redact, workspace.settings.notices), *report_step.misspelt_markers(workspace)),
+            notices=(
+                *map(workspace.redact, (*workspace.settings.notices, *sorted(self._notices))),
+                *report_step.misspelt_markers(workspace),
+            ),
             rules=tuple(rule_info(workspace.rules[name]) for name in sorted(named)),
             fail_on=workspace.settings.fail_on,
             base_label=workspace.change.base_label,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from posixpath import dirname
 
 from review_agent.errors import NotInClone, Unreadable
 from review_agent.model.change import Change, Role, Snapshot
@@ -36,6 +37,7 @@ class Files:
         self.parsed_characters = 0
         self.not_in_clone = self._search.not_in_clone
         """The files that were wanted and could not be had, each with the reason."""
+        self._wanted_as_code: set[str] = set()
 
     def forget(self) -> None:
         """Let go of the trees. A module that is asked for again is a new object."""
@@ -55,6 +57,21 @@ class Files:
     def changed_holders(self, words: Collection[str]) -> set[str]:
         return self._search_of_changed.holders(words)
 
+    def is_stray(self, missing: str) -> bool:
+        """Whether a file that the clone lacks was only searched, and lies beside code that the clone has.
+
+        A clone with a limit on size lacks a few huge files, mostly data. A sparse one lacks whole folders of callers.
+        """
+        folder = dirname(missing)
+        beside = (path for path in self.snapshot.paths() if path.endswith(".py") and dirname(path) == folder)
+        return missing not in self._wanted_as_code and any(map(self._is_there, beside))
+
+    def _is_there(self, path: str) -> bool:
+        try:
+            return path not in self.changed and bool(self.snapshot.read(path))
+        except Unreadable:
+            return False
+
     def text(self, path: str) -> str:
         """Raises `Unreadable`."""
         try:
@@ -71,6 +88,7 @@ class Files:
         if self._twin and path not in self.changed:
             return self._twin.module(path)
         if path not in self._modules:
+            self._wanted_as_code.add(path)
             try:
                 text = self.text(path)
                 self._modules[path] = Module(path, text, parse(text))

@@ -150,3 +150,18 @@ def test_a_search_remembers_the_files_that_it_could_not_look_into(feature, tmp_p
     with open_change(partial_clone(feature, tmp_path / "copy"), base="HEAD") as change:
         _, head = Files.of(change)
         assert head.holders(["same"]) == set() and "out/deep/same.py" in head.not_in_clone
+
+
+def test_one_huge_file_that_a_clone_lacks_is_a_notice_unless_the_change_uses_it(repo, tmp_path, capsys):
+    table = "def run(command):\n    pass\n" + "".join(f"ROW_{it} = {it}\n" for it in range(2000))
+    files = {"tool.py": "def run(command):\n    pass\n", "data/small.py": "x = 1\n", "data/huge.py": table}
+    repo.commit(files)
+    repo.commit({"tool.py": SHELL})
+    repo.commit({"view.py": VIEW.format("data.huge")})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    copy = tmp_path / "copy"
+    repo.git("clone", "--no-checkout", "--filter=blob:limit=2k", repo.path.as_uri(), copy)
+    status, report = review(copy, capsys, "--base", "HEAD~2", "--head", "HEAD^")
+    assert (status, report["gaps"]) == (0, []) and "data/huge.py is not in this clone" in report["notices"][0]
+    status, report = review(copy, capsys, "--base", "HEAD^", "--head", "HEAD")
+    assert (status, [gap["path"] for gap in report["gaps"]]) == (3, ["data/huge.py"])
