@@ -48,7 +48,7 @@ class HardcodedSecret(TextRule):
     def check(self, file: TextFile) -> Iterator[Detection]:
         text = file.text
         line, column, position = 1, 0, 0
-        for candidate, severity in credentials(file):
+        for candidate, severity, doubt in credentials(file):
             # Count on from the last one, so that many on a minified line stay cheap.
             passed = text[position : candidate.start]
             line += passed.count("\n")
@@ -59,7 +59,9 @@ class HardcodedSecret(TextRule):
             columns = (column, column + _width(shown)) if shown else (0, 0)
             identity = sha256(candidate.value.encode("utf-8", "replace")).hexdigest()
             message = f"{candidate.description[0].upper()}{candidate.description[1:]} is written into the repository"
-            yield Detection(self.id, severity, Site(file.path, line, line, *columns, code=identity), message)
+            yield Detection(
+                self.id, severity, Site(file.path, line, line, *columns, code=identity), message, doubt=doubt
+            )
 
     def redact(self, file: TextFile) -> str:
         return masked(file)

@@ -26,6 +26,11 @@ def is_a_secret(parts: list[str]) -> bool:
     return is_key or is_token or not SECRETS.isdisjoint(parts[-1:]) or parts[-2:] == ["basic", "auth"]
 
 
+def keeps_secrets(parts: list[str]) -> bool:
+    """`SecretFile` and `CredentialStore`."""
+    return parts[-1:] in (["file"], ["store"], ["storage"], ["cache"]) and is_a_secret(parts[:-1])
+
+
 def may_be_a_secret(parts: list[str]) -> bool:
     """Wider, for a value that is drawn at random: also `token`, `nonce`, `session_id` and `reset_code`."""
     found = set(parts)

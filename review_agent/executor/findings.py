@@ -82,9 +82,14 @@ class Findings:
                 if added or place is not site or workspace.change.whole_tree or not _is_flow(outcome):
                     self.suppress(finding, marker, workspace.head, added)
                     return
+        if _is_about_a_value(workspace.rules[finding.rule]) and not site.path.endswith(".py"):
+            # A set of manifests repeats one credential for each service, and one comment covers them all.
+            again = _shown((TraceStep(site.path, site.line, "the same value is written here"),), workspace.head)
+            self.keep(finding, (site.code, finding.message), again)
+            return
         self.keep(finding, _shared_with_others(finding, outcome, is_displaced=len(places) > 1))
 
-    def keep(self, finding: Finding, shared: tuple[object, ...] = ()) -> None:
+    def keep(self, finding: Finding, shared: tuple[object, ...] = (), route: tuple[TraceStep, ...] = ()) -> None:
         """Of the findings that have something `shared`, the first stands and the others are routes into it."""
         kept = self.results.hints if finding.doubt else self.results.findings
         key = (finding.rule, finding.severity, finding.doubt, *shared)
@@ -95,7 +100,7 @@ class Findings:
         first = kept[index]
         if first.assumption and not finding.assumption:
             first, finding = finding, first
-        _, *routes = dict.fromkeys((first.trace, *first.other_routes, finding.trace, *finding.other_routes))
+        _, *routes = dict.fromkeys((first.trace, *first.other_routes, finding.trace or route, *finding.other_routes))
         kept[index] = replace(first, other_routes=tuple(routes[:_MOST_OTHER_ROUTES]), mend=None)
 
     def _marker(self, side: Side, rule: str, site: Site) -> Marker | None:
@@ -134,7 +139,7 @@ class Findings:
         routes = [each for each in routes if bool(each.doubt) == outcome.is_hint]
         traces = list(dict.fromkeys(each.trace for each in routes))[: _MOST_OTHER_ROUTES + 1]
         trace, *others = (_shown(each, side) for each in traces)
-        is_secret = (isinstance(rule, TextRule) and rule.in_history) or masked.hides(site)
+        is_secret = _is_about_a_value(rule) or masked.hides(site)
         return Finding(
             rule=rule.id,
             category=rule.category,
@@ -173,6 +178,10 @@ def _shared_with_others(finding: Finding, outcome: Outcome, is_displaced: bool) 
         return finding.path, finding.line, *((it.path, it.line) for it in finding.trace[-1:])
     # Two parts of one expression can each be the site, and read the same to a person.
     return (finding.path, finding.line, finding.message, finding.trace) if finding.trace and not finding.mend else ()
+
+
+def _is_about_a_value(rule: Rule) -> bool:
+    return isinstance(rule, TextRule) and rule.in_history
 
 
 def _is_flow(outcome: Outcome) -> bool:

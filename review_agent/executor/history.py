@@ -10,12 +10,13 @@ from review_agent.analyzers.retries import describe
 from review_agent.baseline.defects import Defect, Outcome
 from review_agent.executor.findings import Findings
 from review_agent.model.change import PassingText
-from review_agent.model.detection import Detection
+from review_agent.model.detection import Detection, Severity
 from review_agent.rule.base import TextFile, TextRule
 from review_agent.workspace import Side, Workspace
 
 HISTORY = "(history)"
 """Stands for a path in the gap that unreadable commits leave."""
+_TRIED_OUT = "It is a plain word that a later commit removes, as a value for trying something out is."
 
 
 def check_history(
@@ -49,7 +50,8 @@ def _detect(workspace: Workspace, rules: Sequence[TextRule], passing: PassingTex
             detections += rule.check(file)
         except Exception as error:
             found.give_up(passing.path, f"{rule.id} failed on commit {passing.commit[:10]}: {describe(error)}")
-    return [each for each in detections if not passing.lines.isdisjoint(range(each.site.line, each.site.end_line + 1))]
+    added = [it for it in detections if not passing.lines.isdisjoint(range(it.site.line, it.site.end_line + 1))]
+    return [replace(it, doubt=it.doubt or _TRIED_OUT) if it.severity is Severity.MEDIUM else it for it in added]
 
 
 def _report(workspace: Workspace, passing: PassingText, detection: Detection, findings: Findings) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 from review_agent.rule import TextFile
 from review_agent_checks.security.hardcoded_secret import HardcodedSecret
+from support.reviewing import reviewed
 
 RULE = HardcodedSecret()
 BASE62 = string.ascii_letters + string.digits
@@ -27,7 +28,7 @@ def armour(lines=KEY_LINES, label="RSA PRIVATE KEY", separator="\n"):
 
 
 def found(text, path="app.py", role="source"):
-    return list(RULE.check(TextFile(path, text, role)))
+    return [detection for detection in RULE.check(TextFile(path, text, role)) if not detection.doubt]
 
 
 def severities(text, path="app.py", role="source"):
@@ -54,6 +55,12 @@ def redacted(text, path="app.py"):
         ("app.py", 'x = os.getenv("DB_PASSWORD") or "@"'),
         ("app.py", 'password = os.getenv("DB", default="@")'),
         ("app.py", 'password = os.getenv("DB_PASSWORD", "@")'),
+        ("app.py", 'api_key: str = field(default="@")'),
+        ("app.py", 'USER, PASSWORD = "bob", "@"'),
+        ("app.py", 'password, port = ("@", 5432)'),
+        ("shop/product_specs.py", 'API_KEY = "@"'),
+        ("docs_service/client.py", 'API_KEY = "@"'),
+        ("fake_news.py", 'API_KEY = "@"'),
         ("app.py", 'token: SecretStr = SecretStr("@")'),
         ("app.py", 'parser.add_argument("--password", type=str, default="@")'),
         ("app.py", 'if given_password == "@": pass'),
@@ -180,7 +187,7 @@ def test_severity_follows_certainty():
     assert severities(f'API_KEY = "{SECRET}"') == ["high"]
     assert severities(f'key = "AIza{noise(35)}"') == ["high"]
     assert severities('DB_PASSWORD = "Winter2024!"') == ["medium"]
-    assert severities('app.secret_key = "supersecretkey"') == ["medium"]
+    assert severities('app.secret_key = "supersecretkey"') == ["high"]
     assert severities("secret_key: supersecretkey", "settings.yml") == []
     assert severities("password: Winter2024!", "compose.yaml") == []
 
@@ -318,3 +325,29 @@ def test_what_is_not_worth_reporting_is_still_masked(path, template, value):
 def test_a_host_in_the_pw_domain_is_no_password():
     assert list(RULE.check(TextFile("blocklist", "shop.pw:8888/Kq72mZx9.txt\n"))) == []
     assert list(RULE.check(TextFile("settings", f"shop.pw:{SECRET}\n"))) != []
+
+
+def test_one_word_of_a_name_gives_a_hint_and_a_whole_folder_nothing():
+    text = f'API_KEY = "{SECRET}"'
+    assert [bool(it.doubt) for it in RULE.check(TextFile("sample_rates.py", text))] == [True]
+    for path in ("samples/rates.py", "cart.spec.js", "cart_spec.rb"):
+        assert found(text, path) == []
+    assert list(RULE.check(TextFile("samples/rates.py", text))) == []
+
+
+def test_a_name_in_a_list_takes_only_its_own_value():
+    assert found(f'revision, password = "{SECRET}", None') == []
+
+
+def test_one_credential_in_several_manifests_is_one_finding():
+    files = {f"{part}/secrets.yml": f"DB_PASSWORD: {SECRET}\n" for part in ("app", "worker")}
+    (finding,) = reviewed({}, files).findings
+    assert [(step.path, step.line) for route in finding.other_routes for step in route] == [("worker/secrets.yml", 1)]
+    assert SECRET not in repr(finding)
+
+
+@pytest.mark.parametrize("template", ['jwt.encode({"a": 1}, "@")', 'KEY = "@"\njwt.encode({"a": 1}, KEY)'])
+def test_a_key_that_is_known_by_its_use_is_masked(template):
+    (finding,) = reviewed({}, "import jwt\n" + template.replace("@", SECRET)).findings
+    assert (finding.rule, finding.severity) == ("constant-signing-key", "critical")
+    assert SECRET not in repr(finding)

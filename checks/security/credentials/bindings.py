@@ -26,7 +26,7 @@ _ON_THE_WAY = "|".join(
         rf"[\[(]{_BREAK}",
         rf"{_LOOKUP}\({_BREAK}{_ARGUMENT},{_BREAK}(?:default ?= ?)?",
         rf"""[\w.]{{1,80}}(?:[\[(]{_ARGUMENT}[\])])? (?:or|\|\||\?\?|\?:){_BREAK}""",
-        rf"(?:[\w.]{{0,20}}(?:SecretStr|SecretBytes|Secret|Field|String::from)|\[\]byte)\({_BREAK}(?:default ?= ?)?",
+        rf"(?:[\w.]{{0,20}}(?:SecretStr|SecretBytes|Secret|[Ff]ield|String::from)|\[\]byte)\({_BREAK}(?:default ?= ?)?",
     )
 )
 _SECTION_AND_OPTION = r"""\.get\w{0,12}\(["'][a-z_.-]{1,40}["'], ?["']"""
@@ -36,6 +36,8 @@ _EXPRESSION = r"""(?x)
     \(?\$?[A-Za-z_]\w{0,40}(?:\.[A-Za-z_]\w{0,40}){1,8}[(\[] | \[[A-Za-z.]{3,60}\]::
   | (?:[a-z_]{3,40}|(?:[A-Za-z][a-z]{2,20}){1,6})(?:\([\w.,$-]{0,80}\)|\[[\w:-]{1,40}\])[;,]?$
 """
+_LIST_OF_NAMES = r"(?m)^[ \t]{0,60}\(?(?P<names>[\w.]{1,80}(?:, ?[\w.]{1,80}){1,8})\)? ?:?= ?\(?"
+_LISTED_VALUE = r"""(?:[bBrRuU]?(?:"[^"\n]{0,200}"|'[^'\n]{0,200}')|[\w.]{1,80}), ?"""
 _OPERATOR = r"(?:[=!]==?|:=|=>|\?=|[=:])"
 
 # What follows the name, and what must precede it.
@@ -84,6 +86,13 @@ def bound_values(text: str, lowered: str, is_code: bool) -> Iterator[Candidate]:
 
 
 def _binding(text: str, start: int, end: int, forms: tuple[tuple[str, str], ...]) -> re.Match[str] | None:
+    # In `user, password = "a", "b"` a value is found by its position.
+    line = text.rfind("\n", max(0, start - _REACH), start) + 1
+    listed = re.compile(_LIST_OF_NAMES).match(text, line, end + _REACH) if start - line < _REACH else None
+    if listed and end <= listed.end("names"):
+        position = text.count(",", line, start)
+        match = re.compile(rf"(?:{_LISTED_VALUE}){{{position}}}{_QUOTED}").match(text, listed.end())
+        return match if match and _is_literal(match) else None
     for after, before in forms:
         match = re.compile(after).match(text, end)
         if (

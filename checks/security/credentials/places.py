@@ -23,6 +23,9 @@ _CODE = (
     r"p[lm]|exs?|r|tf|html?|s?css|less|map|svg|json|sql|ps[md]?1|vb[as]?|bas|fsx?|mm?|nim|zig|clj[cs]?|erl|hs|mli?|jl|pas|cr|"
     r"elm|sol|gradle|proto|aspx?|cshtml|jsp)$"
 )
+_NOUNS = r"(?:specs?(?!\.rb$)|docs?|documentation|fake|ci|github|sandbox|compose)"
+_PRODUCT_WORDS = rf"(?<=[_-]){_NOUNS}(?=[/_.-])|(?<![^/]){_NOUNS}(?=[_-]|\.py$)"
+"""In `product_specs.py` and `docs_service/`, these say what the code is about, and not what it is for."""
 _PLACES = (
     (
         Place.TEST,
@@ -37,7 +40,7 @@ _PLACES = (
     ),
     (
         Place.DEVELOPMENT,
-        r"(?:^|[/_.-])(?:dev|devel|develop|development|devproject|sandbox|local|ci|devcontainer|circleci|travis|tox|github)(?:[/_.-]|$)|compose",
+        r"(?:^|[/_.-])(?:dev|devel|develop|development|devproject|sandbox|local|ci|devcontainer|circleci|travis|tox|github)(?:[/_.-]|$)|compose(?!r)",
     ),
 )
 
@@ -48,8 +51,20 @@ def place_of(file: TextFile) -> Place:
     is_bundled = file.path.endswith(".js") and any(len(line) > _MINIFIED_LINE for line in file.text.split("\n"))
     if is_bundled or file.role in ("generated", "vendored"):
         return Place.ILLUSTRATION
+    return _named(re.sub(_PRODUCT_WORDS, "_", file.path.lower()) if is_code(file.path) else file.path.lower())
+
+
+def doubt_about(file: TextFile) -> str:
+    """For code that only one word of a longer name sets aside, as in `sample_rates.py`. It may be the product's."""
+    if file.role != "source" or not is_code(file.path) or place_of(file) not in (Place.TEST, Place.ILLUSTRATION):
+        return ""
+    is_by_one_word = _named(re.sub(r"[_-](?!min\.js$)", "", file.path.lower())) is Place.PRODUCT
+    return "A word in its path suggests a test or an example." if is_by_one_word else ""
+
+
+def _named(path: str) -> Place:
     # The folders of a Java package name, such as com/example, say nothing about the file.
-    path = re.sub(r"/(?:com|org)/example/", "/", file.path.lower())
+    path = re.sub(r"/(?:com|org)/example/", "/", path)
     return next((place for place, pattern in _PLACES if re.search(pattern, path)), Place.PRODUCT)
 
 

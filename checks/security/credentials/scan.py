@@ -13,7 +13,7 @@ from review_agent.rule import Severity, TextFile
 from .bindings import bound_values
 from .candidate import Candidate, Kind, occurrences
 from .connections import connection_secrets
-from .places import Place, docstring_bounds, is_code, place_of
+from .places import Place, docstring_bounds, doubt_about, is_code, place_of
 from .private_keys import private_keys
 from .providers import provider_tokens
 from .values import Look, is_made_up, is_wordy, look
@@ -26,12 +26,28 @@ _SHORTEST_TOKEN = 16
 _MOST_VALUES_SOUGHT_AGAIN = 200
 _MANY_PROVIDERS = 4
 _SPEAKS_OF_FINDINGS = r'(?i)"(?:(?:finding|rule|detector)_?(?:id|name)|offender)" ?:|secret pattern'
+_IN_AN_EXAMPLE = "It is part of a value that is named as an example."
+_KEY_ARGUMENT = (
+    r"""(?:jwt\.(?:en|de)code\([^\n]{1,200}?, ?(?:key ?= ?)?|(?:hmac\.(?:new|digest)|Fernet|Serializer|Signer)\()"""
+    r"""b?(["'])(?P<value>[^\n"']{1,200})\1(?:\.encode\(\))?[,)]"""
+)
+_BARE_KEY = r"""(?i)\bkey ?= ?b?["'](?P<value>[^\s"']{16,200})["']"""
 _KEY_LINE = r"""(?m)^[ \t"'+-]{0,40}+([A-Za-z0-9+/]{64,76}+)(?:\\n)?["', \r]{0,4}$"""
 
 
-def credentials(file: TextFile) -> Iterator[tuple[Candidate, Severity]]:
-    """Those worth reporting, in order, one for each stretch of text."""
-    place, code = place_of(file), is_code(file.path)
+def credentials(file: TextFile) -> list[tuple[Candidate, Severity, str]]:
+    """Those worth reporting, in order, one for each stretch of text, with the doubt about each."""
+    found = {
+        candidate: (severity, _IN_AN_EXAMPLE if _is_in_an_example(file.text, candidate) else "")
+        for candidate, severity in _judged(file, place_of(file))
+    }
+    if doubt := doubt_about(file):
+        found = {candidate: (severity, doubt) for candidate, severity in _judged(file, Place.PRODUCT)} | found
+    return [(candidate, *found[candidate]) for candidate in sorted(found, key=lambda item: item.start)]
+
+
+def _judged(file: TextFile, place: Place) -> Iterator[tuple[Candidate, Severity]]:
+    code = is_code(file.path)
     candidates = _candidates(file.text, code) if place in _SHIPPED else _by_format(file.text)
     if candidates and place not in _SHIPPED and _is_a_collection(file.text, candidates):
         return
@@ -66,6 +82,9 @@ def masked(file: TextFile) -> str:
         hidden += [(position, position + len(value)) for position in occurrences(text, value)]
     # A patch may show the middle of a key without its header.
     hidden += [match.span(1) for match in re.finditer(_KEY_LINE, text) if not match[1].islower()]
+    # Only its use shows that these are keys, and `constant-signing-key` then quotes the line.
+    hidden += [match.span("value") for match in re.finditer(_KEY_ARGUMENT, text)]
+    hidden += [it.span("value") for it in re.finditer(_BARE_KEY, text) if look(it["value"]) is Look.RANDOM]
     pieces, done = [], 0
     for start, end in sorted(hidden):
         if end > done:
@@ -76,19 +95,21 @@ def masked(file: TextFile) -> str:
 
 
 def _is_no_whole_secret(text: str, candidate: Candidate) -> bool:
-    """A hash, a fingerprint, an example, or a part that is repeated or joined to a variable. Each is still masked."""
+    """A hash, a fingerprint, or a part that is repeated or joined to a variable. Each is still masked."""
     if candidate.kind in _KNOWN_BY_FORMAT:
         return False
     is_a_hash = re.fullmatch(r"[0-9a-f]{129,}", candidate.value) is not None
     is_a_gpg_key_id = candidate.kind is Kind.SIGNING_KEY and re.fullmatch(r"[0-9A-F]{40}", candidate.value) is not None
     is_a_prefix = candidate.value.endswith(("-", "_")) and text.startswith(('" +', "' +"), candidate.end)
     is_a_part = is_a_prefix or text.startswith(('"$', "'$", '" * ', "' * "), candidate.end)
-    return is_a_hash or is_a_gpg_key_id or is_a_part or _is_in_an_example(text, candidate.start)
+    return is_a_hash or is_a_gpg_key_id or is_a_part
 
 
-def _is_in_an_example(text: str, position: int) -> bool:
+def _is_in_an_example(text: str, candidate: Candidate) -> bool:
     """Whether it is indented under a line such as `options_example = dict(`."""
-    *above, own = text[max(0, position - 400) : position].split("\n")
+    if candidate.kind in _KNOWN_BY_FORMAT:
+        return False
+    *above, own = text[max(0, candidate.start - 400) : candidate.start].split("\n")
     opening = next((line for line in reversed(above[1:]) if line[:1].strip()), "")
     return own[:1].isspace() and re.match(r"(?i)\w{0,60}(?:example|sample)s? ?=", opening) is not None
 
@@ -154,7 +175,9 @@ def _value_severity(value: str, kind: Kind, in_use: bool, code: bool) -> Severit
     # Plain words may be anything as a password, but as a signing key they let anyone forge a session.
     # In a configuration file they are there to be replaced.
     signs = code and kind is Kind.SIGNING_KEY and looks is Look.WORDS and re.fullmatch(r"[a-z][a-zA-Z_-]{7,}", value)
-    return Severity.MEDIUM if in_use and (signs or looks is Look.CHOSEN) else None
+    if not in_use or not (signs or looks is Look.CHOSEN):
+        return None
+    return Severity.HIGH if code and kind is Kind.SIGNING_KEY else Severity.MEDIUM
 
 
 def _in_comment(text: str, position: int) -> bool:
