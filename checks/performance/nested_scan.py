@@ -56,7 +56,7 @@ class NestedScan(FlowRule):
                     continue
                 extents = [run.fact(Extents).of_loop(loop) for loop in (outer, inner)]
                 shorter, effects = min(extents, key=lambda it: it.rank), run.effects_of(outer)
-                if shorter.kind != "unknown":
+                if shorter.kind not in ("unknown", "gathered"):
                     item = Repeat(event, outer, at, shorter).item
                     steps = [outer.place.step("the outer loop"), inner.place.step("the inner loop")]
                     run.report(

@@ -111,7 +111,9 @@ def _hard_to_batch(run: Pass, repeat: Repeat) -> str:
         return "Each pass also writes, and a later one may need to see that."
     if not is_table and repeat.loop.syntax.is_on_some_passes(repeat.at.node):
         return "The query runs only for some of the items."
-    if repeat.extent.kind == "unknown" and repeat.loop.is_counting:
+    if repeat.extent.kind in ("unknown", "attribute"):
+        return f"`{repeat.extent.code}` is not seen to grow with the data."
+    if repeat.extent.kind == "gathered" and repeat.loop.is_counting:
         return "The loop counts up to a number, such as that of pages or parts, which is seldom large."
     if depth > (_FURTHEST_HELPER if repeat.extent.is_long else 0):
         return "The query lies deep in a helper, out of reach of one query before the loop."

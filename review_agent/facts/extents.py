@@ -17,9 +17,19 @@ from review_agent.semantic.scope import last_name
 from review_agent.semantic.uses import behind
 
 Kind = Literal[
-    "constant", "configuration", "children", "capped", "unknown", "attribute", "argument", "file", "request", "table"
+    "constant",
+    "configuration",
+    "children",  # One row's or one object's.
+    "capped",
+    "unknown",
+    "attribute",  # What `self` keeps.
+    "gathered",  # Filled by a loop, or made in some way from rows, a file or a reply.
+    "argument",
+    "file",
+    "request",
+    "table",
 ]
-"""From the shortest. `children` are one row's or one object's; an `attribute` is a collection that `self` keeps."""
+"""From the shortest."""
 
 _RANKS = {kind: rank for rank, kind in enumerate(get_args(Kind))}
 _DOUBTS = {
@@ -38,6 +48,7 @@ _SAME_LENGTH = frozenset({ELEMENT, DEEPER, "values", "#", "len", "()", "split", 
 """Steps of an access path that lead to no part of a value, but to another view of all of it."""
 _VIEWS = frozenset({"range", "len", "enumerate", "zip", "sorted", "reversed", "list", "set", "tuple"})
 _VIEWING_METHODS = frozenset({"items", "keys", "values", "copy", "all"})
+_DATA = (Source.ROW, Source.FILE, Source.REPLY)
 _MOST_CALLERS = 5
 _FURTHEST_CALLER = 3
 
@@ -88,11 +99,15 @@ class Extents(Fact):
         counted = [(it, it.path) for it in value.all_origins() if "#" in it.path or "values" in it.path]
         sources = [(it, it.path) for it in value.origins if it.is_data] or inside or counted
         found = [self._of_origin(origin, path, value, place, depth) for origin, path in sources if origin.is_data]
-        return max(found, key=lambda it: it.rank, default=Extent("unknown", code))
+        longest = max(found, key=lambda it: it.rank, default=Extent("unknown", code))
+        is_gathered = value.size == Size.GROWS or any(
+            it.source in _DATA or "all" in it.path for it in value.all_origins()
+        )
+        return Extent("gathered", code) if longest.kind == "unknown" and is_gathered else longest
 
     def _of_origin(self, origin: Origin, path: tuple[str, ...], value: Value, place: Place, depth: int) -> Extent:
         code, parts = place.code(40), [step for step in path if step not in _SAME_LENGTH]
-        if origin.source is Source.CONFIGURATION or any(it == "_meta" or it.endswith("__") for it in parts):
+        if origin.source is Source.CONFIGURATION or any(it.endswith("__") for it in parts):
             return Extent("configuration", code)
         if OPAQUE in parts:
             return Extent("unknown", code)
@@ -114,6 +129,8 @@ class Extents(Fact):
 
     def _of_parameter(self, function: Function, name: str, depth: int) -> Extent:
         anything = Extent("argument", name)
+        if (keywords := function.node.args.kwarg) and keywords.arg == name:
+            return Extent("constant", name)
 
         def ask_callers() -> Extent:
             callers = self.project.index.callers(function)
@@ -136,8 +153,8 @@ class Extents(Fact):
         for event in self.engine.analyse(unit or reference.module).events if call else ():
             if isinstance(event.operation, Invoke) and event.place.node is call and event.operation.callee is function:
                 value = (event.value.items or {}).get(name, NOTHING)
-                if value.constant is None or (value.size == Size.UNKNOWN and value is NOTHING):
-                    return Extent("constant", name) if value.constant is None else None
+                if value.constant is None:
+                    return Extent("constant", name)
                 return self.of(value, Place(reference.module, _argument(call, function, name)), depth + 1)
         return None
 

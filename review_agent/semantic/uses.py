@@ -52,14 +52,16 @@ def values_of(block: ast.AST, name: str) -> list[ast.expr]:
 def behind(block: ast.AST, node: ast.expr) -> ast.expr:
     """For a variable, the value that it was last given above. Any other expression is itself."""
     values = values_of(block, node.id) if isinstance(node, ast.Name) else []
-    return next((it for it in reversed(values) if it.lineno <= node.lineno and not holds(it, node)), node)
+    above = (it for it in reversed(values) if (it.lineno, it.col_offset) < (node.lineno, node.col_offset))
+    return next((it for it in above if not holds(it, node)), node)
 
 
 def is_read_elsewhere(block: ast.AST, use: ast.Name, apart_from_tests: bool = False) -> bool:
     """Whether a variable has another use than this one. `rows = rows.filter(...)` is none."""
     for outer in (around(block, other) for other in mentions_of(block, use.id) if other is not use):
         is_narrowed = any(isinstance(it, ast.Assign) and use.id in map(dotted, it.targets) for it in outer)
-        if not is_narrowed and not (apart_from_tests and isinstance(outer[-1], ast.If | ast.IfExp | ast.UnaryOp)):
+        is_tested = any(isinstance(it, ast.If | ast.IfExp | ast.UnaryOp) for it in outer[-1:])
+        if not is_narrowed and not (apart_from_tests and is_tested):
             return True
     return False
 
