@@ -40,6 +40,12 @@ class Query(Cost):
     """Whether it asks for a whole group of keys, or for a page."""
     is_volatile: bool = False
     """Whether it answers differently each time, as a sequence does."""
+    is_unfiltered: bool = False
+    """Whether it reads a whole table."""
+
+    @property
+    def family(self) -> tuple[str, ...]:
+        return ("Query", "unfiltered") if self.is_unfiltered else ("Query",)
 
     @property
     def effect(self) -> Effect:

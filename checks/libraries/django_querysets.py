@@ -89,6 +89,8 @@ class QuerySet(Modelled):
         elif not self.is_cached:
             state = _filtered(self.state, call) if call and call.method in ("get", "aget") else self.state
             operation = (Write if writes else Query)(state, state.obstacle, state.is_batch)
+            if isinstance(operation, Query) and not self.is_filtered and call is None:
+                operation = replace(operation, is_unfiltered=True)
             frame.emit(operation, node, Value(call.origins() if call else value.origins), call)
         if not self.is_cached and frame.awaited is not node:
             frame.emit(BLOCKS, node, NOTHING)

@@ -99,6 +99,8 @@ class Query(Modelled):
 
     def run(self, frame: Frame, node: ast.expr, value: Value, call: Call | None = None, writes: bool = False) -> None:
         operation = (Write if writes else operations.Query)(self.state, self.state.obstacle, self.state.is_batch)
+        if isinstance(operation, operations.Query) and not self.is_filtered and not (call and call.method in _ONE_ROW):
+            operation = replace(operation, is_unfiltered=self.model is not None)
         frame.emit(operation, node, Value(call.origins() if call else value.origins), call)
         if not (call and call.awaited) and (self.stage == "query" or (call and call.name.startswith(_SESSION))):
             frame.emit(_BLOCKS, node, NOTHING)

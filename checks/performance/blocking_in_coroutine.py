@@ -18,6 +18,8 @@ from review_agent.rule import (
     uses,
 )
 
+from ..libraries.database_operations import Query
+
 _KINDS = {
     "sleep": ("a sleep", "Use `await asyncio.sleep(...)`."),
     "http": ("an HTTP request", "Use `httpx.AsyncClient`, aiohttp, or the library's own asynchronous client."),
@@ -80,7 +82,9 @@ class BlockingInCoroutine(FlowRule):
             start = Place(coroutine.module, coroutine.node)
             calls = [place.step(note) for place, note in event.chain]
             loops = [it.loop.place for it in event.loops if not it.loop.is_bounded and it.at != event.entry]
-            is_brief = kind in _BRIEF and not loops and last_name(event.place.node) not in _WHOLE_TREES
+            tables = [it.place for it in run.events(Query) if it.operation.is_unfiltered and it.entry == event.entry]
+            lengthy = [*tables, *loops]
+            is_brief = kind in _BRIEF and not lengthy and last_name(event.place.node) not in _WHOLE_TREES
             run.report(
                 site,
                 f"`{event.entry.code(40)}` blocks the event loop with {what}" + ", in a loop" * bool(loops),
@@ -92,7 +96,7 @@ class BlockingInCoroutine(FlowRule):
                     event.place.step(f"{what} blocks"),
                 ],
                 mend=Mend("async-sleep", site) if kind == "sleep" and not event.chain else None,
-                cause=loops[0].site() if loops else None,
+                cause=lengthy[0].site() if lengthy else None,
                 habit=f"blocked with {what}" if is_brief else "",
                 doubt=_is_quick(run, event) or _holds_up_nobody(run, event, coroutine),
             )
