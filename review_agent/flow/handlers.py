@@ -13,6 +13,7 @@ from review_agent.flow.facts import Facts
 from review_agent.flow.frame import Frame
 from review_agent.flow.library import Handler
 from review_agent.flow.origins import Located, Source, derive, named_origin
+from review_agent.flow.principal import principal
 from review_agent.flow.validators import assured_by_decorators
 from review_agent.flow.values import Instance, Value
 from review_agent.semantic.module import Class, Function
@@ -44,6 +45,10 @@ class Serving(Fact):
         return None
 
     def may_hold_matches(self, attribute: str) -> bool:
+        return False
+
+    def supplies_principal(self, function: Function, parameter: str) -> bool:
+        """Whether a dependency gives this parameter whoever is signed in."""
         return False
 
 
@@ -108,6 +113,8 @@ def entry_parameters(frame: Frame, function: Function) -> dict[str, Value]:
             value = value._replace(type=served.handler.types[name])
         elif name == "request" and value.type is None and (served or not argument.annotation):
             value = value._replace(type=request_type(frame))
+        elif served and served.handler.injectors and frame.engine.serving.supplies_principal(function, name):
+            value = value.with_origins(principal(frame, argument).origins)
         elif served:
             value = _given(frame, served._replace(matched=matched), argument, function.defaults.get(name), value)
         if value.name in frame.knowledge.sources:

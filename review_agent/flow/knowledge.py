@@ -61,7 +61,9 @@ class Knowledge:
         self.handler_bases = _by_name({handler.bases: handler} for handler in self.handlers)
         self.names = {*self.returns, *self.marks, *self.calls, *self.sanitisers, *self.checks, *self.sinks}
         self.names |= self.principals | self.sources | self.trusted | self.reads | self.passes | self.gives.keys()
-        self.owners = {name.rpartition(".")[0] for name in (*self.names, *self.aliases)} - {""} | self.sessions
+        self.owners = (
+            {name.rpartition(".")[0] for name in (*self.names, *self.aliases)} - {""} | self.sessions | {*self.holdings}
+        )
         """The types and modules that have a member in some table."""
         self.team_names = [*team.sources, *(it.name for it in team.sinks), *(it.name for it in team.sanitisers)]
 

@@ -6,6 +6,7 @@ import copy
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import field
 
+from review_agent.facts.guards.changes import RouteChanges
 from review_agent.facts.routes.served import RouteServing
 from review_agent.flow.engine import Analysis, Depth, Engine
 from review_agent.flow.knowledge import Knowledge
@@ -14,6 +15,7 @@ from review_agent.model.change import Change
 from review_agent.model.detection import Detection, Standing
 from review_agent.model.records import mutable
 from review_agent.model.team import TeamKnowledge
+from review_agent.reach.access import changed_routes
 from review_agent.reach.flows import Flows, Sides
 from review_agent.reach.habits import beside_old_habits
 from review_agent.reach.selection import Key, Selection
@@ -43,6 +45,7 @@ class FlowAnalysis:
         self._knowledge = Knowledge(discover_libraries(), team)
         self._engines: dict[Depth, tuple[Engine, Engine]] = {}
         self._selections: dict[tuple[Depth, frozenset[str]], Selection] = {}
+        self._route_changes: dict[frozenset[str], RouteChanges] = {}
 
     def detect(self, rules: Sequence[FlowRule], targets: Collection[str], depth: Depth = "project") -> FlowResult:
         with deep_recursion():
@@ -56,7 +59,16 @@ class FlowAnalysis:
         result.failures = {**selection.failures, **result.failures}
         return result
 
-    def _selection(self, targets: Collection[str], depth: Depth) -> Selection:
+    def route_changes(self, targets: Collection[str]) -> RouteChanges:
+        """The routes that a change to these files may add, remove or guard differently."""
+        key = frozenset(targets)
+        if key not in self._route_changes:
+            with deep_recursion():
+                self._route_changes[key] = changed_routes(self._change, self.engines(), self._reviewable, key)
+        return self._route_changes[key]
+
+    def engines(self, depth: Depth = "project") -> tuple[Engine, Engine]:
+        """At base and at head."""
         if depth not in self._engines:
             base = Project(self._files[0], self._knowledge.modules)
             head = Project(self._files[1], self._knowledge.modules, None if self._change.whole_tree else base)
@@ -64,9 +76,12 @@ class FlowAnalysis:
                 Engine(base, self._knowledge, depth, RouteServing),
                 Engine(head, self._knowledge, depth, RouteServing),
             )
+        return self._engines[depth]
+
+    def _selection(self, targets: Collection[str], depth: Depth) -> Selection:
         key = depth, frozenset(targets)
         if key not in self._selections:
-            self._selections[key] = Selection(self._change, self._engines[depth], self._reviewable)
+            self._selections[key] = Selection(self._change, self.engines(depth), self._reviewable)
             self._selections[key].start_from(targets)
         # Each step grows a copy of its own, so that it does not matter which of them runs first.
         own = copy.copy(self._selections[key])

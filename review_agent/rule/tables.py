@@ -3,6 +3,7 @@
 from review_agent.facts.entry_points import Contract, EventLoops
 from review_agent.facts.inputs import InputPart
 from review_agent.facts.models import FieldKind, ModelField, ModelRelation, Models, Orm
+from review_agent.facts.routes import Routes
 from review_agent.facts.serialising import Writers
 from review_agent.facts.settings import Configuration, Settings, SettingsSource
 from review_agent.facts.settings.environments import doubt_from_name, is_named_for_production
@@ -49,6 +50,7 @@ from review_agent.flow.origins import (
     up_to,
     whole_of,
 )
+from review_agent.flow.principal import principal
 from review_agent.flow.special_methods import as_text
 from review_agent.flow.stores import mutate
 from review_agent.flow.strings import concatenate, looks_like_sql
@@ -120,6 +122,7 @@ __all__ = [
     "Project",
     "Rebuild",
     "Root",
+    "Routes",
     "Routine",
     "Settings",
     "SettingsSource",
@@ -171,6 +174,7 @@ __all__ = [
     "nodes_on",
     "origins_of",
     "path_joined",
+    "principal",
     "read_attribute",
     "read_pattern",
     "record",

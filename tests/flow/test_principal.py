@@ -73,3 +73,40 @@ def test_not_the_principal(expression):
 def test_a_view_class_has_it_on_its_request():
     code = "class Page(View):\n    def get(self, *args):\n        return self.request.user\n"
     assert sources(code, "Page.get") == {Source.PRINCIPAL}
+
+
+HOOK = """
+def load():
+    g.member = User.query.get(session["user_id"])
+    g.locale = "en"
+"""
+
+
+@pytest.mark.parametrize(("name", "is_principal"), [("member", True), ("locale", False)])
+def test_what_a_hook_keeps_for_the_request(name, is_principal):
+    assert (Source.PRINCIPAL in sources(f"{HOOK}\ndef view():\n    return g.{name}.id\n")) == is_principal
+
+
+DEPENDENCIES = """
+from typing import Annotated
+from fastapi import Depends, FastAPI
+from fastapi.security import OAuth2PasswordBearer
+
+app, bearer = FastAPI(), OAuth2PasswordBearer("token")
+
+def connect():
+    yield db.session
+
+def caller(raw=Depends(bearer), store=Depends(connect)):
+    return store.get(User, decode(raw)["sub"])
+
+Me = Annotated[User, Depends(caller)]
+"""
+
+
+@pytest.mark.parametrize(
+    ("parameter", "is_principal"), [("it=Depends(caller)", True), ("it: Me", True), ("it=Depends(connect)", False)]
+)
+def test_the_result_of_a_dependency(parameter, is_principal):
+    view = f"@app.get('/')\ndef view({parameter}):\n    return it\n"
+    assert (Source.PRINCIPAL in sources(DEPENDENCIES + view)) == is_principal

@@ -1,6 +1,6 @@
 """What a request must satisfy before a route serves it."""
 
 from review_agent.facts.guards.guard import Guard, GuardKind
-from review_agent.facts.guards.table import Guards
+from review_agent.facts.guards.table import Access, Guards
 
-__all__ = ["Guard", "GuardKind", "Guards"]
+__all__ = ["Access", "Guard", "GuardKind", "Guards"]

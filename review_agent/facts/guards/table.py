@@ -1,15 +1,104 @@
-"""The guards of a route."""
+"""The guards of a route, from wherever they come."""
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from review_agent.facts.guards import calls
+from review_agent.facts.guards.applied import Applied, guards_of
 from review_agent.facts.guards.guard import Guard
-from review_agent.facts.routes import Route
+from review_agent.facts.guards.meanings import INPUT, REQUEST, VIEW, Meaning
+from review_agent.facts.guards.protections import Protection
+from review_agent.facts.guards.reading import Reading
+from review_agent.facts.guards.survey import Survey
+from review_agent.facts.routes import Layer, Route, Routes
 from review_agent.flow.fact import Fact
+from review_agent.flow.origins import Place
+from review_agent.semantic.module import Function
+
+
+class Access(NamedTuple):
+    """A route, with all that stands on the way to it."""
+
+    route: Route
+    guards: tuple[Guard, ...]
+    applied: tuple[Applied, ...]
+
+    @property
+    def who(self) -> list[Guard]:
+        """The guards that ask who is calling."""
+        return [guard for guard in self.guards if guard.kind != "csrf"]
+
+    def lifted(self, kind: str) -> Applied | None:
+        """What marks it as `public` or `csrf-exempt`."""
+        return next((it for it in self.applied if it.lifts == kind), None)
 
 
 class Guards(Fact):
     def of(self, route: Route) -> Sequence[Guard]:
-        """Outermost first."""
-        return ()
+        return self.access(route).guards
+
+    def access(self, route: Route) -> Access:
+        key = ("guards", route.pattern, route.methods, route.handler, route.function, route.view, route.layers)
+        return self.project.memo(key, lambda: self._access(route), Access(route, (), ()))
+
+    def extra(self, name: str) -> Protection | None:
+        """What a team says of a guard with this qualified name. It replaces whatever its code would show."""
+        return None
+
+    def _access(self, route: Route) -> Access:
+        survey = Survey(self.engine, route, self.extra)
+        for layer in route.layers:
+            if layer.kind == "wrapper":
+                _wrapper(survey, layer)
+        function = route.function
+        if function:
+            survey.decorators(function, "route", _first_in_effect(self.engine.fact(Routes), route, function))
+        given = self._parameters(survey, function) if function else {}
+        for table in Reading(self.engine).catalogue.tables:
+            if table.survey and route.framework in table.frameworks.split():
+                table.survey(survey)
+        if function:
+            survey.function(function, Place(function.module, function.node), "body", "handler", given)
+        order = ("settings", "router", "class", "route", "body")
+        survey.applied.sort(key=lambda it: order.index(it.level))
+        return Access(route, tuple(guards_of(survey.applied, route.methods)), tuple(survey.applied))
+
+    def _parameters(self, survey: Survey, function: Function) -> dict[str, Meaning]:
+        framework = self.engine.fact(Routes).framework(survey.route.framework)
+        names = [name for name in function.parameters if name not in ("self", "cls")]
+        given = {name: REQUEST if name == "request" else INPUT for name in names}
+        given |= dict.fromkeys(names[:1] if framework.handler.request else (), REQUEST)
+        for name in names if framework.injectors else ():
+            scope = Reading(self.engine).at(function.module, function.parent)
+            if found := calls.marker_of(scope, function, name):
+                given[name] = survey.dependency(found[1], Place(function.module, found[0]), "route")
+            else:
+                given[name] = calls.supplied(scope, function, name)
+        return given
+
+
+def _first_in_effect(routes: Routes, route: Route, function: Function) -> int:
+    """A decorator that registers a function has it before any decorator above it is applied."""
+    for position, node in enumerate(function.node.decorator_list):
+        if layer := next((it for it in route.layers if it.node is node and it.kind == "route"), None):
+            is_a_method = isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)
+            return position + 1 if is_a_method and not layer.name.endswith(".expose") else 0
+    return 0
+
+
+def _wrapper(survey: Survey, layer: Layer) -> None:
+    """`login_required(view)` where the view is registered. Which argument is the view is not known here."""
+    if isinstance(layer.node, ast.Call):
+        given = [survey.value(layer.module, it, layer.inside) for it in layer.node.args]
+        position = next((at for at, it in enumerate(layer.node.args) if _is_the_view(survey.route, it)), 0)
+        given[position : position + 1] = [VIEW]
+        survey.decorator(survey.value(layer.module, layer.node.func, layer.inside), layer.place, "router", given)
+
+
+def _is_the_view(route: Route, node: ast.expr) -> bool:
+    target = route.view or route.function
+    names = {getattr(it, "id", None) or getattr(it, "attr", None) for it in ast.walk(node)}
+    return target is not None and target.name in names

@@ -43,6 +43,11 @@ class RouteServing(Serving):
     def may_hold_matches(self, attribute: str) -> bool:
         return attribute in self.engine.fact(Routes).catalogue.attributes
 
+    def supplies_principal(self, function: Function, parameter: str) -> bool:
+        from review_agent.facts.guards.principals import is_supplied_the_principal
+
+        return is_supplied_the_principal(self.engine, function, parameter)
+
     def _as_dependency(self, table: Routes, function: Function) -> Served | None:
         """A function that a handler depends on has its parameters filled as the handler's are."""
         wanted = function.owner if function.name in ("__init__", "__call__") else function
