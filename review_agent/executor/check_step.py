@@ -35,6 +35,10 @@ def conclude(workspace: Workspace, step: Step, found: Detected) -> Results:
     moves = Moves(workspace.base_files, workspace.head_files, workspace.lines)
     wary = {rule.id: moves for rule in workspace.active("security")}
     comparison = compare(rated(found.base), rated(found.head), workspace.lines, {rule.id for rule in text_rules}, wary)
+    if found.flows and comparison.new and not workspace.change.whole_tree:
+        from review_agent.executor.blaming import with_old_flows_doubted
+
+        comparison.new = with_old_flows_doubted(workspace, found, comparison.new)
     proofs = [outcome for outcome in comparison.new if not outcome.is_hint]
     introduced = [it for it in group(rated(found.introduced)) if not _is_proven(workspace.rules[it.rule], it, proofs)]
     comparison.new += (Outcome(defect, defect.routes) for defect in introduced)

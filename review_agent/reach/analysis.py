@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import field
 
 from review_agent.facts.guards.changes import RouteChanges
 from review_agent.facts.routes.served import RouteServing
-from review_agent.flow.engine import Analysis, Depth, Engine
+from review_agent.facts.settings import Settings
+from review_agent.flow.engine import Analysis, Depth, Engine, Unit
 from review_agent.flow.knowledge import Knowledge
 from review_agent.limits import deep_recursion
 from review_agent.model.change import Change
@@ -18,6 +19,7 @@ from review_agent.model.team import TeamKnowledge
 from review_agent.reach.access import changed_routes
 from review_agent.reach.flows import Flows, Sides
 from review_agent.reach.habits import beside_old_habits
+from review_agent.reach.rerouting import routes_of
 from review_agent.reach.selection import Key, Selection
 from review_agent.reach.side_code import with_doubts
 from review_agent.rule.discovery import discover_libraries
@@ -58,6 +60,16 @@ class FlowAnalysis:
                     self._check(selection, key, depth, rules, result)
         result.failures = {**selection.failures, **result.failures}
         return result
+
+    def serves_differently(self, units: Iterable[tuple[Unit, Unit]]) -> bool:
+        """Whether the settings differ, or the routes of these units, each given at base and at head."""
+        engines = self.engines()
+        settings = [engine.fact(Settings) for engine in engines]
+        if any(fact.may_be_touched_by(path) for fact in settings for path in sorted(self._files[1].changed)):
+            before, after = ({name: it.value for name, it in fact.deployed().items()} for fact in settings)
+            if before != after:
+                return True
+        return any(routes_of(engines[0], old) != routes_of(engines[1], new) for old, new in units)
 
     def route_changes(self, targets: Collection[str]) -> RouteChanges:
         """The routes that a change to these files may add, remove or guard differently."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import ast
+from collections.abc import Hashable, Iterator
 
 from review_agent.facts.routes import Routes
 from review_agent.facts.routes.changes import rerouted
-from review_agent.flow.engine import Engine
-from review_agent.semantic.module import Class, Function
+from review_agent.flow.engine import Engine, Unit
+from review_agent.semantic.module import Class, Function, Module
 
 
 def rerouted_lines(engines: tuple[Engine, Engine], old_path: str | None, path: str) -> Iterator[tuple[str, int, bool]]:
@@ -20,3 +21,9 @@ def rerouted_lines(engines: tuple[Engine, Engine], old_path: str | None, path: s
             bases = engines[not at_base].project.ancestors(view)
             definitions += [method for method in view.module.functions if method.owner in bases]
         yield from ((it.module.path, it.node.lineno, at_base) for it in definitions)
+
+
+def routes_of(engine: Engine, unit: Unit) -> set[Hashable]:
+    """In a form that compares across versions."""
+    routes = () if isinstance(unit, Module) else engine.fact(Routes).of(unit)
+    return {(it.pattern, it.methods, *(ast.dump(layer.node) for layer in it.layers)) for it in routes}
