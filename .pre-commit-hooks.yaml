@@ -1,7 +1,7 @@
 - id: review-agent
   name: review-agent
   description: Review what is staged for the security, performance and complexity problems that it introduces.
-  entry: review-agent review --staged --no-llm
+  entry: review-agent review --staged --no-llm --quiet
   language: python
   # It reads the index itself, and a commit that only deletes files can remove a guard.
   pass_filenames: false

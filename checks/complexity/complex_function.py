@@ -24,7 +24,8 @@ class ComplexFunction(SyntaxRule):
 
     A function is reported when it is new and past a limit, or when the change leaves it past a limit and has added a
     level of nesting or a fifth of its cyclomatic complexity, cognitive complexity or length. An `elif` chain is one
-    level, `with` and `try` are none, and a statement is one line however it is wrapped.
+    level, `with` and `try` are none, and a statement is one line however it is wrapped. It is `medium` at one and
+    a half times a limit, or twice that on nesting, and `low` below that.
     """
 
     id = "complex-function"
@@ -64,7 +65,12 @@ class ComplexFunction(SyntaxRule):
                     _proportional("lines", logical_lines(node), limits.function_lines),
                 )
                 message = f"`{function.qualname}` is hard to follow"
-                yield Detection(self.id, self.severity, function.site(), message, measures=measures)
+                severity = self.severity if any(map(_is_far_past, measures)) else Severity.LOW
+                yield Detection(self.id, severity, function.site(), message, measures=measures)
+
+
+def _is_far_past(measure: Measure) -> bool:
+    return measure.value >= measure.limit * (2 if measure.name == "nesting" else 1.5)
 
 
 def _proportional(name: str, value: int, limit: int) -> Measure:

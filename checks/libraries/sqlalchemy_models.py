@@ -56,9 +56,18 @@ def is_mapped(project: Project, class_: Class) -> bool:
         bases = project.outside_bases(class_)
         if any(base.endswith(("db.Model", "DeclarativeBase", "SQLModel")) for base in bases):
             return True
+        if any(_has_a_built_base(project, it) for it in project.ancestors(class_) if isinstance(it, Class)):
+            return True
         return bool(bases) and any(project.class_member(class_, name) for name in ("__tablename__", "__table__"))
 
     return project.memo(("mapped", class_), decide, False)
+
+
+def _has_a_built_base(project: Project, class_: Class) -> bool:
+    """`Base = declarative_base()`, or the same from a registry's `generate_base()`."""
+    bases = (project.resolve(class_.module, node, class_.parent) for node in class_.node.bases)
+    values = (getattr(it, "value", None) for base in bases if isinstance(base, Variable) for it in base.statements)
+    return any(isinstance(it, ast.Call) and last_name(it) in ("declarative_base", "generate_base") for it in values)
 
 
 def _option(call: ast.Call, name: str) -> ast.expr | None:

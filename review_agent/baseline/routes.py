@@ -48,10 +48,22 @@ def new_routes(base: Defect, head: Defect, lines: LineMap, moves: Moves | None) 
     if before and after and weight(after[0]) < weight(before[0]):
         return []
     partners = pair_routes(before, after, lines, moves)
-    worse = [route for route in after if (partner := partners[route.source]) is None or weight(route) > weight(partner)]
+    worse = [
+        route
+        for route in after
+        if (partner := partners[route.source]) is None or _is_worse(partner, route, bool(moves))
+    ]
     if any(not route.doubt for route in worse):
         return worse
     return sorted([*worse, *_unguarded_routes(base, head, lines)], key=worst_first)
+
+
+def _is_worse(old: Detection, new: Detection, is_security: bool) -> bool:
+    """An unresolved check that is deleted leaves the severity alone, and takes the assumption away."""
+    is_now_proven = (
+        is_security and old.source is not None and bool(old.assumption) and not (new.assumption or new.doubt)
+    )
+    return weight(new) > weight(old) or (is_now_proven and weight(new) == weight(old))
 
 
 def _unguarded_routes(base: Defect, head: Defect, lines: LineMap) -> list[Detection]:

@@ -15,6 +15,7 @@ from review_agent.model.detection import Severity
 from review_agent.model.review import Review
 from review_agent.report import FORMATS, render
 from review_agent.report.coverage import coverage_line
+from review_agent.report.text import render as render_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,12 +29,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     report = parser.add_argument_group("the report")
     report.add_argument("--format", choices=FORMATS, default="text", help="default: text")
     report.add_argument("--hints", action="store_true", help="also list what probably does not matter, and why")
+    report.add_argument("--quiet", action="store_true", help="in the text report, only the findings and the verdict")
     report.add_argument("--output", type=Path, metavar="FILE", help="write the report here, not to standard output")
     report.add_argument("--post", action="store_true", help="with --pr, also comment on the pull request")
 
 
 def run(options: argparse.Namespace) -> int:
     check_destination(options.output)
+    if options.quiet and options.format != "text":
+        raise InputError(f"--quiet shortens only the text report. Leave out --quiet, or --format {options.format}.")
     request = request_from(options)
     if request.pr is not None:
         from review_agent.cli.pull_request import review_pull_request
@@ -41,26 +45,26 @@ def run(options: argparse.Namespace) -> int:
         review = review_pull_request(request, options.plan, post=options.post)
     elif options.post:
         raise InputError("--post needs --pr, which names the pull request to comment on.")
-    elif sys.stderr and sys.stderr.isatty():
+    elif sys.stderr and sys.stderr.isatty() and not options.quiet:
         from review_agent.report.progress import step_progress
 
         with step_progress(sys.stderr) as progress:
             review = run_review(request, options.plan, progress)
     else:
         review = run_review(request, options.plan)
-    deliver(review, options.format, options.output)
+    deliver(review, options.format, options.output, options.quiet)
     return exit_status(review, options.allow_gaps)
 
 
-def deliver(review: Review, format: str, output: Path | None) -> None:
+def deliver(review: Review, format: str, output: Path | None, quiet: bool = False) -> None:
     if output:
-        write(render(review, format), output)
+        write(render_text(review, quiet) if quiet else render(review, format), output)
         parts = (f"{review.verdict}:", review.verdict_reason, coverage_line(review), f"The report is in {output}")
         say(" ".join(filter(None, parts)))
     elif format == "text":
         from review_agent.report.terminal import print_review
 
         with standard_output() as stream:
-            print_review(review, stream)
+            print_review(review, stream, quiet)
     else:
         write(render(review, format))

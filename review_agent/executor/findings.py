@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import field, replace
 
 from review_agent.baseline.defects import Comparison, Outcome
 from review_agent.errors import Unreadable
+from review_agent.executor.grouping import MOST_OTHER_ROUTES, joined, shared_mend
 from review_agent.executor.policy import rate
 from review_agent.model.detection import Detection, Severity, Site, TraceStep
 from review_agent.model.plan import FileNote
@@ -17,7 +18,7 @@ from review_agent.rule.base import Rule, TextRule
 from review_agent.workspace import Side, Workspace
 from review_agent.workspace.suppression import Marker
 
-_MOST_OTHER_ROUTES = 50
+_CATEGORIES = ("security", "performance", "complexity")
 
 
 @mutable
@@ -42,8 +43,9 @@ def rule_info(rule: Rule) -> RuleInfo:
     return RuleInfo(rule.id, rule.category, rule.severity, rule.cwe, rule.summary, reason, rule.advice)
 
 
-def ranked(finding: Finding) -> tuple[int, str, int, str, str]:
-    return -finding.severity.rank, finding.path, finding.line, finding.rule, finding.fingerprint
+def ranked(finding: Finding) -> tuple[int, int, str, int, str, str]:
+    category = _CATEGORIES.index(finding.category)
+    return -finding.severity.rank, category, finding.path, finding.line, finding.rule, finding.fingerprint
 
 
 class Findings:
@@ -82,26 +84,17 @@ class Findings:
                 if added or place is not site or workspace.change.whole_tree or not _is_flow(outcome):
                     self.suppress(finding, marker, workspace.head, added)
                     return
-        if _is_about_a_value(workspace.rules[finding.rule]) and not site.path.endswith(".py"):
-            # A set of manifests repeats one credential for each service, and one comment covers them all.
-            again = _shown((TraceStep(site.path, site.line, "the same value is written here"),), workspace.head)
-            self.keep(finding, (site.code, finding.message), again)
-            return
-        self.keep(finding, _shared_with_others(finding, outcome, is_displaced=len(places) > 1))
+        self.keep(finding, shared_mend(workspace, finding, outcome, is_displaced=len(places) > 1))
 
-    def keep(self, finding: Finding, shared: tuple[object, ...] = (), route: tuple[TraceStep, ...] = ()) -> None:
+    def keep(self, finding: Finding, shared: Hashable = None) -> None:
         """Of the findings that have something `shared`, the first stands and the others are routes into it."""
         kept = self.results.hints if finding.doubt else self.results.findings
-        key = (finding.rule, finding.severity, finding.doubt, *shared)
+        key = (finding.rule, finding.severity, finding.doubt, shared)
         index = self._first_with.setdefault(key, len(kept)) if shared else len(kept)
         if index == len(kept):
             kept.append(finding)
             return
-        first = kept[index]
-        if first.assumption and not finding.assumption:
-            first, finding = finding, first
-        _, *routes = dict.fromkeys((first.trace, *first.other_routes, finding.trace or route, *finding.other_routes))
-        kept[index] = replace(first, other_routes=tuple(routes[:_MOST_OTHER_ROUTES]), mend=None)
+        kept[index] = joined(kept[index], finding)
 
     def _marker(self, side: Side, rule: str, site: Site) -> Marker | None:
         return side.markers(site.path).hiding(self._workspace.rules[rule], site.line)
@@ -137,9 +130,9 @@ class Findings:
         # Beside a traced route, one from an unknown origin is mostly the same route seen from inside the callee.
         routes = [each for each in outcome.routes if each.severity.rank >= min(route.severity.rank, Severity.HIGH.rank)]
         routes = [each for each in routes if bool(each.doubt) == outcome.is_hint]
-        traces = list(dict.fromkeys(each.trace for each in routes))[: _MOST_OTHER_ROUTES + 1]
+        traces = list(dict.fromkeys(each.trace for each in routes))[: MOST_OTHER_ROUTES + 1]
         trace, *others = (_shown(each, side) for each in traces)
-        is_secret = _is_about_a_value(rule) or masked.hides(site)
+        is_secret = (isinstance(rule, TextRule) and rule.in_history) or masked.hides(site)
         return Finding(
             rule=rule.id,
             category=rule.category,
@@ -167,21 +160,6 @@ class Findings:
         except Unreadable:
             return ""
         return function.qualname if function else ""
-
-
-def _shared_with_others(finding: Finding, outcome: Outcome, is_displaced: bool) -> tuple[object, ...]:
-    """One faulty helper, or one changed line that makes many callers reach the same operation, is one finding."""
-    causes = {route.cause and (route.cause.path, route.cause.line) for route in outcome.routes}
-    if len(causes) == 1 and None not in causes:
-        return tuple(causes)
-    if is_displaced:
-        return finding.path, finding.line, *((it.path, it.line) for it in finding.trace[-1:])
-    # Two parts of one expression can each be the site, and read the same to a person.
-    return (finding.path, finding.line, finding.message, finding.trace) if finding.trace and not finding.mend else ()
-
-
-def _is_about_a_value(rule: Rule) -> bool:
-    return isinstance(rule, TextRule) and rule.in_history
 
 
 def _is_flow(outcome: Outcome) -> bool:

@@ -79,6 +79,13 @@ class Finding:
     """What is assumed, if it is only `likely`."""
     doubt: str = ""
     """Why it probably does not matter, if it is a hint."""
+    joined_fingerprints: tuple[str, ...] = ()
+    """Those of the other places that the same edit would cure."""
+
+    @property
+    def is_minor(self) -> bool:
+        """Whether reports give it only a row of a table."""
+        return self.category == "complexity" and self.severity is Severity.LOW
 
 
 @record
@@ -165,6 +172,15 @@ class Review:
     lists_hints: bool = False
     """Whether reports list the hints. Otherwise they only count them."""
     coverage: tuple[Coverage, ...] = ()
+
+    @property
+    def minor_findings(self) -> tuple[Finding, ...]:
+        """Those that fold into one table. One that blocks is told in full."""
+        return () if self.fail_on is Severity.LOW else tuple(it for it in self.findings if it.is_minor)
+
+    @property
+    def main_findings(self) -> tuple[Finding, ...]:
+        return tuple(it for it in self.findings if not it.is_minor or self.fail_on is Severity.LOW)
 
     @property
     def listed_hints(self) -> tuple[Finding, ...]:

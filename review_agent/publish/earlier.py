@@ -20,12 +20,12 @@ class Earlier:
         self._by_fingerprint: dict[str, list[Remark]] = defaultdict(list)
         self.unpaired: list[Remark] = []
         remarks = [remark for remark in remarks if remark.marker.is_open]
-        reported = {finding.fingerprint for finding in review.findings}
+        reported = {part: each.fingerprint for each in review.findings for part in _fingerprints(each)}
         remarked = {remark.marker.fingerprint for remark in remarks}
-        newcomers = {each.fingerprint: each for each in review.findings if each.fingerprint not in remarked}
+        newcomers = {each.fingerprint: each for each in review.findings if remarked.isdisjoint(_fingerprints(each))}
         for remark in remarks:
             if remark.marker.fingerprint in reported:
-                self._by_fingerprint[remark.marker.fingerprint].append(remark)
+                self._by_fingerprint[reported[remark.marker.fingerprint]].append(remark)
             elif heir := next((each for each in newcomers.values() if _is_renamed(remark, each, head)), None):
                 self._by_fingerprint[heir.fingerprint].append(remark)
                 del newcomers[heir.fingerprint]
@@ -48,7 +48,7 @@ class Earlier:
         """The review without the findings whose thread a person with write access resolved."""
         findings, accepted = [], []
         for finding in review.findings:
-            if person := next(filter(has_write_access, self._resolvers(finding)), None):
+            if person := self._accepter(finding, has_write_access):
                 accepted.append(Suppressed(finding, "resolved thread", accepted_by=person))
             else:
                 findings.append(finding)
@@ -58,9 +58,30 @@ class Earlier:
 
     def _resolvers(self, finding: Finding) -> list[str]:
         """A person vouches for what the comment said, and not for what the finding has grown into since."""
-        threads = (self.thread(remark) for remark in self.about(finding) if remark.marker.covers(finding))
-        logins = (thread.resolved_by for thread in threads if thread and thread.is_resolved)
-        return [login for login in logins if login and not login.endswith("[bot]")]
+        return [self._resolver(remark) for remark in self.about(finding) if remark.marker.covers(finding)]
+
+    def _resolver(self, remark: Remark) -> str:
+        thread = self.thread(remark)
+        login = thread.resolved_by if thread and thread.is_resolved else ""
+        return "" if login.endswith("[bot]") else login
+
+    def _accepter(self, finding: Finding, has_write_access: Callable[[str], bool]) -> str:
+        """Places that had a comment each before they were joined are accepted when all of those comments are."""
+        if person := next(filter(has_write_access, filter(None, self._resolvers(finding))), ""):
+            return person
+        parts = {
+            remark.marker.fingerprint: (login, remark.marker.routes)
+            for remark in (self.about(finding) if finding.joined_fingerprints else ())
+            if remark.marker.severity.rank >= finding.severity.rank and (login := self._resolver(remark))
+            if has_write_access(login)
+        }
+        is_whole = parts.keys() >= set(_fingerprints(finding))
+        told = sum(routes for _, routes in parts.values())
+        return parts[finding.fingerprint][0] if is_whole and told > len(finding.other_routes) else ""
+
+
+def _fingerprints(finding: Finding) -> tuple[str, ...]:
+    return finding.fingerprint, *finding.joined_fingerprints
 
 
 def _is_renamed(remark: Remark, finding: Finding, head: str) -> bool:

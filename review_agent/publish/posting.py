@@ -93,7 +93,7 @@ class Publisher:
             return
         placed = [
             (finding, place)
-            for finding in self.review.findings
+            for finding in self.review.main_findings
             if finding.severity.rank >= manner.inline_floor.rank and (place := anchors.get(finding.fingerprint))
         ]
         # The cap counts comments that are there already, so that running again does not post the next batch.

@@ -76,7 +76,7 @@ class Runner:
             self._print(f"::{level} {','.join(pairs)}".rstrip() + f"::{_data(message)}")
 
     def annotate_review(self, review: Review) -> None:
-        for finding in review.findings:
+        for finding in review.main_findings:
             blocks = finding.severity.rank >= review.fail_on.rank
             level: Level = "error" if blocks else "notice" if finding.severity is Severity.LOW else "warning"
             self._annotate_finding(level, finding, "\n".join(_account(finding)))

@@ -31,7 +31,9 @@ def diagnostic(finding: Finding, width: int | None, *, with_reason: bool) -> Ite
         yield from note("trace", "")
         yield from _trace(finding.trace, margin, width)
     for route in finding.other_routes[:_MOST_ROUTES]:
-        yield from note("also from", " -> ".join(f"{one_line(step.path)}:{step.line}" for step in route))
+        yield from note(
+            "also from" if route[1:] else "also at", " -> ".join(f"{one_line(step.path)}:{step.line}" for step in route)
+        )
     if len(finding.other_routes) > _MOST_ROUTES:
         yield from note("also from", counted(len(finding.other_routes) - _MOST_ROUTES, "more route"))
     if finding.assumption:
@@ -60,12 +62,15 @@ def _headline(finding: Finding, width: int | None) -> Iterator[Line]:
 def _place(finding: Finding, margin: str) -> Line:
     column = f":{finding.excerpt.span[0] + 1}" if finding.excerpt and finding.excerpt.span else ""
     remarks = [f"in {one_line(finding.function)}"] if finding.function else []
+    place = f"{one_line(finding.path)}:{finding.line}{column}"
     if finding.commit:
-        remarks.append(f"only in commit {short(finding.commit)}")
+        # Terminals and editors would open `path:line` at head, where that line holds something else.
+        place = one_line(finding.path)
+        remarks.append(f"only in commit {short(finding.commit)}, on its line {finding.line}")
     remarks += [f"CWE-{number}" for number in finding.cwe]
     return [
         Span(f"{margin}--> ", GUTTER),
-        Span(f"{one_line(finding.path)}:{finding.line}{column}"),
+        Span(place),
         Span(f"  {', '.join(remarks)}" if remarks else "", "dim"),
     ]
 

@@ -87,6 +87,7 @@ def finding_to_json(finding: Finding) -> dict[str, Any]:
         "function": finding.function,
         "message": finding.message,
         "fingerprint": finding.fingerprint,
+        "joined_fingerprints": list(finding.joined_fingerprints),
         "reason": finding.reason,
         "advice": finding.advice,
         "trace": _trace(finding.trace),

@@ -67,7 +67,7 @@ def summary(
     listed = max(10, *map(len, (*lists, *replans, review.themes, review.notices, review.plan.steps)))
     if most_bytes is not None:
         listed = min(listed, most_bytes // 100)
-    detailed = min(listed, len(review.findings))
+    detailed = min(listed, len(review.main_findings))
     while True:
         text = template.render(review=review, links=links, outside_diff=outside_diff, listed=listed, detailed=detailed)
         if most_bytes is None or len(text.encode("utf-8")) <= most_bytes or not listed:

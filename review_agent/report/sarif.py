@@ -73,7 +73,7 @@ def _rule(findings: Sequence[Finding], documented: RuleInfo | None) -> Json:
 
 
 def _result(finding: Finding, rule_index: int) -> Json:
-    history = f" (Only in commit {short(finding.commit)}.)" if finding.commit else ""
+    history = f" (Only in commit {short(finding.commit)}, on its line {finding.line}.)" if finding.commit else ""
     result: Json = {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
@@ -100,6 +100,9 @@ def _result(finding: Finding, rule_index: int) -> Json:
 
 
 def _region(finding: Finding) -> Json:
+    if finding.commit:
+        # Code scanning needs a region. The file's very start, with no width, marks none of head's code.
+        return {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1}
     start = end = 0
     if excerpt := finding.excerpt:
         lines = dict(enumerate(excerpt.lines, excerpt.first_line))

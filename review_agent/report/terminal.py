@@ -15,16 +15,16 @@ if TYPE_CHECKING:
 _WIDEST_PROSE = 120
 
 
-def print_review(review: Review, stream: TextIO) -> None:
+def print_review(review: Review, stream: TextIO, quiet: bool = False) -> None:
     if not is_terminal(stream):
-        stream.write(writable(render(review), stream))
+        stream.write(writable(render(review, quiet), stream))
         return
 
     from rich.text import Text
 
     console = console_on(stream)
     report = Text()
-    for line in report_lines(review, min(console.width, _WIDEST_PROSE)):
+    for line in report_lines(review, min(console.width, _WIDEST_PROSE), quiet):
         for span in line:
             report.append(writable(terminal_text(span.text), stream), span.style)
         report.append("\n")

@@ -19,13 +19,35 @@ _MOST_NAMED = 5
 _INDENT = Span("  ")
 
 
-def render(review: Review) -> str:
-    rows = ("".join(span.text for span in line).rstrip() for line in report_lines(review, None))
+def render(review: Review, quiet: bool = False) -> str:
+    rows = ("".join(span.text for span in line).rstrip() for line in report_lines(review, None, quiet))
     return terminal_text("\n".join(rows)) + "\n"
 
 
-def report_lines(review: Review, width: int | None) -> Iterator[Line]:
-    blocks = [
+def report_lines(review: Review, width: int | None, quiet: bool = False) -> Iterator[Line]:
+    blocks = _quiet_blocks(review, width) if quiet else _blocks(review, width)
+    for number, block in enumerate(filter(None, blocks)):
+        if number:
+            yield []
+        yield from block
+
+
+def _quiet_blocks(review: Review, width: int | None) -> list[list[Line]]:
+    """The findings, and whatever else the verdict rests on."""
+    is_unread = review.verdict == "pass" and not all(row.analysed or row.deleted for row in review.coverage)
+    return [
+        *_findings(review, width),
+        _section("Hints (no part of the verdict)", _hints(review, width)),
+        _section("Suppressed", _suppressed(review, width))
+        if review.verdict != "pass" and any(map(wording.needs_attention, review.suppressed))
+        else [],
+        _section("Not checked", _gaps(review, width), "bold magenta"),
+        list(_verdict_line(review, None, f" {coverage_line(review)}" if is_unread else "")),
+    ]
+
+
+def _blocks(review: Review, width: int | None) -> list[list[Line]]:
+    return [
         list(_heading(review, width)),
         *_findings(review, width),
         _section("Hints (no part of the verdict)", _hints(review, width)),
@@ -38,10 +60,6 @@ def report_lines(review: Review, width: int | None) -> Iterator[Line]:
         _section("Not checked", _gaps(review, width), "bold magenta"),
         list(_verdict(review, width)),
     ]
-    for number, block in enumerate(block for block in blocks if block):
-        if number:
-            yield []
-        yield from block
 
 
 def _section(title: str, lines: Iterator[Line], style: str = "bold") -> list[Line]:
@@ -60,9 +78,18 @@ def _heading(review: Review, width: int | None) -> Iterator[Line]:
 
 def _findings(review: Review, width: int | None) -> Iterator[list[Line]]:
     explained = set()
-    for finding in review.findings:
+    for finding in review.main_findings:
         yield list(diagnostic(finding, width, with_reason=finding.rule not in explained))
         explained.add(finding.rule)
+    yield _section("Minor complexity findings (low)", _minor(review.minor_findings, width))
+
+
+def _minor(findings: Sequence[Finding], width: int | None) -> Iterator[Line]:
+    places = [f"{one_line(finding.path)}:{finding.line}" for finding in findings]
+    widest = max(map(cells, places), default=0)
+    for place, finding in zip(places, findings, strict=True):
+        lead = [_INDENT, Span(place, "cyan"), Span(" " * (widest - cells(place) + 2))]
+        yield from paragraph(lead, f"{finding.message} [{one_line(finding.rule)}]", width)
 
 
 def _themes(review: Review, width: int | None) -> Iterator[Line]:
@@ -103,13 +130,11 @@ def _suppressed(review: Review, width: int | None) -> Iterator[Line]:
 
 
 def _maintainability(review: Review) -> Iterator[Line]:
-    moved = [index for index in review.maintainability if index.before is None or abs(index.after - index.before) >= 1]
-    shown = wording.by_drop(moved)[:_MOST_NAMED]
-    for index in shown:
+    moved = wording.by_drop(review.maintainability)
+    for index in moved[:_MOST_NAMED]:
         yield [_INDENT, Span(f"{wording.index_change(index):<11} "), Span(one_line(index.path), "dim")]
-    if rest := len(review.maintainability) - len(shown):
-        files = counted(rest, "more file") if len(moved) > len(shown) else f"steady in {_files(rest)}"
-        yield [_INDENT, Span(files, "dim")]
+    if rest := moved[_MOST_NAMED:]:
+        yield [_INDENT, Span(counted(len(rest), "more file"), "dim")]
 
 
 def _skipped(review: Review, width: int | None) -> Iterator[Line]:
@@ -152,8 +177,12 @@ def _verdict(review: Review, width: int | None) -> Iterator[Line]:
         yield from paragraph([], covered, width)
     if tally := wording.tally(review):
         yield [Span(", ".join(tally))]
+    yield from _verdict_line(review, width)
+
+
+def _verdict_line(review: Review, width: int | None, more: str = "") -> Iterator[Line]:
     lead = [Span(review.verdict.upper(), _VERDICT_STYLES[review.verdict]), Span(": ", "bold")]
-    yield from paragraph(lead, review.verdict_reason, width, "bold")
+    yield from paragraph(lead, review.verdict_reason + more, width, "bold")
 
 
 def _files(number: int) -> str:

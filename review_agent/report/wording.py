@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from review_agent.model.detection import Severity, TraceStep
@@ -12,6 +12,10 @@ from review_agent.model.regex import regex
 from review_agent.model.review import Finding, Fix, Maintainability, Review, Suppressed
 from review_agent.model.words import counted
 
+_LOW_INDEX = 20
+"""radon's best rank starts here."""
+_HIGH_INDEX = 50
+_LEAST_INDEX_CHANGE = 5
 _COMMIT_ID = regex(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
@@ -79,8 +83,22 @@ def index_change(index: Maintainability) -> str:
 
 
 def by_drop(indexes: Iterable[Maintainability]) -> list[Maintainability]:
-    """The file that lost most comes first; a new file starts from the best score."""
-    return sorted(indexes, key=lambda index: index.after - (100 if index.before is None else index.before))
+    """Only those that mean something. The file that lost most comes first; a new file starts from the best score."""
+    telling = filter(_is_telling, indexes)
+    return sorted(telling, key=lambda index: index.after - (100 if index.before is None else index.before))
+
+
+def _is_telling(index: Maintainability) -> bool:
+    """A few lines move a short file's index by tens of points, so only a change that starts or ends low counts."""
+    if index.before is None:
+        return index.after < _LOW_INDEX
+    return abs(index.after - index.before) >= _LEAST_INDEX_CHANGE and min(index.before, index.after) < _HIGH_INDEX
+
+
+def other_place(route: Sequence[TraceStep], finding: Finding) -> TraceStep:
+    """The step that tells a further route from the finding's own."""
+    shared = {(step.path, step.line) for step in finding.trace}
+    return next((step for step in route if (step.path, step.line) not in shared), route[0])
 
 
 def needs_attention(entry: Suppressed) -> bool:
