@@ -49,6 +49,10 @@ class Blame:
             it.standing is Standing.GUARDED or it.doubt or (it.awaits_callers and route.awaits_callers) for it in before
         ):
             return True
+        if route.awaits_callers and self.dependencies.is_only_renamed(
+            self.dependencies.unit_at(route.site.path, route.site.line)
+        ):
+            return False  # `_run` has become `run`, and its parameter is suspected for that alone.
         is_security = route.rule in self.security_rules
         if is_security and route.source and self.lines.added(route.source.path, route.source.line):
             return True  # A hint on a parameter may be what lets the input through.

@@ -49,6 +49,15 @@ class Dependencies:
         )
         return before[after.index(new)] if len(before) == len(after) else None
 
+    def is_only_renamed(self, new: Definition | None) -> bool:
+        """Whether it is a function whose parameters and body stood in its file under a name that is now gone."""
+        if not isinstance(new, Function) or self.at_base(new):
+            return False
+        module = self._base.module(self._old_paths.get(new.module.path, new.module.path))
+        names = {it.qualname for it in new.module.functions}
+        gone = (it for it in (module.functions if module else ()) if it.qualname not in names)
+        return any(it.parameters == new.parameters and _shape(it.node.body) == _shape(new.node.body) for it in gone)
+
     def are_untouched(self, units: Iterable[Definition], *, with_built_bases: bool) -> bool:
         """Without `with_built_bases`, a base class that a call made at base, and nothing could read, is left out."""
         pending = list(dict.fromkeys(units))

@@ -106,4 +106,5 @@ def test_copying_a_defect_introduces_exactly_one(also_refactor, seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_generated_function_has_one_defect(seed):
     functions = project(random.Random(seed))
-    assert len(review({}, files(functions)).findings) == len(functions)
+    findings = review({}, files(functions)).findings
+    assert sum(1 + len(finding.joined_fingerprints) for finding in findings) == len(functions)

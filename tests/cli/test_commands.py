@@ -174,3 +174,20 @@ def test_the_demo_reviews_its_five_files():
     assert done.returncode == 0, done.stderr
     for expected in (b"5 files", b"hardcoded-secret", b"complex-function", b"unused-variable"):
         assert expected in done.stdout
+
+
+def test_quiet_prints_the_findings_and_the_verdict_and_one_line_for_a_pass(repo, capsys):
+    assert main(["--no-llm", "--quiet"]) == 0
+    assert capsys.readouterr().out.splitlines() == [
+        "Minor complexity findings (low)",
+        "  new.py:2  `spare` is assigned and never read [unused-variable]",
+        "",
+        "WARN: The change introduces 1 finding below critical.",
+    ]
+    repo.write({"new.py": "y = 2\n"})
+    assert main(["--no-llm", "--quiet"]) == 0
+    assert capsys.readouterr().out == "PASS: The change introduces no findings.\n"
+    repo.write({"new.py": "def (\n"})
+    assert main(["--no-llm", "--quiet"]) == 3
+    assert capsys.readouterr().out.startswith("Not checked\n  new.py: ")
+    assert main(["--no-llm", "--quiet", "--format", "json"]) == 2

@@ -7,6 +7,7 @@ from support.github import BOT, FORK_TOKEN, Fault
 from support.github_runner import Job
 from support.github_samples import PING, SAFE_PING, SEARCH, VIEWS
 from support.markup import runner_commands
+from support.reviewing import PASSWORD
 
 VIEWS_PATH = "shop/views.py"
 
@@ -201,3 +202,23 @@ def test_another_event_is_an_error_and_no_pass(run):
     result = run(event={"push": {}})
     assert (result.status, result.outputs) == (2, {"verdict": "error"})
     assert "`pull_request` and `merge_group`" in result.annotations("error")[0]
+
+
+def test_comments_on_places_that_are_now_one_finding_stay_open_and_are_accepted_together(hub, run, monkeypatch):
+    hub.push(dict.fromkeys(("shop/one.py", "shop/two.py"), f'DB_PASSWORD = "{PASSWORD}"\n'))
+    with monkeypatch.context() as apart:
+        apart.setattr("review_agent.executor.findings.shared_mend", lambda *given, **named: None)
+        run("--inline-floor", "low")
+    hub.resolve(hub.inline[0], "maria")
+    hub.resolve(hub.inline[1], "maria")
+    report = run("--inline-floor", "low").report()
+    assert (len(report["findings"]), len(report["suppressed"])) == (0, 1)
+    del hub.resolvers[hub.inline[1]["node_id"]]
+    assert len(run("--inline-floor", "low").report()["findings"]) == 1
+    assert [is_open for *_, is_open, _ in threads(hub)] == [True, True]
+
+
+def test_a_minor_complexity_finding_is_only_a_row_of_the_summary(hub, run):
+    hub.push({"shop/sums.py": "def double(value):\n    spare = value * 2\n    return value\n"})
+    assert (run("--inline-floor", "low").annotations(), hub.inline) == ([], [])
+    assert "| `unused-variable` |" in hub.comments[0]["body"]
