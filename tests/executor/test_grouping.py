@@ -52,7 +52,7 @@ def test_only_a_maintainability_index_that_means_something_is_shown():
 
 
 def test_a_secret_that_is_gone_points_at_no_line_of_head():
-    review = reviewed("", f'\n\nDB_PASSWORD = "{PASSWORD}"\n')
+    review = reviewed("", f'a = 1\nb = 2\nDB_PASSWORD = "{PASSWORD}"\n')
     review = replace(review, findings=(replace(review.findings[0], commit="1a" * 20),))
     assert "--> app.py  only in commit 1a1a1a1a1a, on its line 3" in render(review, "text")
     assert '"startLine": 3' not in render(review, "sarif")
