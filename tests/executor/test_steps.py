@@ -167,5 +167,12 @@ def test_a_version_in_the_history_that_cannot_be_read_is_a_gap():
     ]
 
 
+def test_a_plain_password_that_a_later_commit_removes_is_a_hint():
+    text = f'password = "Winter2024!"\nsecret = "{PASSWORD}"\n'
+    passing = [PassingText("a" * 40, "form.js", text, frozenset({1, 2}))]
+    review = pipeline.review(Workspace(replace(change_of("", ""), history=lambda: passing), Settings()))
+    assert ([it.line for it in review.hints], [it.line for it in review.findings]) == ([1], [2])
+
+
 def test_a_title_that_quotes_a_secret_of_the_change_is_masked():
     assert reviewed("", SECRET_LINE, title=f"Switch to {PASSWORD}.").plan.pr_summary.startswith("Switch to ********.")
