@@ -48,3 +48,15 @@ def verifies_when(name: str) -> bool | None:
     is_about_tls = parts & {"ssl", "tls", "cert", "certs", "certificate", "certificates", "host", "hostname"}
     is_a_switch = is_about_tls and parts & {"verify", "verification", "validate", "validation", "check", "ignore"}
     return not parts & negations if is_a_switch or parts - negations - {"should"} == {"verify"} else None
+
+
+def grants_rights(field: str, is_of_users: bool = False) -> bool:
+    """`is_admin` on any model. `role` and `groups` only on the user's own."""
+    parts = words(field)
+    is_a_flag = parts[-1:] in (["admin"], ["superuser"], ["staff"]) and parts[:-1] in ([], ["is"], ["is", "super"])
+    is_a_grant = parts in (["role"], ["roles"], ["groups"], ["permissions"], ["user", "permissions"])
+    return (is_a_flag and (len(parts) > 1 or is_of_users)) or (is_a_grant and is_of_users)
+
+
+def is_a_password_hash(parts: list[str]) -> bool:
+    return not {*PASSWORDS, "pw"}.isdisjoint(parts) and not {"hash", "hashed", "digest"}.isdisjoint(parts)

@@ -12,7 +12,7 @@ from review_agent.flow.events import Call
 from review_agent.flow.facts import VALIDATED
 from review_agent.flow.frame import Frame
 from review_agent.flow.invocation import invoke
-from review_agent.flow.operations import Construct
+from review_agent.flow.operations import Construct, Spread
 from review_agent.flow.origins import about, derive
 from review_agent.flow.outside import emit_sinks, opaque_call
 from review_agent.flow.summaries import is_telling
@@ -35,6 +35,8 @@ def construct(frame: Frame, call: Call, class_: Class) -> Value:
         return instance
     initialiser = frame.project.class_member(class_, "__init__")
     if not isinstance(initialiser, Function):
+        if call.more_keywords and call.more_keywords.is_remote:
+            frame.emit(Spread(class_), call.node, call.more_keywords, call)
         return _with_fields(frame, call, class_, bases)
     # What any instance holds is known from its class, so only a telling argument is worth following.
     if not (counts_costs(frame, initialiser.node) or any(map(is_telling, call.inputs()))):

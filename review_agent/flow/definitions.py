@@ -203,7 +203,9 @@ def annotated(
         return value._replace(origins=knowing(value.origins, facts.HARMLESS), type="number")
     if name in frame.knowledge.conventions["address type"]:
         return value.with_origins(knowing(value.origins, facts.HARMLESS - {"url", "redirect"}))
-    if builtin := _BUILTIN_TYPES.get(name.lower()):
+    builtin = _BUILTIN_TYPES.get(name.lower())
+    # A project may have a `Collection` or a `Sequence` of its own.
+    if builtin and not (name.istitle() and isinstance(frame.project.resolve(module or frame.module, node), Class)):
         value = value._replace(type=value.type or builtin)
         inner = node.slice if isinstance(node, ast.Subscript) else None
         if inner is None or value.items or builtin == "tuple" or value.size == Size.EXACT:

@@ -226,7 +226,8 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
         return sequence(holder.name, list(holder.items.values())[slice(*bounds)])
     if holder.items:
         holder = holder._replace(items=None, element=join_all(holder.contents()), size=max(holder.size, Size.FEW))
-    if isinstance(bounds[1], int) and 0 < bounds[1] <= facts.LONGEST_BOUNDED and holder.type not in COLLECTIONS:
+    longest = -bounds[0] if isinstance(bounds[0], int) and bounds[0] < 0 else bounds[1]
+    if isinstance(longest, int) and 0 < longest <= facts.LONGEST_BOUNDED and holder.type not in COLLECTIONS:
         holder = holder.with_origins(knowing(holder.origins, _BOUNDED))
     size = cut_to(holder.size, slice_length(frame, node), _MOST_ITEMS)
     return holder._replace(constant=NO_CONSTANT, outcomes=None, size=size)

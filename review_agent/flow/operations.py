@@ -94,6 +94,13 @@ class Construct(Operation):
 
 
 @record
+class Spread(LocalOperation):
+    """A project's class is made from remote keywords, as in `Ticket(**data)`. The event's value is the data."""
+
+    class_: Class
+
+
+@record
 class Comparison(LocalOperation):
     """Two values are compared. They are the contents of the event's value."""
 

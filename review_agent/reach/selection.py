@@ -12,6 +12,7 @@ from review_agent.flow.engine import Analysis, Engine
 from review_agent.flow.facts import SINK_KINDS
 from review_agent.model.change import COMMON_TEST_FOLDERS, Change
 from review_agent.reach.interface import interface, stored
+from review_agent.reach.ownership import decides_by_less, view_that_lost
 from review_agent.reach.rerouting import rerouted_lines
 from review_agent.reach.units import Units, differing, imported_words, rebased, rebound
 from review_agent.semantic.files import Files
@@ -60,6 +61,8 @@ class Selection:
             for unit in differing(base, head, self._old_paths.get(path, path) != path):
                 keys.append(Key(path, unit))
                 names += self._rebound_names(Key(path, unit), base, head) if base and head else []
+                if base and head and (view := view_that_lost(self._engines[0], base, head, unit)):
+                    keys.append(Key(path, view))
         for name, key in self._changed_settings(targets):
             keys.append(key)
             names.append(name)
@@ -171,7 +174,8 @@ class Selection:
             )
         fields, old_fields = stored(after), stored(before)
         names = [_Name(word, key.path, owner) for word in fields if old_fields.get(word, fields[word]) != fields[word]]
-        if interface(old, before) != interface(function, after) or self._reads_more(before, after):
+        differs = interface(old, before) != interface(function, after) or self._reads_more(before, after)
+        if differs or decides_by_less(self._engines[1], function, before, after):
             is_special = function.name.startswith("__") and function.name.endswith("__")
             names.append(_Name(owner, key.path) if is_special and owner else _Name(function.name, key.path, owner))
             names += [] if is_special else self._overridden(function, after)

@@ -5,7 +5,9 @@ from review_agent.facts.concurrency import Concurrency
 from review_agent.facts.effects import Effects, PassEffects
 from review_agent.facts.entry_points import HAND_RUN, LIVE, EntryPoint, EntryPoints
 from review_agent.facts.extents import Extent, Extents
+from review_agent.facts.model_forms import ModelForm, ModelForms
 from review_agent.facts.models import ModelField, ModelRelation, Models
+from review_agent.facts.ownership import Fetch, Ownership
 from review_agent.facts.routes import Route, Routes
 from review_agent.facts.serialising import Serialising
 from review_agent.facts.settings import UNKNOWN_VALUE, Setting, Settings
@@ -26,6 +28,7 @@ from review_agent.flow.operations import (
     Scan,
     Shift,
     Sort,
+    Spread,
     Store,
     Surround,
 )
@@ -49,7 +52,7 @@ from review_agent.semantic.loop_syntax import (
     branches_over,
     follows_a_failure,
 )
-from review_agent.semantic.module import Function, FunctionNode, Module, statements
+from review_agent.semantic.module import Class, Function, FunctionNode, Module, statements
 from review_agent.semantic.naming import library_name
 from review_agent.semantic.normalise import normalised
 from review_agent.semantic.scope import dotted, last_name, targets_of
@@ -67,6 +70,7 @@ __all__ = [
     "Call",
     "Challenges",
     "ChangeRule",
+    "Class",
     "Comparison",
     "Concurrency",
     "Condition",
@@ -82,6 +86,7 @@ __all__ = [
     "EventRule",
     "Extent",
     "Extents",
+    "Fetch",
     "FlowRule",
     "Function",
     "FunctionNode",
@@ -93,6 +98,8 @@ __all__ = [
     "Measure",
     "Mend",
     "ModelField",
+    "ModelForm",
+    "ModelForms",
     "ModelRelation",
     "Modelled",
     "Models",
@@ -100,6 +107,7 @@ __all__ = [
     "ModulePair",
     "Operation",
     "Origin",
+    "Ownership",
     "ParsedFile",
     "Pass",
     "PassEffects",
@@ -120,6 +128,7 @@ __all__ = [
     "Size",
     "Sort",
     "Source",
+    "Spread",
     "Standing",
     "Store",
     "Surround",

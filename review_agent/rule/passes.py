@@ -14,7 +14,7 @@ from review_agent.flow.fact import Fact
 from review_agent.flow.library import Destination, Sink
 from review_agent.flow.operations import Bind, Operation
 from review_agent.flow.origins import Place
-from review_agent.flow.values import Value
+from review_agent.flow.values import NOTHING, Value
 from review_agent.model.detection import Detection, Mend, Severity, Site, Standing, TraceStep
 from review_agent.rule.base import Rule
 from review_agent.semantic.labels import words
@@ -85,6 +85,10 @@ class Pass:
         while function.parent:
             function = function.parent
         return Pass(self._rule, self._engine, EventIndex(self._engine.analyse(function).events))
+
+    def result_of(self, function: Function) -> Value:
+        """Whatever an outermost function may return."""
+        return NOTHING if function.parent else self._engine.analyse(function).summary.result
 
     def callers(self, function: Function | None) -> list[Pass]:
         """The views of the first few functions that call this one. Each is interpreted, so ask late."""

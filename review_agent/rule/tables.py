@@ -2,7 +2,9 @@
 
 from review_agent.facts.entry_points import Contract, EventLoops
 from review_agent.facts.inputs import InputPart
+from review_agent.facts.model_forms import FormKind
 from review_agent.facts.models import FieldKind, ModelField, ModelRelation, Models, Orm
+from review_agent.facts.ownership import GenericViews, QueryForms, Rows
 from review_agent.facts.routes import Routes
 from review_agent.facts.serialising import Writers
 from review_agent.facts.settings import Configuration, Settings, SettingsSource
@@ -99,8 +101,10 @@ __all__ = [
     "Event",
     "EventLoops",
     "FieldKind",
+    "FormKind",
     "Frame",
     "Function",
+    "GenericViews",
     "Handler",
     "Hop",
     "InputPart",
@@ -120,10 +124,12 @@ __all__ = [
     "Package",
     "Place",
     "Project",
+    "QueryForms",
     "Rebuild",
     "Root",
     "Routes",
     "Routine",
+    "Rows",
     "Settings",
     "SettingsSource",
     "Shift",
