@@ -54,7 +54,7 @@ class MissingOwnerCheck(FlowRule):
                     self._judge(run, view, fetch)
 
     def _judge(self, run: Pass, view: Function | Class, fetch: Fetch) -> None:
-        site = _site(view, fetch)
+        site = _site(view, fetch, run.fact(Ownership).declared_rights(view))
         if fetch.tie:
             if fetch.tie.is_sure:
                 run.report(site, "", standing=Standing.GUARDED)
@@ -70,6 +70,9 @@ class MissingOwnerCheck(FlowRule):
             run.report(site, f"{what} can be anyone's: {contrast}", trace=trace, doubt=other.doubt)
 
 
-def _site(view: Function | Class, fetch: Fetch) -> Site:
-    """It is the same fetch however the query is spelt, so that one which loses its filter pairs with what it was."""
-    return replace(fetch.place.site(), function=view.qualname, code=f"fetch by {fetch.key}")
+def _site(view: Function | Class, fetch: Fetch, rights: int) -> Site:
+    """It is the same fetch however the query is spelt, so that one which loses its filter pairs with what it was.
+
+    Behind one more guard it is another, since the check may have moved there.
+    """
+    return replace(fetch.place.site(), function=view.qualname, code=f"fetch by {fetch.key} behind {rights}")

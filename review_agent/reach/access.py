@@ -10,6 +10,8 @@ from review_agent.facts.guards.changes import Definition, RouteChange, RouteChan
 from review_agent.facts.guards.demands import asks_who
 from review_agent.facts.guards.protections import catalogue_of
 from review_agent.facts.guards.reading import Reading
+from review_agent.facts.guards.table import Access
+from review_agent.facts.ownership import Ownership
 from review_agent.facts.routes import Route, Routes
 from review_agent.facts.routes.changes import rerouted
 from review_agent.facts.settings import Settings
@@ -38,8 +40,11 @@ def changed_routes(
     else:
         before, after = _Search(sides, old_paths).routes()
     pairs = [(old, new) for old, new in paired(before, after) if reviewable(_home(new or old))]
-    base, head = (engine.fact(Guards) for engine in engines)
-    return RouteChanges(sides, [RouteChange(old and base.access(old), new and head.access(new)) for old, new in pairs])
+    return RouteChanges(sides, [RouteChange(_access(sides.base, old), _access(sides.head, new)) for old, new in pairs])
+
+
+def _access(engine: Engine, route: Route | None) -> Access | None:
+    return route and engine.fact(Ownership).with_ties(engine.fact(Guards).access(route))
 
 
 def _home(route: Route | None) -> str:

@@ -7,6 +7,7 @@ from posixpath import commonpath
 from typing import NamedTuple
 
 from review_agent.facts.guards import Guard, Guards
+from review_agent.facts.guards.table import Access
 from review_agent.facts.models import Models
 from review_agent.facts.ownership.fetch import Fetch, Subject, Tie
 from review_agent.facts.ownership.fetches import Fetches
@@ -33,9 +34,9 @@ class Precedent(NamedTuple):
 
 class Ownership(Fact):
     def fetches(self, view: View) -> Sequence[Fetch]:
-        """Empty for a view that only administrators reach, or that a guard of its own ties to the object."""
+        """A view that only administrators reach needs no tie, so its fetches without one are left out."""
         found = self.engine.fact(Fetches).of(view)
-        if any(it.tie is None for it in found) and any(map(_settles_it, self._guards(view))):
+        if any(it.tie is None for it in found) and self.is_for_administrators(view):
             return [it for it in found if it.tie]
         return found
 
@@ -57,9 +58,20 @@ class Ownership(Fact):
 
     def rights(self, view: View) -> frozenset[tuple[str, frozenset[str]]]:
         """What a view asks beyond a login."""
-        return frozenset(
-            ("" if it.demands else it.name, it.demands) for it in self._guards(view) if it.kind == "permission"
-        )
+        return frozenset(("" if it.demands else it.name, it.demands) for it in self._guards(view) if _is_a_right(it))
+
+    def declared_rights(self, view: View) -> int:
+        """How many of those stand outside its body."""
+        return len({it.name for it in self._guards(view) if _is_a_right(it) and it.level != "body"})
+
+    def with_ties(self, access: Access) -> Access:
+        """With an `owner` guard for a filter that holds a signed-in user to their own rows. It refuses nobody."""
+        view = access.route.function or (access.route.view if access.route.parameters else None)
+        if view is None or not access.who or any(it.kind == "owner" for it in access.guards):
+            return access
+        ties = [it.tie for it in self.engine.fact(Fetches).of(view) if it.tie and it.tie.is_sure]
+        guards = [Guard("owner", access.route.handler, it.place, "body", check=it.place) for it in ties[:1]]
+        return access._replace(guards=(*access.guards, *guards))
 
     def precedent(self, view: View, fetch: Fetch) -> Precedent | None:
         """The best evidence that a fetch without a tie should have one."""
@@ -93,7 +105,7 @@ class Ownership(Fact):
         return not its.is_changed and (self._asks_who(view) or not self._asks_who(other))
 
     def _asks_who(self, view: View) -> bool:
-        return any(it.kind in ("login", "permission") for it in self._guards(view))
+        return any(it.kind == "login" or _is_a_right(it) for it in self._guards(view))
 
     def _guards(self, view: View) -> list[Guard]:
         routes = self.engine.fact(Fetches).routes(view)
@@ -151,8 +163,9 @@ class Ownership(Fact):
         return [module for path in paths[:_MOST_FILES] if (module := self.project.module(path))]
 
 
-def _settles_it(guard: Guard) -> bool:
-    return guard.is_for_administrators or guard.kind == "owner"
+def _is_a_right(guard: Guard) -> bool:
+    """An owner check in the body is among the view's ties."""
+    return guard.kind == "permission" or (guard.kind == "owner" and guard.level != "body")
 
 
 def _has_a_like_key(fetch: Fetch, other: Fetch) -> bool:
