@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Sequence
 
 from review_agent.rule import (
     Define,
@@ -65,7 +66,7 @@ class RevealingResponse(FlowRule):
         for origin, place, tests in sent.values():
             self._check_origin(run, origin, place, tests)
 
-    def _check_origin(self, run: Pass, origin: Origin, place: Place, tests: list[ast.AST]) -> None:
+    def _check_origin(self, run: Pass, origin: Origin, place: Place, tests: Sequence[ast.AST]) -> None:
         made, column = origin.place.node, "".join(origin.path[-1:])
         if isinstance(made, ast.Call) and run.library_name(origin.place, made.func) in _TRACEBACKS:
             message, severity, cwe = "A traceback is sent to the client", Severity.MEDIUM, 209
