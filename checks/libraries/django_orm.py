@@ -24,6 +24,7 @@ from review_agent.rule.tables import (
     derive,
     dotted,
     last_name,
+    merge,
     mutate,
     record,
 )
@@ -178,7 +179,10 @@ def _by_its_use(frame: Frame, call: Call) -> Value | None:
     if call.method == "annotate" and not frame.imports("django"):
         return None
     state = Loaded("django", frame.place(call.node), "row", frozenset({(EVERYTHING,)}))
-    return QuerySet(None, state, is_filtered=True).method(frame, call)
+    result = QuerySet(None, state, is_filtered=True).method(frame, call)
+    if result and call.method == "values_list":
+        return result.with_origins(merge(stored_data(frame, call), result.origins))
+    return result
 
 
 def _saved_by_its_use(frame: Frame, call: Call) -> Value | None:
