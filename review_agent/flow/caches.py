@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from review_agent.flow.frame import Frame, Paid
@@ -12,7 +12,7 @@ from review_agent.flow.values import Routine
 from review_agent.semantic.module import Class, Function, statements
 from review_agent.semantic.naming import library_name
 from review_agent.semantic.scope import dotted, last_name, targets_of
-from review_agent.semantic.uses import behind
+from review_agent.semantic.uses import behind, holds
 
 _STORES = frozenset({"set", "setex", "hset", "setdefault", "put", "aset"})
 
@@ -132,13 +132,26 @@ def _keeps(frame: Frame, routine: Routine, decorator: ast.expr) -> str:
 
 
 def _has_a_miss(decorator: ast.AST) -> bool:
-    """Whether a project's own decorator does its work only when a lookup fails."""
-    functions = (it for it in ast.walk(decorator) if isinstance(it, ast.FunctionDef | ast.AsyncFunctionDef))
-    return any(
-        (isinstance(step, ast.If) and _miss(function, step)) or any(map(is_a_miss, getattr(step, "handlers", ())))
-        for function in functions
-        for step in statements(function)
-    )
+    """Whether a project's own decorator calls what it wraps only when a lookup fails."""
+    functions = [it for it in ast.walk(decorator) if isinstance(it, ast.FunctionDef | ast.AsyncFunctionDef)]
+    given = {argument.arg for function in functions for argument in function.args.args}
+    # A class keeps what it wraps in an attribute.
+    stores = (it for it in ast.walk(decorator) if isinstance(it, ast.Assign) and dotted(it.value) in given)
+    wrapped = given | {dotted(it.targets[0]) for it in stores}
+    calls = [it for it in ast.walk(decorator) if isinstance(it, ast.Call) and dotted(it.func) in wrapped]
+    misses = [step for function in functions for step in _run_on_a_miss(function)]
+    return bool(calls) and all(any(holds(step, call) for step in misses) for call in calls)
+
+
+def _run_on_a_miss(function: ast.AST) -> Iterator[ast.stmt]:
+    for step in statements(function):
+        later = (it for it in statements(function) if it.lineno > (step.end_lineno or 0))
+        if isinstance(step, ast.If) and (found := _miss(function, step)):
+            lookup, leaves_on_a_hit = found
+            yield from (*(step.orelse if lookup.hit else step.body), *(later if leaves_on_a_hit else ()))
+        elif isinstance(step, ast.Try):
+            for handler in filter(is_a_miss, step.handlers):
+                yield from (*handler.body, *(later if isinstance(step.body[-1], ast.Return) else ()))
 
 
 def is_a_miss(handler: ast.ExceptHandler) -> bool:
