@@ -18,7 +18,9 @@ inputs:
     description: bedrock or vertex, to install what signs in to that provider with the job's cloud credentials.
     default: ""
   fail-on:
-    description: The least severity that fails the job. By default the repository's setting, or critical.
+    description: >-
+      The least severity that fails the job, such as high, or one for each category, as in security=high,complexity=never.
+      By default the repository's setting, or critical.
     default: ""
   inline-floor:
     description: The least severity that gets an inline comment, or none.

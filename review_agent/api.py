@@ -12,14 +12,13 @@ from review_agent import pipeline
 from review_agent.errors import InputError
 from review_agent.llm.connection import connect
 from review_agent.model.change import Change
-from review_agent.model.detection import Severity
 from review_agent.model.plan import Plan
 from review_agent.model.records import record
 from review_agent.model.review import Review
 from review_agent.model.usage import Cost
 from review_agent.planner.document import read_plan
 from review_agent.settings import Settings, load_settings
-from review_agent.settings.table import suggestion
+from review_agent.settings.gate import FailOn, with_fail_on
 from review_agent.sources.local import open_change, repository_root
 from review_agent.workspace import Workspace
 
@@ -37,7 +36,7 @@ def review(
     pr: str | None = None,
     plan: Plan | StrPath | None = None,
     config: StrPath | None = None,
-    fail_on: Severity | str | None = None,
+    fail_on: FailOn | None = None,
     llm: bool = True,
     model: str | None = None,
     progress: Callable[[Plan], None] | None = None,
@@ -76,7 +75,7 @@ class Request:
     diff: str | bytes | None = None
     whole_tree: bool = False
     config: StrPath | None = None
-    fail_on: Severity | str | None = None
+    fail_on: FailOn | None = None
     llm: bool = True
     model: str | None = None
     own_files: tuple[Path, ...] = ()
@@ -154,10 +153,7 @@ def _without_own_files(change: Change, request: Request) -> Change:
 
 
 def _overridden(settings: Settings, request: Request) -> Settings:
-    try:
-        fail_on = Severity(request.fail_on or settings.fail_on)
-    except ValueError:
-        help_ = suggestion(str(request.fail_on), map(str, Severity))
-        raise InputError(f"fail_on cannot be '{request.fail_on}'. {help_}") from None
+    if request.fail_on:
+        settings = with_fail_on(settings, request.fail_on)
     llm = replace(settings.llm, enabled=request.llm, model=request.model or settings.llm.model)
-    return replace(settings, fail_on=fail_on, llm=llm)
+    return replace(settings, llm=llm)

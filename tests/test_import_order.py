@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     *("version", "errors", "limits", "model", "sources", "semantic", "flow", "facts", "rule"),
     *("settings", "planner", "baseline", "reach", "workspace", "analyzers", "executor"),
-    *("fixes", "pipeline", "llm", "report", "publish", "compare", "api", "cli", "__main__", "__init__"),
+    *("fixes", "pipeline", "llm", "report", "publish", "compare", "api", "mcp", "cli", "__main__", "__init__"),
 ]
 ENGINE = sorted((ROOT / "review_agent").rglob("*.py"))
 
@@ -80,7 +80,7 @@ def test_a_plain_review_loads_no_slow_library(tmp_path):
     repo.commit({"app.py": "def double(x):\n    return 2 * x\n"})
     program = (
         "import sys; from review_agent.cli import main; status = main(sys.argv[1:]);"
-        "slow = {'anthropic', 'github', 'libcst', 'jinja2', 'rich', 'pydantic', 'yaml'} & sys.modules.keys();"
+        "slow = {'anthropic', 'github', 'libcst', 'jinja2', 'rich', 'pydantic', 'yaml', 'mcp'} & sys.modules.keys();"
         "print(status, sorted(slow), file=sys.stderr)"
     )
     arguments = ["--repo", tmp_path, "--base", base, "--no-llm", "--format", "json"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from review_agent.cli.rules import reference
+from review_agent.report.rule_pages import reference
 from review_agent.rule.discovery import discover
 from review_agent.rule.examples import sample_of
 from support.reviewing import places, reviewed

@@ -9,6 +9,7 @@ from dataclasses import field
 from review_agent.model.detection import Detection
 from review_agent.model.plan import Replan, Tool
 from review_agent.model.records import mutable, record
+from review_agent.model.routes import RouteRow
 from review_agent.planner.scope import Entry
 from review_agent.reach.flows import Flows
 from review_agent.workspace import Workspace
@@ -38,6 +39,7 @@ class Detected:
     checks: list[Check] = field(default_factory=list)
     gaps: dict[str, str] = field(default_factory=dict)
     notices: set[str] = field(default_factory=set)
+    routes: list[RouteRow] = field(default_factory=list)
     replans: list[Replan] = field(default_factory=list)
     failed: bool = False
     """A checker failed, and no simpler analysis made up for it."""

@@ -19,8 +19,10 @@ COMMANDS = {
     "review": "review a change (the default)",
     "plan": "print the plan of a review and run nothing",
     "fix": "print checked fixes as a patch, or apply them",
+    "routes": "list routes and their guards",
     "compare": "run this reviewer beside a per-file ReAct reviewer",
     "github": "review and comment on the pull request of a GitHub Actions run",
+    "mcp": "serve coding agents and editors over the Model Context Protocol",
     "rules": "list the rules, or explain one",
 }
 EXIT_INPUT = 2

@@ -7,6 +7,7 @@ import os
 import sys
 
 from review_agent.api import Request
+from review_agent.cli.inputs import add_gate_arguments
 from review_agent.cli.pull_request import DEFAULT_INLINE_FLOOR, MISSING_PERMISSION, OUTDATED, Job, Outcome
 from review_agent.errors import InputError
 from review_agent.executor.verdict import exit_status
@@ -19,8 +20,7 @@ _FALLBACK = "The annotations and the job summary have the review."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--fail-on", choices=_SEVERITIES, help="the least severity that blocks (default: critical)")
-    parser.add_argument("--allow-gaps", action="store_true", help="exit 0 although some file could not be checked")
+    add_gate_arguments(parser)
     parser.add_argument(
         "--inline-floor",
         choices=[*_SEVERITIES, "none"],

@@ -9,6 +9,9 @@ from pathlib import Path
 from review_agent.api import Request
 from review_agent.errors import InputError
 from review_agent.limits import MAX_PATCH_BYTES
+from review_agent.model.detection import Severity
+from review_agent.settings import Settings
+from review_agent.settings.gate import with_fail_on
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +27,25 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     settings.add_argument("--config", type=Path, metavar="FILE", help="use these settings, not the base side's")
     settings.add_argument("--no-llm", action="store_true", help="make no call to a model")
     settings.add_argument("--model", metavar="ID", help="the model that explains findings")
+
+
+def add_gate_arguments(group: argparse._ActionsContainer) -> None:
+    group.add_argument(
+        "--fail-on",
+        action=_FailOn,
+        metavar=f"{{{','.join(Severity)}}}",
+        help="the least severity that blocks (default: critical); "
+        "or for each category, as in security=high,complexity=never",
+    )
+    group.add_argument("--allow-gaps", action="store_true", help="exit 0 although some file could not be checked")
+
+
+class _FailOn(argparse.Action):
+    """The flag may be repeated, and is refused before any work is done."""
+
+    def __call__(self, parser: object, namespace: argparse.Namespace, values: object, flag: str | None = None) -> None:
+        with_fail_on(Settings(), str(values), "--fail-on")
+        namespace.fail_on = ",".join(filter(None, (namespace.fail_on, str(values).strip())))
 
 
 def request_from(options: argparse.Namespace) -> Request:

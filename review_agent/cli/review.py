@@ -7,11 +7,10 @@ import sys
 from pathlib import Path
 
 from review_agent.api import run_review
-from review_agent.cli.inputs import add_input_arguments, request_from
+from review_agent.cli.inputs import add_gate_arguments, add_input_arguments, request_from
 from review_agent.cli.output import check_destination, say, standard_output, write
 from review_agent.errors import InputError
 from review_agent.executor.verdict import exit_status
-from review_agent.model.detection import Severity
 from review_agent.model.review import Review
 from review_agent.report import FORMATS, render
 from review_agent.report.coverage import coverage_line
@@ -21,11 +20,7 @@ from review_agent.report.text import render as render_text
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
     parser.add_argument("--plan", type=Path, metavar="FILE", help="run a plan saved by `review-agent plan`")
-    verdict = parser.add_argument_group("the verdict")
-    verdict.add_argument(
-        "--fail-on", choices=[str(each) for each in Severity], help="the least severity that blocks (default: critical)"
-    )
-    verdict.add_argument("--allow-gaps", action="store_true", help="exit 0 although some file could not be checked")
+    add_gate_arguments(parser.add_argument_group("the verdict"))
     report = parser.add_argument_group("the report")
     report.add_argument("--format", choices=FORMATS, default="text", help="default: text")
     report.add_argument("--hints", action="store_true", help="also list what probably does not matter, and why")

@@ -58,7 +58,7 @@ def _report(workspace: Workspace, passing: PassingText, detection: Detection, fi
     outcome = Outcome(Defect(detection.rule, detection.site, [detection]), [detection])
     if not findings.wanted(outcome):
         return
-    side = Side(lambda path: passing.text, workspace.redactors)
+    side = Side(lambda path: passing.text, workspace.redactors, workspace.settings.require_suppression_reason)
     finding = replace(findings.finding(outcome, side), commit=passing.commit, mend=None)
     if marker := side.markers(passing.path).hiding(workspace.rules[detection.rule], detection.site.line):
         findings.suppress(finding, marker, side, added=True)

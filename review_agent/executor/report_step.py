@@ -83,3 +83,14 @@ def misspelt_markers(workspace: Workspace) -> Iterator[str]:
                     yield workspace.head.masked.words(
                         f"{path}:{marker.line} ignores '{name}', which is no rule. {help_}", [path]
                     )
+
+
+def markers_without_reason(workspace: Workspace, findings: Iterable[Finding]) -> Iterator[str]:
+    """Their author would wonder why the finding still stands."""
+    for finding in findings if workspace.settings.require_suppression_reason else ():
+        places = dict.fromkeys(((finding.path, finding.line), *((it.path, it.line) for it in finding.trace[-1:])))
+        for path, line in () if finding.commit else places:
+            for marker in workspace.head.markers(path).aimed_at(workspace.rules[finding.rule], line):
+                if not marker.has_reason:
+                    notice = f"{path}:{marker.line}: `{marker.text}` hides nothing until a reason follows it."
+                    yield workspace.head.masked.words(f"{notice} The settings require one.", [path])

@@ -17,6 +17,7 @@ from review_agent.executor.verdict import judged
 from review_agent.limits import deep_recursion
 from review_agent.model.plan import CATEGORY_OF, FileNote, Plan, Step, Tool
 from review_agent.model.review import Maintainability, Review
+from review_agent.model.routes import RouteRow
 from review_agent.model.words import counted
 from review_agent.planner.planning import dropped_files, run_order
 from review_agent.workspace import Workspace
@@ -41,6 +42,7 @@ class _Execution:
         self._results = Results(gaps=dropped_files(plan, workspace.scope))
         self._checks: dict[Tool, list[Check]] = {}
         self._notices: set[str] = set()
+        self._routes: list[RouteRow] = []
 
     def run(self) -> Review:
         """The review, with its verdict still to be given."""
@@ -88,6 +90,7 @@ class _Execution:
             for path in step.target_files or ["."]:
                 found.give_up(path, f"{step.tool_name} failed: {describe(error)}")
         self._checks[step.tool_name] = found.checks
+        self._routes += found.routes
         self._notices |= found.notices
         mask = self._workspace.head.masked.words
         results.gaps = [FileNote(path, mask(reason, [path])) for path, reason in found.gaps.items()]
@@ -131,11 +134,14 @@ class _Execution:
             notices=(
                 *map(workspace.redact, (*workspace.settings.notices, *sorted(self._notices))),
                 *report_step.misspelt_markers(workspace),
+                *dict.fromkeys(report_step.markers_without_reason(workspace, findings)),
             ),
             rules=tuple(rule_info(workspace.rules[name]) for name in sorted(named)),
             fail_on=workspace.settings.fail_on,
+            fail_on_by_category=tuple(workspace.settings.fail_on_by_category.items()),
             base_label=workspace.change.base_label,
             head_label=workspace.change.head_label,
             hints=hints,
+            routes=tuple(self._routes),
             coverage=tuple(report_step.coverage(workspace, checks)),
         )

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from review_agent.model.detection import Severity
-from review_agent.model.review import Review, Theme, Verdict
+from review_agent.model.review import Finding, Review, Theme, Verdict
 from review_agent.model.words import counted
 
 
@@ -22,11 +24,8 @@ def judged(review: Review) -> Review:
 
 
 def _decide(review: Review) -> tuple[Verdict, str]:
-    blocking = sum(finding.severity.rank >= review.fail_on.rank for finding in review.findings)
-    if blocking:
-        if review.fail_on is Severity.CRITICAL:
-            return "block", f"The change introduces {counted(blocking, 'critical finding')}."
-        return "block", f"The change introduces {counted(blocking, 'finding')} at or above {review.fail_on}."
+    if blocking := list(filter(review.blocks, review.findings)):
+        return "block", f"The change introduces {' and '.join(_over_the_floor(review, blocking))}."
     if review.gaps:
         return "incomplete", f"{counted(len(review.gaps), 'file')} could not be checked in full."
     hidden = sum(
@@ -34,7 +33,8 @@ def _decide(review: Review) -> tuple[Verdict, str]:
     )
     deeds = []
     if review.findings:
-        deeds.append(f"introduces {counted(len(review.findings), 'finding')} below {review.fail_on}")
+        mildness = "below the gate" if review.fail_on_by_category else f"below {review.fail_on}"
+        deeds.append(f"introduces {counted(len(review.findings), 'finding')} {mildness}")
     if hidden:
         deeds.append(f"suppresses {counted(hidden, 'high or critical finding')}")
     if deeds:
@@ -42,6 +42,17 @@ def _decide(review: Review) -> tuple[Verdict, str]:
     if not any(step.target_files for step in review.plan.steps):
         return "pass", "The change has no file to check."
     return "pass", "The change introduces no findings."
+
+
+def _over_the_floor(review: Review, blocking: Iterable[Finding]) -> Iterator[str]:
+    """As in "2 critical findings". The category is named if the gate tells them apart."""
+    groups = Counter(
+        (f"{it.category} finding" if review.fail_on_by_category else "finding", review.floor_of(it.category))
+        for it in blocking
+    )
+    for (noun, floor), count in groups.items():
+        is_critical = floor is Severity.CRITICAL
+        yield counted(count, f"critical {noun}") if is_critical else f"{counted(count, noun)} at or above {floor}"
 
 
 def _remaining(theme: Theme, review: Review) -> Theme:

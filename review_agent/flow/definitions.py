@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from review_agent.flow import facts
 from review_agent.flow.frame import Frame
 from review_agent.flow.origins import ELEMENT, REMOTE, Origins, Place, Source, derive, knowing, merge, named_origin
-from review_agent.flow.principal import principal
+from review_agent.flow.principal import is_the_teams_principal, principal
 from review_agent.flow.values import (
     COLLECTIONS,
     NO_CONSTANT,
@@ -80,6 +80,8 @@ def symbol_value(frame: Frame, symbol: Symbol | None, node: ast.expr) -> Value:
     if isinstance(symbol, Function):
         return Value(type=Routine.of(symbol), rivals=tuple(map(Routine.of, symbol.module.twins_of(symbol))))
     if isinstance(symbol, Variable):
+        if is_the_teams_principal(frame.knowledge, symbol.module, symbol.name):
+            return principal(frame, node)
         return frame.project.memo(("variable", symbol), lambda: _variable_value(frame, symbol), NOTHING)
     return Value(type=symbol, rivals=symbol.module.twins_of(symbol) if isinstance(symbol, Class) else ())
 

@@ -66,6 +66,8 @@ class Knowledge:
         )
         """The types and modules that have a member in some table."""
         self.team_names = [*team.sources, *(it.name for it in team.sinks), *(it.name for it in team.sanitisers)]
+        self.team_names += team.access.principals
+        self.access = team.access
 
     def remote_source(self, name: str) -> Source:
         return Source.MESSAGE if name in self.messages else Source.REQUEST
@@ -88,6 +90,7 @@ def _team_library(team: TeamKnowledge) -> Library:
     return Library(
         modules="",
         sources=" ".join(team.sources),
+        principals=" ".join(team.access.principals),
         sinks=tuple(Sink(sink.kind, sink.name, str(sink.argument)) for sink in team.sinks),
         sanitisers={entry.name: " ".join(entry.kinds) or "all" for entry in team.sanitisers},
     )

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from review_agent.flow.frame import Frame
+from review_agent.flow.knowledge import Knowledge
 from review_agent.flow.origins import Located, Origin, Root, Source
 from review_agent.flow.values import Value
+from review_agent.model.policy import is_named
 from review_agent.model.regex import regex
+from review_agent.semantic.module import Module
 
 _ROOT = Root(Source.PRINCIPAL, "user")
 _IDENTIFYING_KEY = regex(
@@ -21,6 +24,12 @@ def principal(frame: Frame, node: Located, *path: str) -> Value:
 
 def is_principal(value: Value) -> bool:
     return any(origin.key == (_ROOT,) for origin in value.origins)
+
+
+def is_the_teams_principal(knowledge: Knowledge, module: Module, name: str) -> bool:
+    """Whether the settings name this definition of the project's."""
+    written = knowledge.access.principals
+    return any(is_named(f"{module.path.removesuffix('.py').replace('/', '.')}.{name}", it) for it in written)
 
 
 def identifies(session_key: object) -> bool:

@@ -8,6 +8,7 @@ from typing import Literal
 from review_agent.model.detection import Category, Confidence, Mend, Severity, TraceStep
 from review_agent.model.plan import FileNote, Plan
 from review_agent.model.records import record
+from review_agent.model.routes import RouteRow
 from review_agent.model.usage import Usage
 
 Verdict = Literal["block", "incomplete", "warn", "pass"]
@@ -172,15 +173,26 @@ class Review:
     lists_hints: bool = False
     """Whether reports list the hints. Otherwise they only count them."""
     coverage: tuple[Coverage, ...] = ()
+    fail_on_by_category: tuple[tuple[Category, Severity | None], ...] = ()
+    """The categories that block at another severity than `fail_on`. None never blocks."""
+    routes: tuple[RouteRow, ...] = ()
+    """Those that the change adds or removes, or whose guards it alters."""
+
+    def blocks(self, finding: Finding) -> bool:
+        floor = self.floor_of(finding.category)
+        return floor is not None and finding.severity.rank >= floor.rank
+
+    def floor_of(self, category: Category) -> Severity | None:
+        return dict(self.fail_on_by_category).get(category, self.fail_on)
 
     @property
     def minor_findings(self) -> tuple[Finding, ...]:
         """Those that fold into one table. One that blocks is told in full."""
-        return () if self.fail_on is Severity.LOW else tuple(it for it in self.findings if it.is_minor)
+        return tuple(it for it in self.findings if it.is_minor and not self.blocks(it))
 
     @property
     def main_findings(self) -> tuple[Finding, ...]:
-        return tuple(it for it in self.findings if not it.is_minor or self.fail_on is Severity.LOW)
+        return tuple(it for it in self.findings if not it.is_minor or self.blocks(it))
 
     @property
     def listed_hints(self) -> tuple[Finding, ...]:

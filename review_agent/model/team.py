@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import field
 from typing import Literal, get_args
 
+from review_agent.model.policy import AccessPolicy
 from review_agent.model.records import record
 
 SinkKind = Literal[
@@ -48,3 +50,4 @@ class TeamKnowledge:
     """Functions whose result, and attributes whose value, is remote input."""
     sinks: tuple[TeamSink, ...] = ()
     sanitisers: tuple[TeamSanitiser, ...] = ()
+    access: AccessPolicy = field(default_factory=AccessPolicy)

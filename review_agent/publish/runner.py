@@ -77,7 +77,7 @@ class Runner:
 
     def annotate_review(self, review: Review) -> None:
         for finding in review.main_findings:
-            blocks = finding.severity.rank >= review.fail_on.rank
+            blocks = review.blocks(finding)
             level: Level = "error" if blocks else "notice" if finding.severity is Severity.LOW else "warning"
             self._annotate_finding(level, finding, "\n".join(_account(finding)))
         for gap in review.gaps:

@@ -7,7 +7,14 @@ from importlib import import_module
 from review_agent.errors import InputError
 from review_agent.model.review import Review
 
-_MODULES = {"text": "text", "json": "document", "markdown": "markdown", "html": "page", "sarif": "sarif"}
+_MODULES = {
+    "text": "text",
+    "json": "document",
+    "markdown": "markdown",
+    "html": "page",
+    "sarif": "sarif",
+    "gitlab": "gitlab",
+}
 FORMATS = tuple(_MODULES)
 
 

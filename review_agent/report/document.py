@@ -11,6 +11,7 @@ from review_agent.model.review import Finding, Fix, Review, Suppressed
 from review_agent.planner.document import plan_to_json
 from review_agent.report.coverage import coverage_line
 from review_agent.report.escaping import json_text
+from review_agent.report.routes import route_to_json
 from review_agent.report.wording import severity_counts
 from review_agent.version import VERSION
 
@@ -28,6 +29,7 @@ def review_to_json(review: Review) -> dict[str, Any]:
         "verdict": review.verdict,
         "verdict_reason": review.verdict_reason,
         "fail_on": review.fail_on.value,
+        "fail_on_by_category": {category: str(floor or "never") for category, floor in review.fail_on_by_category},
         "base": review.base_label,
         "head": review.head_label,
         "counts": {severity.value: count for severity, count in severity_counts(review.findings).items()},
@@ -36,6 +38,7 @@ def review_to_json(review: Review) -> dict[str, Any]:
         "hints": [finding_to_json(hint) for hint in review.listed_hints],
         "fixed": [finding_to_json(finding) for finding in review.fixed],
         "suppressed": [_suppressed(entry) for entry in review.suppressed],
+        "routes": [route_to_json(row) for row in review.routes],
         "coverage": [
             {
                 "path": row.path,

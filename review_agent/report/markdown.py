@@ -62,6 +62,7 @@ def summary(
         review.gaps,
         review.skipped,
         review.maintainability,
+        review.routes,
     )
     replans = [step.replans for step in review.plan.steps]
     listed = max(10, *map(len, (*lists, *replans, review.themes, review.notices, review.plan.steps)))

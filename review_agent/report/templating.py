@@ -5,7 +5,7 @@ from __future__ import annotations
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from review_agent.model.words import counted
-from review_agent.report import wording
+from review_agent.report import routes, wording
 from review_agent.report.coverage import coverage_line
 from review_agent.version import VERSION
 
@@ -27,6 +27,7 @@ def environment(folder: str, *, autoescape: bool) -> Environment:
         keep_trailing_newline=True,
     )
     templates.globals.update(wording=wording, coverage_line=coverage_line, headlines=HEADLINES, version=VERSION)
+    templates.globals.update(routes=routes)
     templates.filters.update(counted=counted, duration=wording.duration, short=wording.short)
     templates.tests.update(needing_attention=wording.needs_attention)
     return templates

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, TextIO
 
 from review_agent.model.review import Review
 from review_agent.report.escaping import terminal_text
+from review_agent.report.lines import Line
 from review_agent.report.text import render, report_lines
 
 if TYPE_CHECKING:
@@ -20,11 +22,20 @@ def print_review(review: Review, stream: TextIO, quiet: bool = False) -> None:
         stream.write(writable(render(review, quiet), stream))
         return
 
+    print_lines(report_lines(review, min(console_on(stream).width, _WIDEST_PROSE), quiet), stream)
+
+
+def print_lines(lines: Iterable[Line], stream: TextIO) -> None:
+    if not is_terminal(stream):
+        plain = "".join("".join(span.text for span in line).rstrip() + "\n" for line in lines)
+        stream.write(writable(terminal_text(plain), stream))
+        return
+
     from rich.text import Text
 
     console = console_on(stream)
     report = Text()
-    for line in report_lines(review, min(console.width, _WIDEST_PROSE), quiet):
+    for line in lines:
         for span in line:
             report.append(writable(terminal_text(span.text), stream), span.style)
         report.append("\n")

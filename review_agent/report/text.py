@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from review_agent.model.plan import Plan
 from review_agent.model.review import Finding, Review
 from review_agent.model.words import counted
-from review_agent.report import wording
+from review_agent.report import routes, wording
 from review_agent.report.coverage import coverage_line
 from review_agent.report.diagnostic import diagnostic
 from review_agent.report.escaping import one_line, terminal_text
@@ -51,6 +51,7 @@ def _blocks(review: Review, width: int | None) -> list[list[Line]]:
         list(_heading(review, width)),
         *_findings(review, width),
         _section("Hints (no part of the verdict)", _hints(review, width)),
+        _section(f"Routes: {routes.tally(review.routes)}", routes.table_lines(review.routes, routes.MOST_ROWS)),
         _section("Themes", _themes(review, width)),
         _section("Fixed by this change", (line for found in review.fixed for line in _brief(found, width))),
         _section("Suppressed", _suppressed(review, width)),

@@ -8,7 +8,7 @@ from posixpath import dirname
 from review_agent.errors import NotInClone, Unreadable
 from review_agent.model.change import Change, Role, Snapshot
 from review_agent.semantic.module import Module
-from review_agent.semantic.parsing import parse
+from review_agent.semantic.module_cache import parsed_module
 from review_agent.semantic.words import WordSearch
 from review_agent.sources.decoding import decode
 
@@ -91,7 +91,7 @@ class Files:
             self._wanted_as_code.add(path)
             try:
                 text = self.text(path)
-                self._modules[path] = Module(path, text, parse(text))
+                self._modules[path] = parsed_module(path, text)
                 self.parsed_characters += len(text)
             except Unreadable as error:
                 self._modules[path] = error

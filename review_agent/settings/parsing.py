@@ -11,6 +11,8 @@ from review_agent.model.detection import Severity
 from review_agent.model.team import SINK_KINDS, TeamKnowledge, TeamSanitiser, TeamSink
 from review_agent.model.thresholds import Thresholds
 from review_agent.rule.discovery import CATEGORIES, discover
+from review_agent.settings.access import read_access
+from review_agent.settings.gate import read_gate
 from review_agent.settings.globs import Globs
 from review_agent.settings.pattern_rule import Pattern
 from review_agent.settings.table import Table
@@ -22,6 +24,7 @@ _LEVELS: tuple[Level, ...] = ("off", "on", *Severity)
 def parse_settings(table: Table) -> Settings:
     table.only(
         "fail-on",
+        "require-suppression-reason",
         "exclude",
         "roles",
         "limits",
@@ -31,6 +34,7 @@ def parse_settings(table: Table) -> Settings:
         "sources",
         "sinks",
         "sanitisers",
+        "access",
         "llm",
     )
     names = [*CATEGORIES, *(rule.id for rule in discover())]
@@ -39,16 +43,20 @@ def parse_settings(table: Table) -> Settings:
         patterns.append(_pattern(entry, names))
         names.append(patterns[-1].id)
     overrides = [_override(entry, names) for entry in table.tables("overrides")]
+    fail_on, by_category = read_gate(table)
     return Settings(
-        fail_on=table.choice("fail-on", list(Severity), Severity.CRITICAL),
+        fail_on=fail_on,
+        fail_on_by_category=by_category,
+        require_suppression_reason=table.switch("require-suppression-reason", False),
         exclude=_globs(table, "exclude"),
         thresholds=_thresholds(table.table("limits")),
         levels=(_levels(table, None, names), *overrides),
         patterns=tuple(patterns),
         team=TeamKnowledge(
-            tuple(_qualified(table, "sources", name) for name in table.texts("sources")),
+            tuple(table.qualified("sources", name) for name in table.texts("sources")),
             tuple(map(_sink, table.tables("sinks"))),
             tuple(map(_sanitiser, table.tables("sanitisers"))),
+            read_access(table.table("access")),
         ),
         llm=_llm(table.table("llm")),
         roles=_roles(table.table("roles")),
@@ -109,26 +117,19 @@ def _pattern(table: Table, taken: list[str]) -> Pattern:
     )
 
 
-def _qualified(table: Table, key: str, name: str) -> str:
-    parts = name.split(".")
-    if len(parts) < 2 or not all(part.isidentifier() for part in parts):
-        table.fail(key, f"cannot hold '{name}'. Give the name with its module, such as 'shop.db.run'.")
-    return name
-
-
 def _sink(table: Table) -> TeamSink:
     table.only("name", "kind", "argument")
     by_keyword = isinstance(table.values.get("argument"), str)
     argument = table.text("argument") if by_keyword else table.integer("argument", 0, least=0)
     if isinstance(argument, str) and not argument.isidentifier():
         table.fail("argument", "must be a keyword's name, or a position from 0 without quotes.")
-    return TeamSink(_qualified(table, "name", table.text("name")), table.choice("kind", SINK_KINDS), argument)
+    return TeamSink(table.qualified("name", table.text("name")), table.choice("kind", SINK_KINDS), argument)
 
 
 def _sanitiser(table: Table) -> TeamSanitiser:
     if not table.only("name", "kinds").texts("kinds"):
         table.fail("kinds", f"is missing. List what the result is safe for, from: {', '.join(SINK_KINDS)}.")
-    return TeamSanitiser(_qualified(table, "name", table.text("name")), table.choices("kinds", SINK_KINDS))
+    return TeamSanitiser(table.qualified("name", table.text("name")), table.choices("kinds", SINK_KINDS))
 
 
 def _llm(table: Table) -> LlmSettings:

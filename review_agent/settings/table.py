@@ -83,6 +83,18 @@ class Table:
                 return choice
         self.fail(key, f"cannot be '{word}'. {suggestion(word, map(str, choices))}")
 
+    def qualified(self, key: str, name: str) -> str:
+        parts = name.split(".")
+        if len(parts) < 2 or not all(part.isidentifier() for part in parts):
+            self.fail(key, f"cannot hold '{name}'. Give the name with its module, such as 'shop.db.run'.")
+        return name
+
+    def switch(self, key: str, default: bool) -> bool:
+        value = self._get(key, default)
+        if not isinstance(value, bool):
+            self.fail(key, "must be true or false, without quotes.")
+        return value
+
     def integer(self, key: str, default: int | None = None, least: int = 1) -> int:
         value = self._get(key, default)
         if type(value) is not int or value < least:

@@ -6,7 +6,7 @@ from dataclasses import field
 from typing import Literal
 
 from review_agent.model.change import Role
-from review_agent.model.detection import Severity
+from review_agent.model.detection import Category, Severity
 from review_agent.model.records import record
 from review_agent.model.team import TeamKnowledge
 from review_agent.model.thresholds import Thresholds
@@ -52,6 +52,9 @@ class Settings:
     notices: tuple[str, ...] = ()
     """What the reader of the report should know about where the settings came from."""
     roles: tuple[tuple[Role, Globs], ...] = ()
+    fail_on_by_category: dict[Category, Severity | None] = field(default_factory=dict)
+    """In place of `fail_on`. None never blocks."""
+    require_suppression_reason: bool = False
 
     def level(self, rule: Rule, path: str) -> Level:
         """The last entry that speaks of the rule at this path wins. Within one, an id wins over a category."""

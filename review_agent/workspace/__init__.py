@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 class Side:
     """The text of one version of the files, as it may be shown and as it hides findings."""
 
-    def __init__(self, read: Callable[[str], str], redactors: Sequence[TextRule]) -> None:
+    def __init__(self, read: Callable[[str], str], redactors: Sequence[TextRule], need_reason: bool = False) -> None:
+        self._need_reason = need_reason
         self.masked = MaskedFiles(read, redactors)
         self._read = read
         self._markers: dict[str, Markers] = {}
@@ -40,7 +41,8 @@ class Side:
                 text = self._read(path)
             except Unreadable:
                 text = ""
-            self._markers[path] = Markers(text, is_python(path, text[:256].encode("utf-8", "replace")))
+            python = is_python(path, text[:256].encode("utf-8", "replace"))
+            self._markers[path] = Markers(text, python, self._need_reason)
         return self._markers[path]
 
 
@@ -57,8 +59,8 @@ class Workspace:
         self.lines = LineMap(change.files)
         self.base_files, self.head_files = Files.of(change, self.scope.role)
         self.redactors = [rule for rule in given if isinstance(rule, TextRule)]
-        self.base = Side(self.base_files.text, self.redactors)
-        self.head = Side(self.head_files.text, self.redactors)
+        self.base = Side(self.base_files.text, self.redactors, settings.require_suppression_reason)
+        self.head = Side(self.head_files.text, self.redactors, settings.require_suppression_reason)
 
     def active(self, category: Category) -> list[Rule]:
         return [rule for rule in self.rules.values() if rule.category == category and self.settings.uses(rule)]

@@ -20,6 +20,7 @@ _MARKER = (
     r"|nosemgrep\b(?P<nosemgrep>(?:: ?[\w.-]+(?:, ?[\w.-]+)*)?)"
     r"|noqa: ?(?P<noqa>[A-Z]{1,8}\d+(?:[ ,]{1,4}[A-Z]{1,8}\d+)*))"
 )
+_PRAGMA = r"(?i)(?:^|#)\s*(?:noqa\b|(?:type|pyright|pylint|mypy|ruff|flake8|isort|fmt|pragma): ?\S)[^#]*"
 
 
 @record
@@ -29,6 +30,11 @@ class Marker:
     text: str
     reason: str
     line: int
+
+    @property
+    def has_reason(self) -> bool:
+        """Another tool's comment on the same line, such as `# type: ignore`, is none."""
+        return any(map(str.isalnum, re.sub(_PRAGMA, "", self.reason)))
 
     def hides(self, rule: Rule) -> bool:
         if self.kind == "own":
@@ -41,8 +47,9 @@ class Marker:
 class Markers:
     """The markers of one file. In Python a marker covers its whole statement, elsewhere its line."""
 
-    def __init__(self, text: str, python: bool) -> None:
+    def __init__(self, text: str, python: bool, need_reason: bool = False) -> None:
         self.all: list[Marker] = []
+        self._need_reason = need_reason
         self._covering: dict[int, list[Marker]] = defaultdict(list)
         lowered = text.lower()
         last = max(map(lowered.rfind, _SIGNS))
@@ -60,7 +67,10 @@ class Markers:
                 self._covering[line].append(marker)
 
     def hiding(self, rule: Rule, line: int) -> Marker | None:
-        return next((marker for marker in self._covering.get(line, ()) if marker.hides(rule)), None)
+        return next((it for it in self.aimed_at(rule, line) if it.has_reason or not self._need_reason), None)
+
+    def aimed_at(self, rule: Rule, line: int) -> list[Marker]:
+        return [marker for marker in self._covering.get(line, ()) if marker.hides(rule)]
 
 
 @record

@@ -30,6 +30,8 @@ class Applied(NamedTuple):
     definition: Function | Class | None = None
     expects_strangers: bool = False
     """Whether it tests that somebody is signed in, and so was written with anonymous visitors in mind."""
+    called: frozenset[str] = frozenset()
+    """The qualified names of what it calls or depends on. Empty unless the team has a policy."""
 
 
 def guards_of(way: Sequence[Applied], methods: Collection[str]) -> Iterator[Guard]:

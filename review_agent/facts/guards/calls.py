@@ -6,7 +6,7 @@ import ast
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from review_agent.facts.guards import names
+from review_agent.facts.guards import names, team
 from review_agent.facts.guards.demands import (
     ALWAYS,
     NEVER,
@@ -99,6 +99,10 @@ def call(
     paths: Paths, node: ast.expr, callee: Meaning, given: Sequence[Meaning], options: Options, mode: Mode | None = None
 ) -> Meaning:
     target = callee.target
+    if team.note_call(paths, callee):
+        if isinstance(target, Closure):
+            _follow(paths, node, target, given, options, mode)  # It may refuse as well.
+        return PRINCIPAL
     if isinstance(target, Closure) or callee.role == "view":
         paths.refusals += paths.here(callee.refusals)
     if callee.role == "view":
@@ -315,7 +319,7 @@ def injected(paths: Paths, node: ast.expr, marker: Meaning) -> Meaning:
         protection = reading.catalogue.known.get(short(target))
         demands = demands_of(paths, node, dependency, protection) if protection else assumed(reading, dependency)
         paths.refusals += paths.here([Refusal(clause) for clause in demands])
-        return CREDENTIAL if protection or demands else NOTHING
+        return PRINCIPAL if team.note_call(paths, dependency) else CREDENTIAL if protection or demands else NOTHING
     if isinstance(target, Instance):
         dependency = names.member(paths, dependency, "__call__", node)
     start = reading.project.class_member(target, "__init__") if isinstance(target, Class) else dependency.target

@@ -23,7 +23,7 @@ from review_agent.facts.guards.meanings import (
 from review_agent.facts.guards.paths import Paths
 from review_agent.facts.guards.vocabulary import names_a_credential, only_identifies, words
 from review_agent.facts.routes.catalogue import short
-from review_agent.flow.principal import identifies
+from review_agent.flow.principal import identifies, is_the_teams_principal
 from review_agent.flow.values import NO_CONSTANT
 from review_agent.semantic.module import Class, Function
 from review_agent.semantic.project import Package, Symbol, Variable
@@ -77,6 +77,8 @@ def of_symbol(reading: Reading, symbol: Symbol | None) -> Meaning:
     if isinstance(symbol, Function):
         return Meaning(target=Closure(symbol.module, symbol.node, symbol), text=symbol.name)
     if isinstance(symbol, Variable):
+        if is_the_teams_principal(reading.knowledge, symbol.module, symbol.name):
+            return PRINCIPAL
         return reading.project.memo(
             ("meaning", symbol), lambda: _assigned(type(reading)(reading.engine), symbol), NOTHING
         )

@@ -41,6 +41,8 @@ class Reading:
         """What was assigned to attributes, by their spelling, such as `g.user`."""
         self.unseen: set[str] = set()
         """The calls out of sight that were given the principal."""
+        self.called: set[str] = set()
+        """The qualified names of all that it called. They are noted only for a team that has a policy."""
         self.marks: dict[str, object] = {}
         """What a decorator sets on the view, for a hook to read."""
         self.expects_strangers = False

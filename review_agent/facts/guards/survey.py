@@ -154,7 +154,7 @@ class Survey:
         refusals = tuple(dict.fromkeys(paths.refusals))
         may_guard = reading.has_asked or is_unknown
         seen = frozenset(reading.unseen), _definition(value), reading.expects_strangers
-        self.applied.append(Applied(name, place, level, refusals, lifts, may_guard, *seen))
+        self.applied.append(Applied(name, place, level, refusals, lifts, may_guard, *seen, frozenset(reading.called)))
 
     def _is_familiar(self, name: str) -> bool:
         package = name.partition(".")[0]

@@ -13,6 +13,7 @@ from review_agent.facts.guards.meanings import INPUT, REQUEST, VIEW, Meaning
 from review_agent.facts.guards.protections import Protection
 from review_agent.facts.guards.reading import Reading
 from review_agent.facts.guards.survey import Survey
+from review_agent.facts.guards.team import protection_named
 from review_agent.facts.routes import Layer, Route, Routes
 from review_agent.flow.fact import Fact
 from review_agent.flow.origins import Place
@@ -25,6 +26,8 @@ class Access(NamedTuple):
     route: Route
     guards: tuple[Guard, ...]
     applied: tuple[Applied, ...]
+    is_public: bool = False
+    """Whether the team's settings say that it needs no guard. No rule on access then speaks of it."""
 
     @property
     def who(self) -> list[Guard]:
@@ -46,7 +49,11 @@ class Guards(Fact):
 
     def extra(self, name: str) -> Protection | None:
         """What a team says of a guard with this qualified name. It replaces whatever its code would show."""
-        return None
+        return protection_named(self.knowledge.access, name)
+
+    def is_public(self, route: Route) -> bool:
+        """Whether the team's settings say that it needs no guard."""
+        return self.knowledge.access.is_public(route.pattern, route.methods, route.handler)
 
     def _access(self, route: Route) -> Access:
         survey = Survey(self.engine, route, self.extra)
@@ -64,7 +71,9 @@ class Guards(Fact):
             survey.function(function, Place(function.module, function.node), "body", "handler", given)
         order = ("settings", "router", "class", "route", "body")
         survey.applied.sort(key=lambda it: order.index(it.level))
-        return Access(route, tuple(guards_of(survey.applied, route.methods)), tuple(survey.applied))
+        guards, is_public = tuple(guards_of(survey.applied, route.methods)), self.is_public(route)
+        declared = [Applied("access.public", route.place, "route", lifts="public")] if is_public else []
+        return Access(route, guards, (*survey.applied, *declared), is_public)
 
     def _parameters(self, survey: Survey, function: Function) -> dict[str, Meaning]:
         framework = self.engine.fact(Routes).framework(survey.route.framework)

@@ -1,0 +1,130 @@
+"""The MCP server, through the SDK's own client."""
+
+import asyncio
+import json
+import os
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from review_agent.api import Request
+from review_agent.cli import main
+from review_agent.mcp.resident import Resident
+from review_agent.semantic import module_cache
+from review_agent.semantic.module_cache import ModuleCache
+from support.repos import Repo
+
+DATABASE = """\
+import sqlite3
+
+def find(name: str):
+    return sqlite3.connect("shop.db").execute({}).fetchone()
+"""
+UNSAFE = DATABASE.format("f\"SELECT * FROM users WHERE name = '{name}'\"")
+SAFE = DATABASE.format('"SELECT * FROM users WHERE name = ?", (name,)')
+APP = """\
+from flask import Flask, request
+from database import find
+
+app = Flask(__name__)
+
+@app.get("/users")
+def user():
+    find(request.args["name"])
+    return "found"
+"""
+
+
+@pytest.fixture
+def repo(tmp_path):
+    repo = Repo(tmp_path)
+    repo.commit({"database.py": UNSAFE})
+    repo.write({"app.py": APP})
+    return repo
+
+
+def test_a_session_over_stdio(repo, capsys):
+    def printed(*arguments):
+        main([*arguments, "--repo", str(repo.path), "--no-llm"])
+        return capsys.readouterr().out
+
+    async def session():
+        arguments = ["-m", "review_agent", "mcp", "--repo", str(repo.path)]
+        server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+        async with Client(server, read_timeout_seconds=120) as client:
+
+            async def findings(*flags, **options):
+                result = (await client.call_tool("review", options)).structured_content
+                expected = json.loads(printed("review", "--format", "json", *flags))
+                assert result == {name: expected[name] for name in result}
+                return [it["rule"] for it in result["findings"]]
+
+            tools = (await client.list_tools()).tools
+            assert {it.name for it in tools if it.annotations.read_only_hint} == {it.name for it in tools}
+            assert {it.name for it in tools} == {"review", "list_routes", "get_fixes", "explain_rule"}
+            assert await asyncio.gather(findings(), findings()) == [["sql-injection"]] * 2
+
+            fixes = (await client.call_tool("get_fixes", {})).structured_content
+            assert fixes["patch"] == printed("fix") != ""
+            assert ([it["rule"] for it in fixes["fixed"]], fixes["left"]) == (["sql-injection"], [])
+            assert repo.git("status", "--porcelain") == "?? app.py"
+
+            routes = (await client.call_tool("list_routes", {})).structured_content
+            assert routes == json.loads(printed("routes", "--format", "json")) and len(routes["routes"]) == 1
+            elsewhere = await client.call_tool("list_routes", {"whole_tree": True, "prefix": "/admin"})
+            assert elsewhere.structured_content["routes"] == []
+
+            repo.write({"database.py": SAFE})
+            assert await findings() == []
+            repo.write({"database.py": UNSAFE})
+            base, head = repo.git("rev-parse", "HEAD"), repo.commit()
+            assert await findings("--base", base, "--head", head, base=base, head=head) == ["sql-injection"]
+
+            assert "sql-injection: " in (await client.call_tool("explain_rule", {"rule": "B608"})).content[0].text
+            for tool, options, words in (
+                ("explain_rule", {"rule": "sql-injecton"}, "Did you mean 'sql-injection'"),
+                ("review", {"base": "no-such-branch"}, "no-such-branch"),
+                ("get_fixes", {"base": base, "whole_tree": True}, "different changes"),
+            ):
+                result = await client.call_tool(tool, options)
+                assert result.is_error and words in result.content[0].text
+
+    asyncio.run(session())
+
+
+def test_only_what_was_edited_is_parsed_again_and_nothing_is_stale(repo, monkeypatch):
+    parsed, parse = [], module_cache.parse
+    monkeypatch.setattr(module_cache, "parse", lambda text: parsed.append(text) or parse(text))
+    resident = Resident()
+
+    def rules():
+        parsed.clear()
+        return [it["rule"] for it in resident.review(Request(repo.path, llm=False))["findings"]]
+
+    assert rules() == ["sql-injection"] and APP in parsed
+    assert rules() == ["sql-injection"] and parsed == []
+    # An edit that keeps the file's size and time.
+    before, edited = (repo.path / "app.py").stat(), APP.replace('request.args["name"]', '"a constant of ours"')
+    repo.write({"app.py": edited})
+    os.utime(repo.path / "app.py", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert rules() == [] and parsed == [edited]
+    repo.write({"app.py": None})
+    repo.commit({".review-agent.toml": 'rules.sql-injection = "off"'})
+    repo.write({"app.py": APP})
+    assert rules() == []
+
+
+def test_the_cache_lets_go_of_what_was_used_longest_ago():
+    cache = ModuleCache(room=12)
+    first, second = cache.module("a.py", "x = 1\n"), cache.module("b.py", "x = 1\n")
+    assert cache.module("a.py", "x = 1\n") is first is not second
+    cache.module("c.py", "x = 1\n")
+    assert cache.module("a.py", "x = 1\n") is first
+    assert cache.module("b.py", "x = 1\n") is not second
+
+
+def test_without_the_extra_it_says_what_to_install(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    assert main(["mcp"]) == 2
+    assert "`mcp` extra" in capsys.readouterr().err
