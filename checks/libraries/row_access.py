@@ -22,6 +22,7 @@ _DJANGO = QueryForms(
     takes_one="{,a}get {,a}first last {,a}get_object_or_404 {,a}get_list_or_404",
     gives_no_row="{,a}{exists,count,aggregate,create,get_or_create,update_or_create}",
     changes="{,a}{delete,update}",
+    saves="{,a}save",
     scoped_managers="django_scopes.ScopedManager django_multitenant.models.TenantManager",
 )
 _SQLALCHEMY = QueryForms(
@@ -29,6 +30,7 @@ _SQLALCHEMY = QueryForms(
     narrows="filter filter_by where",
     takes_one="get get_or_404 get_one first first_or_404 one one_or_none one_or_404 scalar scalar_one{,_or_none}",
     gives_no_row="count exists",
+    saves="commit flush",
     runs="execute exec scalar scalars unique all",
     changes="delete update sqlmodel_update populate_obj",
 )

@@ -58,7 +58,6 @@ def is_mapped(project: Project, class_: Class) -> bool:
             return True
         if any(_has_a_built_base(project, it) for it in project.ancestors(class_) if isinstance(it, Class)):
             return True
-        return bool(bases) and any(project.class_member(class_, name) for name in ("__tablename__", "__table__"))
         own = [base.node for base in project.ancestors(class_) if isinstance(base, Class)]
         has_a_base = bool(bases) or any(last_name(it) == "as_declarative" for node in own for it in node.decorator_list)
         return has_a_base and any(project.class_member(class_, name) for name in ("__tablename__", "__table__"))

@@ -76,22 +76,19 @@ class ModelForms(Fact):
     def columns(self, model: Class | None, is_of_users: bool = False) -> dict[str, bool]:
         """The names that can be set, each with whether it refers to a user."""
         models, found = self.engine.fact(Models), dict[str, bool]()
-        if is_of_users or (model and self._is_user(model)):
+        if is_of_users or (model and any(it.endswith(_USER_MODELS) for it in self.project.outside_bases(model))):
             found |= dict.fromkeys(_USER_FIELDS, False)
         for field in models.fields(model) if model else ():
             if not _has_option(field.place.node, "editable", False):
-                found[field.name] = bool(field.refers_to and self._is_user(field.refers_to))
+                found[field.name] = bool(field.refers_to and models.is_user(field.refers_to))
         for relation in models.relations(model) if model else ():
             found.pop(f"{relation.name}_id", None)
-            is_a_user = self._is_user(relation.target) if relation.target else relation.library_target.endswith(".User")
+            is_a_user = (
+                models.is_user(relation.target) if relation.target else relation.library_target.endswith(".User")
+            )
             if not _has_option(relation.place.node, "editable", False):
                 found[relation.name] = is_a_user and not relation.is_many
         return found
-
-    def _is_user(self, model: Class) -> bool:
-        return any(
-            it.endswith((*_USER_MODELS, "AbstractBaseUser", "UserMixin")) for it in self.project.outside_bases(model)
-        )
 
     def _option(self, holder: Class, name: str) -> Term | None:
         member = self.project.class_member(holder, name)
@@ -119,10 +116,14 @@ class ModelForms(Fact):
             return None
         model = Reader(self.project).resolve(named)
         called = last_name(model.node) if isinstance(model, Term) else model if isinstance(model, str) else ""
-        is_of_users = called.endswith(_USER_MODELS) or (isinstance(model, Class) and self._is_user(model))
+        is_of_users = called.endswith(_USER_MODELS) or (
+            isinstance(model, Class) and self.engine.fact(Models).is_user(model)
+        )
         is_all = listed in ([], ["__all__"])
         fields = []
-        for name, is_a_user in self.columns(model if isinstance(model, Class) else None, is_of_users).items():
+        for name, is_a_user in self.columns(
+            model if isinstance(model, Class) else None, called.endswith(_USER_MODELS)
+        ).items():
             if name not in left_out and (is_all or name in listed) and not self._is_handled(class_, name, "__init__"):
                 options = [it.node for it in (self._option(class_, name), *self._extra(meta, name)) if it]
                 is_fixed = fixed is None or name in fixed or any(map(_is_closed, options))

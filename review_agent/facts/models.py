@@ -14,6 +14,7 @@ from review_agent.semantic.scope import last_name
 
 _LISTENS = ("listens_for", "receiver")
 FieldKind = Literal["number", "boolean", "time", "uuid", "choice", "text", "json", "binary", "file", "other"]
+_USER_BASES = ("auth.models.User", "AbstractUser", "AbstractBaseUser", "PermissionsMixin", "UserMixin")
 
 
 class ModelField(NamedTuple):
@@ -57,6 +58,11 @@ class Models(Fact):
     def orm_of(self, class_: Class) -> Orm | None:
         """None if the class is no model."""
         return next((orm for orm in self.knowledge.providers(Orm) if orm.is_model(self.project, class_)), None)
+
+    def is_user(self, model: Class) -> bool:
+        """Whether its rows are those who sign in, going by a library's base class or by what libraries ask of one."""
+        is_derived = any(it.endswith(_USER_BASES) for it in self.project.outside_bases(model))
+        return is_derived or self.project.class_member(model, "is_authenticated") is not None
 
     def all(self) -> tuple[Class, ...]:
         """Abstract ones too. It parses every file that may hold one."""

@@ -64,6 +64,7 @@ class QueryForms(NamedTuple):
     """These take the primary key by position, or conditions. Some take the model or a query first."""
     gives_no_row: str = ""
     changes: str = ""
+    saves: str = ""
     runs: str = ""
     """These give the rows of their argument, or else of their receiver."""
     scoped_managers: str = ""

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from review_agent.facts.models import Models
 from review_agent.facts.ownership.fetch import Fetch, Tie
 from review_agent.facts.ownership.generic_views import GenericView, generic_kind
-from review_agent.facts.ownership.influences import Evidence, Given, Influences, Row
+from review_agent.facts.ownership.influences import Asker, Evidence, Given, Influences, Link, Meeting, Row
+from review_agent.facts.ownership.queries import Queries
 from review_agent.facts.ownership.recording import Recording
 from review_agent.facts.ownership.walk import CONTEXT, Walk, influences_of
 from review_agent.facts.routes import Route, Routes
 from review_agent.flow.engine import Engine
 from review_agent.flow.fact import Fact
 from review_agent.flow.origins import Place
+from review_agent.semantic.labels import labels_in
 from review_agent.semantic.module import Class, Function
 
 _CHANGING_METHODS = frozenset({"PUT", "PATCH", "DELETE"})
+_READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _FURTHEST_PARENT = 2
 _CONVERSIONS = frozenset({"get", "getlist", "strip", "lower", "upper", "split", "data", "items", "values"})
 
@@ -68,17 +71,41 @@ class Fetches(Fact):
             is_given = value.is_remote or not (is_seen or name in function.defaults)
             variables[name] = influences_of(run, value) or (given if is_given and name != "self" else CONTEXT)
         Walk(run, evidence, variables).through(function)
+        evidence.links += _told_to_decorators(function, routes, evidence.rows)
+        evidence.links += self._left_to_the_class(function, evidence.rows)
+        only_reads = all(route.methods and set(route.methods) <= _READING_METHODS for route in routes)
+        for row in evidence.rows:
+            row.is_changed |= row.is_assigned_to and (evidence.saves or not only_reads)
         if all(route.methods and set(route.methods) <= _CHANGING_METHODS for route in routes):
             last = {name for route in routes for name in list(route.parameters or function.parameters)[-1:]}
             for row in evidence.rows:
                 row.is_changed |= not last.isdisjoint(map(_spelt, row.keys))
         return evidence
 
+    def _left_to_the_class(self, method: Function, rows: Sequence[Row]) -> Iterator[Link]:
+        """A handler that goes on to `super().destroy(...)` or `self.get_object()` gets its generic view's tie."""
+        fetches_again = rows and method.mentions(self.engine.fact(Queries).names("fetch_method") | {"super"})
+        for general in self.of(method.owner) if method.owner and fetches_again else ():
+            alike = frozenset(row for row in rows if row.subject == general.subject)
+            if general.tie and alike:
+                yield Link(Meeting(alike, frozenset({Asker.CONTEXT}), general.tie.place), False)
+
     def _checked_parent(self, row: Row, ties: dict[Row, Tie]) -> Class | None:
         checked = [it.subject for it, tie in ties.items() if tie.is_sure and it is not row]
         if row in ties or not checked or not isinstance(row.subject, Class):
             return None
         return next((it for it in parents_of(self.engine, row.subject) if it in checked), None)
+
+
+def _told_to_decorators(function: Function, routes: Sequence[Route], rows: Sequence[Row]) -> Iterator[Link]:
+    """A decorator that is given the model or the key's name, as in `@owns(Ticket, "pk")`, can check the row itself."""
+    declaring = {layer.node for route in routes for layer in route.layers}
+    for node in function.node.decorator_list:
+        given = getattr(node, "args", []) + [it.value for it in getattr(node, "keywords", ()) if node not in declaring]
+        names = {label for it in given for label in labels_in(it)}
+        for row in rows:
+            if not names.isdisjoint({getattr(row.subject, "name", ""), *map(_spelt, row.keys)}):
+                yield Link(Meeting(frozenset({row}), frozenset({Asker.CONTEXT}), Place(function.module, node)), False)
 
 
 def parents_of(engine: Engine, model: Class) -> list[Class]:

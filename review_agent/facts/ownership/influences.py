@@ -39,6 +39,7 @@ class Row:
     fields: frozenset[str]
     relation: str = ""
     is_changed: bool = False
+    is_assigned_to: bool = False
     is_loaded: bool = True
 
 
@@ -59,7 +60,9 @@ class Meeting:
     passes_if: bool | None = True
     """The truth of the expression when the two belong together. None if that is not known."""
     is_by_relation: bool = False
-    """Whether it is a foreign key that is compared."""
+    """Whether it is a foreign key of the subject that is compared."""
+    is_a_lookup: bool = False
+    """Whether it only seeks a third row, such as the user's own rating of a book, which may rightly be missing."""
 
 
 Influence = Asker | Given | Row | Itself | Meeting
@@ -88,9 +91,9 @@ def meetings_in(influences: Influences) -> list[Meeting]:
     return sorted((it for it in influences if isinstance(it, Meeting)), key=lambda it: it.place.node.lineno)
 
 
-def meetings_of(parts: Sequence[Influences], place: Place, is_by_relation: bool = False) -> Iterator[Meeting]:
+def meetings_of(parts: Sequence[Influences], place: Place, by_relation: Sequence[bool] = ()) -> Iterator[Meeting]:
     """Each operand or argument against the rest."""
-    for part in parts:
+    for part, is_by_relation in zip(parts, by_relation or [False] * len(parts), strict=True):
         subjects: frozenset[Row | Given] = rows_in(part) or keys_in(part)
         others = frozenset(it for other in parts for it in other - part if isinstance(it, Asker | Row | Given))
         if subjects and others:
@@ -111,6 +114,7 @@ class Evidence:
 
     rows: list[Row] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
+    saves: bool = False
 
     def ties(self) -> dict[Row, Tie]:
         """A row is tied by a link to the asker, or to a row or key that is tied in turn."""
@@ -125,8 +129,13 @@ class Evidence:
                                 tied[each] = tie
             if tied == before:
                 break
-        found = {row: tied.get(row) or _tie_of_keys(row.keys, tied) for row in self.rows}
-        return {row: tie for row, tie in found.items() if tie}
+        tested = {it for link in self.links for it in link.meeting.subjects if isinstance(it, Given)}
+        found = {row: tied[row] for row in self.rows if row in tied}
+        for row in self.rows:
+            if row not in found and (tie := _tie_of_keys(row.keys, tied)):
+                # That another model's row is checked under the same key says nothing about this model.
+                found[row] = tie._replace(is_sure=tie.is_sure and not tested.isdisjoint(row.keys))
+        return found
 
     def _subjects(self, link: Link, tie: Tie) -> Iterator[Row | Given]:
         """Of two rows that are only held to each other, the first is still anyone's."""
@@ -138,10 +147,12 @@ class Evidence:
 
     def _tie_by(self, link: Link, tied: dict[Row | Given, Tie]) -> Tie | None:
         meeting, others = link.meeting, link.meeting.others
+        if len(meeting.subjects) > 1 and all(isinstance(it, Row) for it in meeting.subjects):
+            link = link._replace(refuses=False)  # Which of the rows it is about is not known.
         if Asker.PRINCIPAL in others:
             return Tie(meeting.place, "user", link.refuses)
         above = [*(tied.get(it) for it in others if isinstance(it, Row)), _tie_of_keys(keys_in(others), tied)]
-        if link.refuses and any(it and it.is_sure for it in above):
+        if link.refuses and meeting.is_by_relation and any(it and it.is_sure for it in above):
             return Tie(meeting.place, "parent", True)
         if Asker.CONTEXT in others or Asker.REQUEST in others:
             return Tie(meeting.place, "tenant", link.refuses and meeting.is_by_relation and Asker.CONTEXT in others)
@@ -151,4 +162,5 @@ class Evidence:
 
 def _tie_of_keys(keys: frozenset[Given], tied: dict[Row | Given, Tie]) -> Tie | None:
     ties = [tie for it, tie in tied.items() if isinstance(it, Given) and any(map(it.overlaps, keys))]
-    return max(ties, key=lambda tie: tie.is_sure, default=None)
+    exact = [tied[it] for it in sorted(keys, key=repr) if it in tied and tied[it].is_sure]
+    return exact[0] if exact else next((tie._replace(is_sure=False) for tie in ties), None)

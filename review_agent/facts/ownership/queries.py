@@ -164,12 +164,13 @@ class Queries(Fact):
             return False
         return field.is_unique or (step.takes_one and field.kind in ("text", "uuid"))
 
-    def is_relation(self, subject: Subject, column: str) -> bool:
+    def is_relation(self, subject: Subject, column: str, is_a_filter: bool = False) -> bool:
         """Whether a column can say whose a row is. One that cannot be read may."""
         first = column.partition("__")[0]
         if not isinstance(subject, Class) or not first or first.endswith("_id"):
             return first not in PRIMARY_KEYS
-        return self.engine.fact(Models).relation(subject, first) is not None
+        relation = self.engine.fact(Models).relation(subject, first)
+        return relation is not None and (not relation.is_many or is_a_filter)
 
     def is_scoped(self, model: Class) -> bool:
         """Whether a library's manager holds each query of the model to the current tenant."""

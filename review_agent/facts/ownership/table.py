@@ -21,6 +21,7 @@ View = Function | Class
 _MOST_FILES = 8
 _MOST_SIBLINGS = 24
 _MOST_HELPERS = 12
+_CHECKED_READERS_FOR_EACH_OPEN = 4
 
 
 class Precedent(NamedTuple):
@@ -83,18 +84,28 @@ class Ownership(Fact):
         alike = [(other, it) for other, it in siblings if self._is_alike(view, fetch, other, it)]
         # A right that the sibling does not ask for may stand in for owning the row.
         peers = [(other, it) for other, it in alike if (other, it) in tied and rights <= self.rights(other)]
-        loose = [other for other, it in alike if it.tie is None and self.rights(other) <= rights]
+        is_telling = fetch.is_changed or fetch.parent is not None
+        # A reader that only looks up the user's own data about the row shows that the row is open too.
+        unchecked = [(other, it) for other, it in alike if it.tie is None or not (is_telling or it.tie.is_sure)]
+        loose = [other for other, _ in unchecked if self.rights(other) <= rights]
         other, example = (peers or tied)[0]
         assert example.tie
         if not peers and any(pair in tied for pair in alike):
             doubt = "This route asks for a permission that the other does not, which may cover every row."
         elif not peers:
             doubt = "The routes that check are for changing the row, or for other visitors. It may be open to read."
-        elif len(loose) > len(peers) * (2 if fetch.parent else 1):
+        elif not fetch.is_changed and self._is_a_user(fetch.subject):
+            doubt = "The row is a user, and users often may see or name one another."
+        elif len(loose) * (1 if is_telling else _CHECKED_READERS_FOR_EACH_OPEN) > len(peers):
             doubt = f"{len(loose)} other routes fetch it without a check too, and {len(peers)} with one."
         else:
             doubt = ""
         return Precedent(other, example.tie, doubt)
+
+    def _is_a_user(self, subject: Subject) -> bool:
+        if isinstance(subject, Class):
+            return self.engine.fact(Models).is_user(subject)
+        return isinstance(subject, str) and subject.endswith("get_user_model")
 
     def _is_alike(self, view: View, fetch: Fetch, other: View, its: Fetch) -> bool:
         """What may not be read may not be changed, but what only its owner changes is often anyone's to read."""

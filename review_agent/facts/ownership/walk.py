@@ -35,7 +35,7 @@ from review_agent.facts.ownership.refusals import forbids, raises, refuses
 from review_agent.flow import facts
 from review_agent.flow.origins import Located, Place, Source
 from review_agent.flow.values import Instance, Routine, Value
-from review_agent.semantic.module import Class, Function, FunctionNode
+from review_agent.semantic.module import Class, Function, FunctionNode, statements
 from review_agent.semantic.project import Package
 from review_agent.semantic.scope import dotted, last_name
 
@@ -131,15 +131,16 @@ class Walk:
             self._assign(target.value, derived(influences) | self.of(target.value), changes=False)
         elif name := dotted(target):
             self.variables[name] = self.variables.get(name, NO_INFLUENCE) | influences
-            if isinstance(target, ast.Attribute) and changes:
-                _change(self.of(target.value))
+            for it in self.of(target.value) if isinstance(target, ast.Attribute) and changes else ():
+                if isinstance(it, Itself):
+                    it.row.is_assigned_to = True
 
     def _if(self, node: ast.If, after: Sequence[ast.stmt]) -> None:
         test, is_route = self.of(node.test), not self.calls
         if refuses(self.run, node.body, is_route):
-            self._link(test, refuses_if=True)
+            self._link(test, refuses_if=True, denies=forbids(node.body))
         if refuses(self.run, node.orelse, is_route) or (not node.orelse and self._ends_empty_handed(after, test)):
-            self._link(test, refuses_if=False)
+            self._link(test, refuses_if=False, denies=forbids(node.orelse or after))
         self._link(test)
         if forbids(node.body) or forbids(node.orelse):
             # The callee may know the principal by ways of its own, as a permission object does.
@@ -155,9 +156,10 @@ class Walk:
         names = (it.id for statement in block for it in ast.walk(statement) if isinstance(it, ast.Name))
         return raises(self.run, block) or not any(rows_in(self.variables.get(it, NO_INFLUENCE)) for it in names)
 
-    def _link(self, test: Influences, refuses_if: bool | None = None) -> None:
+    def _link(self, test: Influences, refuses_if: bool | None = None, denies: bool = False) -> None:
         for meeting in meetings_in(test):
-            stops = refuses_if is not None and meeting.passes_if is not refuses_if
+            is_clear = meeting.passes_if is not None and not meeting.is_a_lookup
+            stops = refuses_if is not None and meeting.passes_if is not refuses_if and (is_clear or denies)
             self.evidence.links.append(Link(meeting, stops))
 
     def _may_check(self, node: ast.expr) -> bool:
@@ -212,11 +214,10 @@ class Walk:
         parts, says_same = [self.of(it) for it in sides], _SAYS_SAME.get(type(node.ops[0]))
         if any(isinstance(it, ast.Constant) and not it.value for it in sides) and says_same is not None:
             return _negated(united(parts)) if says_same else united(parts)
-        is_by_relation = any(
-            isinstance(side, ast.Attribute) and self.queries.is_relation(row.subject, _column(side))
+        is_by_relation = [
+            any(self.queries.is_relation(row.subject, column) for row in rows_in(part) for column in _columns(side))
             for side, part in zip(sides, parts, strict=True)
-            for row in rows_in(part)
-        )
+        ]
         met = [replace(it, passes_if=says_same) for it in meetings_of(parts, self._place(node), is_by_relation)]
         earlier = [replace(it, passes_if=None) for it in meetings_in(united(parts))]
         return derived(united(parts)).union(met, earlier)
@@ -226,6 +227,7 @@ class Walk:
         holder = self.of(node.func.value) if isinstance(node.func, ast.Attribute) else NO_INFLUENCE
         arguments = [self.of(it) for it in (*node.args, *(keyword.value for keyword in node.keywords))]
         callee = self._callee(node)
+        self.evidence.saves |= name in self.queries.names("saves")
         if callee is None and self.own_row and name in self.queries.names("fetch_method"):
             return frozenset({self.own_row, Itself(self.own_row)})
         if callee is None and name in self.queries.names("source_method"):
@@ -235,7 +237,8 @@ class Walk:
             return self._query(node, step, arguments)
         if name in self.queries.names("changes") or name == "setattr":
             _change(united([holder, *arguments[:1]]))
-        _change(united(self.of(it.value) for it in node.keywords if it.arg in self.queries.names("row_keywords")))
+        if arguments[1:]:  # A form that is given the row and nothing else only shows it.
+            _change(united(self.of(it.value) for it in node.keywords if it.arg in self.queries.names("row_keywords")))
         parts = [holder, *arguments]
         whole = derived(united(parts))
         if callee and len(self.calls) < _DEEPEST and self._is_worth_following(node, whole):
@@ -271,7 +274,7 @@ class Walk:
             if queries.identifies(step, condition) and keys_in(given) and not rows_in(given):
                 keys, fields = keys | keys_in(given), {*fields, condition.column}
                 scope |= given & _PRINCIPAL
-            elif condition.table or queries.is_relation(step.subject, condition.column):
+            elif condition.table or queries.is_relation(step.subject, condition.column, is_a_filter=True):
                 scope |= given
             else:
                 scope |= given & _PRINCIPAL | rows_in(given)
@@ -286,9 +289,10 @@ class Walk:
             return frozenset({*own, *map(Itself, own)})
         # `Member.objects.filter(project=project, user=user)` sets the project against the user.
         askers = frozenset(it for it in scope if isinstance(it, Asker))
-        met = frozenset(meetings_of([scope - askers, askers], self._place(node), is_by_relation=True))
-        if name.endswith("404") or (step.takes_one and name == "get"):
-            self._link(met, refuses_if=False)
+        found = meetings_of([scope - askers, askers], self._place(node))
+        met = frozenset(replace(it, is_a_lookup=True) for it in found)
+        if step.takes_one:
+            self._link(met)
         return scope | met
 
     def _fetch(self, node: ast.Call, step: Step, keys: frozenset[Given], fields: set[str]) -> Row:
@@ -345,7 +349,13 @@ class Walk:
             return result
         # Its answer may be `True` or `False`, decided by tests of its own.
         asked = [part - {Asker.PRINCIPAL} for part in parts]
-        return result.union(meetings_of([united(asked), _PRINCIPAL], self._place(node)), derived(united(parts)))
+        is_a_lookup = any(it.is_a_lookup for it in meetings_in(result)) or isinstance(declared, Instance)
+        met = [
+            replace(it, is_a_lookup=is_a_lookup) for it in meetings_of([united(asked), _PRINCIPAL], self._place(node))
+        ]
+        if any(isinstance(it, ast.Raise) for it in statements(callee.node)):
+            self._link(frozenset(met))
+        return result.union(met, derived(united(parts)))
 
     def _bind(
         self, node: ast.Call, callee: Function, holder: Influences
@@ -384,6 +394,8 @@ def _negated(influences: Influences) -> Influences:
     return frozenset(flipped.get(it, it) if isinstance(it, Meeting) else it for it in influences)
 
 
-def _column(node: ast.Attribute) -> str:
-    """`project` for `row.project` and for `row.project.id`."""
-    return node.value.attr if node.attr in PRIMARY_KEYS and isinstance(node.value, ast.Attribute) else node.attr
+def _columns(node: ast.expr) -> list[str]:
+    """`project` for `row.project.id`, and both attributes of `row.question.project`."""
+    if isinstance(node, ast.Call) and len(node.args) == 1 and isinstance(node.func, ast.Name):
+        node = node.args[0]
+    return [node.attr, *_columns(node.value)] if isinstance(node, ast.Attribute) else []
