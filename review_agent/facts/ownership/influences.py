@@ -115,6 +115,8 @@ class Evidence:
     rows: list[Row] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     saves: bool = False
+    statements: int = 0
+    """Of the helpers that have been followed."""
 
     def ties(self) -> dict[Row, Tie]:
         """A row is tied by a link to the asker, or to a row or key that is tied in turn."""

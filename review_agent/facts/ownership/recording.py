@@ -13,13 +13,14 @@ from review_agent.flow.statements import run_body
 from review_agent.flow.values import NOTHING, Value
 from review_agent.semantic.module import Function
 
-_BUDGET = 4
+_BUDGET = 2
 """Enough for the types of what short helpers return. The helpers that matter get a recording of their own."""
 
 
 class Recording(Frame):
     def __init__(self, engine: Engine, function: Function, given: Mapping[str, Value] | None = None) -> None:
         super().__init__(engine, function.module, function, _BUDGET, is_root=True)
+        self.is_free = True  # No call is followed for its costs.
         self._values: dict[ast.AST, Value] = {}
         self.stops: set[ast.AST] = set()
         """The calls that never return."""

@@ -41,6 +41,7 @@ from review_agent.semantic.scope import dotted, last_name
 
 _DEEPEST = 3
 _MOST_ROWS = 40
+_MOST_STATEMENTS = 120
 _PRINCIPAL: Influences = frozenset({Asker.PRINCIPAL})
 CONTEXT: Influences = frozenset({Asker.CONTEXT})
 _SAYS_SAME: dict[type[ast.cmpop], bool] = {ast.Eq: True, ast.Is: True, ast.In: True}
@@ -241,8 +242,11 @@ class Walk:
             _change(united(self.of(it.value) for it in node.keywords if it.arg in self.queries.names("row_keywords")))
         parts = [holder, *arguments]
         whole = derived(united(parts))
-        if callee and len(self.calls) < _DEEPEST and self._is_worth_following(node, whole):
-            return self._follow(node, callee, parts)
+        if callee and self._is_worth_following(node, whole):
+            if len(self.calls) < _DEEPEST and self.evidence.statements + callee.length <= _MOST_STATEMENTS:
+                self.evidence.statements += callee.length
+                return self._follow(node, callee, parts)
+            self._link(frozenset(it for it in meetings_of(parts, self._place(node)) if it.others != CONTEXT))
         if isinstance(made := self.run[node.func].type, Class):
             # A new row's id is not the request's choice.
             return whole - keys_in(whole) if self.run.engine.fact(Models).orm_of(made) else whole
