@@ -1,51 +1,27 @@
 from __future__ import annotations
 
-import ast
-import re
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from review_agent.rule import (
-    Detection,
-    Event,
-    EventRule,
-    FunctionNode,
-    Operation,
-    Severity,
-    Site,
-    Standing,
-    dotted,
-    last_name,
-    regex,
-)
+from review_agent.rule import Access, Edit, Loss, RoutePass, RouteRule, Severity, described, short_name, site_at
 
-_PROTECTS = regex(
-    r"(?:login|auth\w{0,10}|perm\w{0,8}|admins?|staff\w{0,7}|roles?|jwt|token|superuser|key)_?(?:required|only)"
-    r"|requires?_?(?:auth|login|perm|admin|role|user|scope)|authenticated|authorized|passes_?test|current_?(?:active_)?(?:super)?user"
-    r"|(?-i:^Is[A-Z])|Permissions?$|has_access|^protect$|verify_(?:token|key|api)",
-    re.IGNORECASE,
-)
-_OPENS = regex(r"AllowAny|not_required|unauthenticated|^permission_classes$", re.IGNORECASE)
 _CSRF = (352,)
-_EXEMPT = regex(r"csrf[._]exempt|bypass_csrf")
-_INLINE = regex(r"is_authenticated|has_perm|is_staff|is_superuser|PermissionDenied|check_perm|authed$|is_admin")
+_MOST_NAMED = 3
 
 
-class ProtectionRemoved(EventRule):
-    """A view that loses its login, permission or CSRF check still passes its tests, and now serves anyone.
+class ProtectionRemoved(RouteRule):
+    """A route that loses its login, permission or CSRF check still passes its tests, and now serves anyone.
 
-    So do all the views behind a router that loses its dependency, or in a site that loses its CSRF middleware or its
-    default permission. Swapping one protection for another, or moving it to a base class, a blueprint or a router, is
-    not reported.
+    The check may be lost on the route, where it is registered, in a base class, a router or the settings, or inside
+    the guard itself. One that has moved or is spelt differently is not reported. It is critical when a route that
+    writes is left with no check at all.
     """
 
     id = "protection-removed"
     category = "security"
-    severity = Severity.HIGH
+    severity = Severity.CRITICAL
     cwe = (306, 862)
-    summary = "A view loses its authentication or CSRF protection"
-    advice = "Put the protection back, or say in a suppression why the view is safe without it."
-    events = ("define", "guard", "store")
+    summary = "A route loses its login, permission or CSRF check"
+    advice = "Put the protection back, or say in a suppression why the route is safe without it."
     fires = (
         {
             "base/views.py": """
@@ -83,102 +59,54 @@ class ProtectionRemoved(EventRule):
         },
     )
 
-    def check_all(self, events: Sequence[Event[Operation]]) -> Iterator[Detection]:
-        covers = {it.place: it.detail for it in events if it.kind == "guard" and _is_a_guard(it.detail)}
-        for event in events:
-            if event.kind == "store":
-                yield from self._check_setting(event)
-            elif event.kind == "define":
-                for found in self.check_event(event):
-                    if event.place not in covers or found.cwe == _CSRF:
-                        yield found
-                    elif last_name(covers[event.place]) != "APIRouter":  # A router answers for all its views.
-                        yield replace(found, standing=Standing.GUARDED)
-
-    def _check_setting(self, event: Event[Operation]) -> Iterator[Detection]:
-        name, value = last_name(event.detail), getattr(event.place.node, "value", None)
-        if event.function or value is None or not isinstance(event.place.node, ast.Assign):
-            return
-        if name == "MIDDLEWARE" and isinstance(value, ast.List | ast.Tuple):
-            yield self._state(event, name, "CSRF protection", "csrf" in ast.unparse(value).lower(), _CSRF)
-        elif name == "REST_FRAMEWORK" and isinstance(value, ast.Dict):
-            classes = (event.value.items or {}).get("DEFAULT_PERMISSION_CLASSES")
-            if classes is None or classes.items:
-                holds = any(not _OPENS.search(it.text) for it in classes.contents()) if classes else False
-                yield self._state(event, name, "authentication", holds, self.cwe)
-        elif last_name(value) == "APIRouter":
-            uses = [it.node for it in event.place.module.functions if _is_routed_by(name, it.node)]
-            if _is_a_guard(value) or not all(map(_asks_who, uses)):
-                found = self._state(event, name, "authentication", _is_a_guard(value), self.cwe)
-                # Every file has its `router`, and one is not another that has moved.
-                site = replace(found.site, code=f"{found.site.code} {found.site.path}")
-                yield replace(found, site=site, source=site)
-
-    def _state(
-        self, event: Event[Operation], name: str, protection: str, holds: bool, cwe: tuple[int, ...]
-    ) -> Detection:
-        line = event.place.node.lineno
-        site = Site(event.place.module.path, line, line, function=name, code=f"{protection} {name}")
-        standing = Standing.GUARDED if holds else Standing.UNGUARDED
-        message = f"`{name}` no longer has {protection}"
-        return Detection(self.id, self.severity, site, message, cwe=cwe, source=site, standing=standing)
-
-    def check_event(self, event: Event[Operation]) -> Iterator[Detection]:
-        node = event.place.node
-        assert isinstance(node, FunctionNode | ast.ClassDef)
-        is_protected = _asks_who(node) or any(
-            _asks_who(class_.node) for class_ in filter(None, [event.function and event.function.owner])
-        )
-        is_exempt = any(_EXEMPT.search(ast.unparse(decorator)) for decorator in node.decorator_list)
-        if not (is_protected or is_exempt or event.detail or _is_view(node)):
-            return
-        name = event.function.qualname if event.function else node.name
-        for protection, holds, cwe in (
-            ("authentication", is_protected, self.cwe),
-            ("CSRF protection", not is_exempt, _CSRF),
-        ):
-            if holds or protection != "authentication" or not _checks_inside(node):
-                yield self._state(event, name, protection, holds, cwe)
+    def check(self, run: RoutePass) -> None:
+        by_edit: dict[tuple[Edit, bool], list[tuple[Access, Loss]]] = {}
+        for access, loss, edit in run.losses():
+            doubt = loss.doubt or (_needs_no_token(access) if loss.guard.kind == "csrf" else "")
+            by_edit.setdefault((edit, loss.guard.kind == "csrf"), []).append((access, loss._replace(doubt=doubt)))
+        for (edit, is_csrf), found in by_edit.items():
+            found = [each for each in found if not each[1].doubt] or found
+            found.sort(key=lambda each: (not each[1].is_total, not _writes_for_anyone(run, *each)))
+            access, loss = found[0]
+            guard, subject = loss.guard, "CSRF protection" if is_csrf else "authentication"
+            site = site_at(edit.place, edit.name, subject)
+            if edit.is_a_router:
+                site = replace(site, code=f"{site.code} {site.path}")  # Every file has its `router`.
+            run.report(
+                site,
+                _message(edit, loss, [access for access, _ in found]),
+                severity=Severity.CRITICAL if _writes_for_anyone(run, access, loss) else Severity.HIGH,
+                cwe=_CSRF if is_csrf else self.cwe if loss.is_total else (862, 863),
+                assumption=f"`{short_name(guard)}` is out of sight, and is assumed to be a guard." * guard.is_assumed,
+                doubt=loss.doubt,
+                trace=[
+                    edit.place.step("the check is lost here"),
+                    *(it.handler.step(f"{described(it)} relied on it") for it, _ in found[:_MOST_NAMED]),
+                ],
+            )
 
 
-def _is_a_guard(node: ast.AST) -> bool:
-    if isinstance(node, FunctionNode | ast.ClassDef):
-        return _asks_who(node) or (not isinstance(node, ast.ClassDef) and _checks_inside(node))
-    return _names_a_protection([it.value for it in getattr(node, "keywords", ()) if it.arg == "dependencies"])
+def _writes_for_anyone(run: RoutePass, access: Access, loss: Loss) -> bool:
+    is_certain = loss.is_total and not loss.doubt and not access.who and not access.lifted("public")
+    activity = run.activity(access) if is_certain else None
+    return bool(activity and activity.writes and not activity.proof and access.route.layers)
 
 
-def _is_routed_by(router: str, node: FunctionNode) -> bool:
-    return any(dotted(getattr(it, "func", it)).startswith(f"{router}.") for it in node.decorator_list)
+def _needs_no_token(access: Access) -> str:
+    if not access.trusts_the_session:
+        return "The route is not seen to rely on a session, so a forged request gains nothing."
+    return "" if access.takes_submissions else "The route no longer takes a submission."
 
 
-def _is_view(node: FunctionNode | ast.ClassDef) -> bool:
-    if isinstance(node, ast.ClassDef):
-        return any(last_name(base).endswith(("View", "ViewSet", "Resource")) for base in node.bases)
-    return "request" in [argument.arg for argument in node.args.args[:2]] and not node.name.startswith("_")
-
-
-def _asks_who(node: FunctionNode | ast.ClassDef) -> bool:
-    """Whether a decorator, a mixin, a dependency or a list of permission classes protects it."""
-    parts: list[ast.AST] = list(node.decorator_list)
-    if isinstance(node, ast.ClassDef):
-        parts += node.bases
-        settings = ("permission_classes", "decorators", "method_decorators")
-        parts += [it.value for it in node.body if isinstance(it, ast.Assign) and last_name(it.targets[0]) in settings]
-    else:
-        parts += [part for part in ast.walk(node.args) if isinstance(part, ast.Call)]
-        parts += [
-            it.annotation for it in node.args.args if it.annotation and last_name(it.annotation).startswith("Current")
-        ]
-    return _names_a_protection(parts)
-
-
-def _names_a_protection(parts: Sequence[ast.AST]) -> bool:
-    names = (
-        last_name(inner) for part in parts for inner in ast.walk(part) if isinstance(inner, ast.Name | ast.Attribute)
-    )
-    return any(_PROTECTS.search(name) and not _OPENS.search(name) for name in names)
-
-
-def _checks_inside(node: FunctionNode | ast.ClassDef) -> bool:
-    names = (last_name(inner) for statement in node.body for inner in ast.walk(statement))
-    return any(_INLINE.search(name) for name in names)
+def _message(edit: Edit, loss: Loss, routes: list[Access]) -> str:
+    guard = loss.guard
+    asked = " or ".join(f"`{demand}`" for demand in sorted(guard.demands) if guard.kind == "permission")
+    which = asked if guard.level == "body" or edit.is_inside_the_guard else f"`{short_name(guard)}`"
+    what = {"csrf": "CSRF protection", "login": "authentication"}.get(guard.kind, "its access check")
+    what += f" ({which})" if which and guard.kind != "csrf" else ""
+    others = len({it.route.handler for it in routes}) - 1
+    opened = described(routes[0]) + (f" and {others} other route{'s' * (others > 1)}" if others else "")
+    effect = "another site" if guard.kind == "csrf" else "a stranger" if loss.is_total else "more users"
+    if edit.is_inside_the_guard:
+        return f"`{edit.name}` no longer enforces {what}, so {effect} can reach {opened}"
+    return f"`{edit.name}` no longer has {what}, so {effect} can reach {opened}"

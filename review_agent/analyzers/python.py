@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,10 +12,12 @@ from review_agent.analyzers.module_pairs import Pairs
 from review_agent.analyzers.retries import Job, attempt, describe, run_jobs
 from review_agent.baseline.touched import touched_ranges
 from review_agent.errors import Unreadable
+from review_agent.limits import deep_recursion
+from review_agent.model.detection import Detection
 from review_agent.model.plan import CATEGORY_OF, Replan
 from review_agent.planner.scope import Entry
 from review_agent.reach.flows import united
-from review_agent.rule import ChangeRule, FlowRule, ModulePair, ParsedFile, SyntaxRule, TextRule
+from review_agent.rule import ChangeRule, FlowRule, ModulePair, ParsedFile, RoutePass, RouteRule, SyntaxRule, TextRule
 from review_agent.sources.decoding import is_python
 from review_agent.workspace import Workspace
 
@@ -45,6 +47,8 @@ class PythonAnalyzer(Analyzer):
         for rule in rules if found.parsed else ():
             if isinstance(rule, ChangeRule):
                 _detect_across(workspace, rule, Pairs(workspace, found.parsed), found)
+        if found.parsed and (route_rules := [rule for rule in rules if isinstance(rule, RouteRule)]):
+            _detect_on_routes(workspace, route_rules, found)
         base, head = united(found.flows)
         found.base += base
         found.head += head
@@ -88,6 +92,30 @@ def _syntax_parts(file: ParsedFile) -> Iterator[ParsedFile]:
         span = (node.lineno, node.end_lineno or node.lineno)
         if file.touches(*span):
             yield replace(file, touched=[span])
+
+
+def _detect_on_routes(workspace: Workspace, rules: Sequence[RouteRule], found: Detected) -> None:
+    def detect(paths: Collection[str]) -> list[Detection]:
+        runs = {rule: RoutePass(rule, workspace.flow.route_changes(paths)) for rule in rules}
+        with deep_recursion():
+            for rule, run in runs.items():
+                rule.check(run)
+        detections = (detection for run in runs.values() for detection in run.detections)
+        role = workspace.head_files.role
+        return [
+            replace(it, doubt=it.doubt or "It is in an example.") if role(it.site.path) == "example" else it
+            for it in detections
+        ]
+
+    try:
+        found.introduced += detect(found.parsed)
+    except Exception as error:
+        reason = f"the check of routes failed: {describe(error)}"
+        for path in found.parsed:
+            is_checked = not workspace.change.whole_tree and not run_jobs([(found.introduced, partial(detect, [path]))])
+            found.replans.append(Replan(path, reason, "one file at a time", is_checked))
+            if not is_checked:
+                found.give_up(path, reason)
 
 
 def _detect_across(workspace: Workspace, rule: ChangeRule, pairs: Sequence[ModulePair], found: Detected) -> None:

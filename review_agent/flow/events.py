@@ -169,5 +169,5 @@ class Event(NamedTuple, Generic[Op]):
         return first or "sql" if self.kind in ("query", "write") else first
 
 
-_OLD_KINDS = {"Surround": "guard", "Comparison": "compare", "ItemComparison": "match", "PatternMatch": "match"}
+_OLD_KINDS = {"Comparison": "compare", "ItemComparison": "match", "PatternMatch": "match"}
 _OLD_KINDS |= {"LazyLoad": "lazy-load", "WholeTable": "whole-table"}

@@ -80,13 +80,6 @@ class Invoke(LocalOperation):
 
 
 @record
-class Surround(LocalOperation):
-    """A base class, a blueprint's hook or a router stands around a view."""
-
-    node: ast.AST
-
-
-@record
 class Construct(Operation):
     """A project's class without `__init__` is given a password."""
 

@@ -11,23 +11,29 @@ from review_agent.facts.guards.demands import asks_who
 from review_agent.facts.guards.protections import catalogue_of
 from review_agent.facts.guards.reading import Reading
 from review_agent.facts.guards.table import Access
+from review_agent.facts.models import Models
 from review_agent.facts.ownership import Ownership
 from review_agent.facts.routes import Route, Routes
 from review_agent.facts.routes.changes import rerouted
+from review_agent.facts.routes.framework import Declaration
 from review_agent.facts.settings import Settings
 from review_agent.flow.engine import Engine
 from review_agent.model.change import Change
 from review_agent.model.regex import regex
 from review_agent.reach.units import MODULE_BODY, Units, differing, rebound
-from review_agent.semantic.module import Class, Function, FunctionNode, Module
+from review_agent.semantic.module import Class, Function, Module
 from review_agent.semantic.scope import Import, bound_by
 from review_agent.semantic.words import lines_with
 
 _MOST_ROUNDS = 4
 _MOST_FILES = 120
 """A name in more files than this, such as `get`, does not say who uses a changed guard."""
-_MAY_GUARD = regex(r"(?i)user|auth|perm|token|session|role|admin|login|csrf|key|scope|signature|depends|_required")
-"""A search that comes before reading. No guard is known by it."""
+_MAY_GUARD = regex(
+    r"(?i)user|auth|perm|token|session|role|admin|login|csrf|api.key|scope|signature|depends|_required|abort|40[13]"
+    r"|forbidden|denied"
+)
+_CHOOSES = regex(r"(?i)permission|decorators|depends|security|_required|role|scope")
+"""Searches that come before reading. No guard is known by them."""
 
 
 def changed_routes(
@@ -66,7 +72,7 @@ class _Search:
         names = {name for path in sorted(self._old_paths) for name in self._changed_in(path)}
         for _ in range(_MOST_ROUNDS):
             names, self._seen = names - self._seen, self._seen | names
-            if not names or self._is_site_wide or not head.mounts.wiring_files():
+            if not names or self._is_site_wide:
                 break
             names = {name for user in self._users(names) for name in self._reach(self._sides.at_base(user), user)}
         before, after = (list(base.all()), list(head.all())) if self._is_site_wide else ([], [])
@@ -106,45 +112,49 @@ class _Search:
                             yield from self._reach(self._sides.at_base(user), user)
                 elif old and new and any(_makes_a_guard(it[-1]) for it in (old, new)):
                     yield name
-            self._is_site_wide |= self._registrations(before.module) != self._registrations(after.module)
+            self._is_site_wide |= len({(*self._registrations(it.texts[MODULE_BODY]),) for it in (before, after)}) > 1
 
-    def _registrations(self, module: Module) -> list[str]:
+    def _registrations(self, text: str) -> list[str]:
         """The lines that register a hook or middleware."""
-        lines = {line for word in self._catalogue.hooks for line in lines_with(module.text, word)}
-        return sorted(module.lines[line - 1].strip() for line in lines if "import " not in module.lines[line - 1])
+        rows, lines = text.split("\n"), {line for word in self._catalogue.hooks for line in lines_with(text, word)}
+        return sorted(rows[line - 1].strip() for line in lines if "import " not in rows[line - 1])
 
     def _reach(self, old: Definition | None, new: Definition | None, is_edited: bool = False) -> Iterator[str]:
-        """Note a definition's routes. If it is no view but may guard differently, give its name."""
-        either = new or old
+        """Note a definition's routes. If it may guard others differently, give the names by which they use it."""
+        either, (base, head, _) = new or old, self._sides
         assert either
-        base, head = self._sides.base, self._sides.head
-        owners = [it.owner if isinstance(it, Function) else it for it in (old, new)]
         has_routes = bool((old and base.fact(Routes).of(old)) or (new and head.fact(Routes).of(new)))
         if has_routes:
             self._views[old, new] = None
-        inner = [(engine, it) for engine, each in ((base, old), (head, new)) if each for it in _inside(each)]
-        for engine, function in inner:
-            if engine.fact(Routes).of(function):
-                sides = self._sides
-                self._views[
-                    (function, sides.at_head(function)) if engine is base else (sides.at_base(function), function)
-                ] = None
-        if has_routes and isinstance(either, Function):
+        for function in _inside(old):
+            self._views[function, self._sides.at_head(function)] = None
+        for function in _inside(new):
+            self._views[self._sides.at_base(function), function] = None
+        if isinstance(either, Class):
+            if old and new and not head.fact(Models).orm_of(either) and (not is_edited or _header(old) != _header(new)):
+                self._note_class(either, is_at_head=True)
+                self._is_site_wide |= self._is_a_hook(either)
+                yield either.name
             return
-        if not any(it and _MAY_GUARD.search(_text(it)) for it in (old, new)) and not isinstance(either, Class):
+        functions = [it if isinstance(it, Function) else None for it in (old, new)]
+        is_a_hook = not has_routes and any(it and self._is_a_hook(it) for it in (old, new))
+        if has_routes or not (is_a_hook or any(it and _MAY_GUARD.search(_text(it)) for it in (old, new))):
             return
-        if is_edited and _outline(base, old) == _outline(head, new):
+        owner = either.owner
+        if not (old or is_a_hook or (owner and self._sides.at_base(owner))):
+            return  # Whatever uses something new has changed too.
+        if _outline(base, functions[0]) == _outline(head, functions[1]):
+            self._is_site_wide |= is_a_hook and self._registered(old) != self._registered(new)
             return
-        self._is_site_wide |= any(it and self._is_a_hook(it) for it in (old, new))
-        owner = owners[1] or owners[0]
-        if owner:
-            self._note_class(owner, is_at_head=owners[1] is not None)
+        self._is_site_wide |= is_a_hook
+        if owner and not head.fact(Models).orm_of(owner):
+            self._note_class(owner, is_at_head=new is not None)
             yield owner.name
-        if old and isinstance(either, Function) and not (owner and self._is_a_view(owner)) and either.name[:2] != "__":
+        if old and not owner:
             yield either.name
 
-    def _is_a_view(self, class_: Class) -> bool:
-        return self._sides.head.fact(Routes).framework_of(class_) is not None
+    def _registered(self, definition: Definition | None) -> list[str]:
+        return self._registrations(_text(definition)) if definition else []
 
     def _note_class(self, class_: Class, is_at_head: bool) -> None:
         sides = self._sides
@@ -168,7 +178,8 @@ class _Search:
                 units = Units(module)
                 for key in units.mentioning([name]):
                     if not isinstance(unit := units.by_key[key], Module):
-                        yield from [unit] if unit.name != name else ()
+                        is_a_user = isinstance(unit, Function) or any(name in it for it in _header(unit))
+                        yield from [unit] if unit.name != name and is_a_user else ()
                         continue
                     lines = set(lines_with(module.text, name))
                     for statement in module.tree.body:
@@ -189,11 +200,11 @@ class _Search:
 
 def _routes_in(table: Routes, module: Module, statement: ast.stmt) -> bool:
     """Whether a statement makes or mounts a router."""
-    sites = (it for it in table.sites.in_module(module) if type(it.form).__name__ != "Declaration")
+    sites = (it for it in table.sites.in_module(module) if not isinstance(it.form, Declaration))
     return any(statement.lineno <= it.term.node.lineno <= (statement.end_lineno or 0) for it in sites)
 
 
-def _inside(definition: Definition) -> list[Function]:
+def _inside(definition: Definition | None) -> list[Function]:
     """The decorated functions in a function, as an application's factory has them."""
     functions = definition.module.functions if isinstance(definition, Function) else ()
     return [it for it in functions if it.parent is definition and it.node.decorator_list]
@@ -219,26 +230,27 @@ def _choice_of_guards(engine: Engine, names: Iterable[str]) -> list[object]:
     ]
 
 
-def _outline(engine: Engine, definition: Definition | None) -> Hashable:
-    """What a definition asks of the principal, in a form that compares between the sides."""
+def _header(class_: Definition) -> list[str]:
+    """A class's bases and decorators, and the attributes that may choose a guard."""
+    node = class_.node
+    own = [it for it in node.body if isinstance(it, ast.Assign | ast.AnnAssign) and _CHOOSES.search(ast.unparse(it))]
+    return list(map(ast.dump, (*getattr(node, "bases", ()), *node.decorator_list, *own)))
+
+
+def _outline(engine: Engine, definition: Function | None) -> Hashable:
+    """What a function asks of the principal, in a form that compares between the sides."""
     if definition is None:
         return None
-    if isinstance(definition, Class):
-        own = [it for it in definition.node.body if not isinstance(it, FunctionNode | ast.ClassDef)]
-        parts = [*definition.node.bases, *definition.node.decorator_list]
-        return (*map(ast.dump, parts), *(ast.dump(it) for it in own if _MAY_GUARD.search(ast.unparse(it)[:200])))
-    functions = [
-        it for it in definition.module.functions if definition in (it, it.parent, it.parent and it.parent.parent)
-    ]
-    found: list[Hashable] = [
-        ast.dump(node) for it in functions for node in it.node.decorator_list if _MAY_GUARD.search(ast.unparse(node))
-    ]
+    prefix = f"{definition.qualname}."
+    functions = [definition, *(it for it in definition.module.functions if it.qualname.startswith(prefix))]
+    decorators = (node for it in functions for node in it.node.decorator_list)
+    found: list[Hashable] = [ast.dump(node) for node in decorators if _MAY_GUARD.search(ast.unparse(node))]
     for function in functions:
-        paths, result = calls.run_alone(Reading(engine), function, "handler")
-        shown = {it.clause for it in paths.refusals} | set(filter(asks_who, result.when(True) | result.when(False)))
-        found += [frozenset(shown)] if shown else []
-    if len(functions) > 1 or "permission" in definition.name:
-        # A decorator may refuse with any answer, and `get_permissions` only chooses.
+        paths, result = calls.run_alone(reading := Reading(engine), function, "handler")
+        shown = [{it.clause for it in paths.refusals}, reading.tested, result.when(True), result.when(False)]
+        found += [(position, asked) for position, it in enumerate(shown) if (asked := frozenset(filter(asks_who, it)))]
+    if _CHOOSES.search(definition.name) or (found and len(functions) > 1):
+        # `get_permissions` only chooses, and a decorator may refuse with any answer.
         nodes = [it for it in ast.walk(definition.node) if isinstance(it, ast.If | ast.Return)]
         found += [ast.dump(getattr(it, "test", it)) for it in nodes]
     return tuple(found) or None

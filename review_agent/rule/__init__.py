@@ -5,6 +5,9 @@ from review_agent.facts.concurrency import Concurrency
 from review_agent.facts.effects import Effects, PassEffects
 from review_agent.facts.entry_points import HAND_RUN, LIVE, EntryPoint, EntryPoints
 from review_agent.facts.extents import Extent, Extents
+from review_agent.facts.guards import Access, Guard
+from review_agent.facts.guards.losses import Edit, Loss, short_name
+from review_agent.facts.guards.siblings import Siblings, own_guards
 from review_agent.facts.model_forms import ModelForm, ModelForms
 from review_agent.facts.models import ModelField, ModelRelation, Models
 from review_agent.facts.ownership import Fetch, Ownership
@@ -30,7 +33,6 @@ from review_agent.flow.operations import (
     Sort,
     Spread,
     Store,
-    Surround,
 )
 from review_agent.flow.origins import ELEMENT, OPAQUE, Hop, Origin, Place, Source
 from review_agent.flow.strings import looks_like_sql
@@ -39,6 +41,7 @@ from review_agent.model.detection import Detection, Measure, Mend, Severity, Sit
 from review_agent.model.records import mutable, record
 from review_agent.model.regex import regex
 from review_agent.model.thresholds import Thresholds
+from review_agent.rule.access import RoutePass, RouteRule, described, handler_site, site_at
 from review_agent.rule.base import ChangeRule, ModulePair, ParsedFile, Rule, SyntaxRule, TextFile, TextRule
 from review_agent.rule.flow import EventRule, FlowRule, UnsafeCallRule
 from review_agent.rule.injection import InjectionRule
@@ -66,6 +69,7 @@ __all__ = [
     "NO_CONSTANT",
     "OPAQUE",
     "UNKNOWN_VALUE",
+    "Access",
     "Bind",
     "Call",
     "Challenges",
@@ -78,6 +82,7 @@ __all__ = [
     "Define",
     "Destination",
     "Detection",
+    "Edit",
     "Effects",
     "Enclosing",
     "EntryPoint",
@@ -90,11 +95,13 @@ __all__ = [
     "FlowRule",
     "Function",
     "FunctionNode",
+    "Guard",
     "Hop",
     "InjectionRule",
     "ItemComparison",
     "Lookup",
     "Loop",
+    "Loss",
     "Measure",
     "Mend",
     "ModelField",
@@ -114,6 +121,8 @@ __all__ = [
     "Place",
     "Rebuild",
     "Route",
+    "RoutePass",
+    "RouteRule",
     "Routes",
     "Routine",
     "Rule",
@@ -123,6 +132,7 @@ __all__ = [
     "Settings",
     "Severity",
     "Shift",
+    "Siblings",
     "Sink",
     "Site",
     "Size",
@@ -131,7 +141,6 @@ __all__ = [
     "Spread",
     "Standing",
     "Store",
-    "Surround",
     "SyntaxRule",
     "Taint",
     "TextFile",
@@ -144,10 +153,12 @@ __all__ = [
     "are_alternatives",
     "attributes_filtered_on",
     "branches_over",
+    "described",
     "dotted",
     "doubt_from_name",
     "facts",
     "follows_a_failure",
+    "handler_site",
     "label_of",
     "labels_in",
     "last_name",
@@ -155,8 +166,11 @@ __all__ = [
     "looks_like_sql",
     "mutable",
     "normalised",
+    "own_guards",
     "record",
     "regex",
+    "short_name",
+    "site_at",
     "statements",
     "targets_of",
     "uses",

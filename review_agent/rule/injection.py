@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar
 
+from review_agent.facts.guards import Guards
+from review_agent.facts.guards.losses import short_name
 from review_agent.facts.inputs import Inputs
 from review_agent.flow import facts
 from review_agent.flow.origins import REMOTE, Source, spelt
+from review_agent.flow.values import HOLE
 from review_agent.model.detection import Detection, Mend, Severity, Site, Standing
 from review_agent.rule.flow import FlowRule
 from review_agent.rule.passes import Pass, without_repeats
@@ -17,6 +20,7 @@ from review_agent.rule.trust import doubt_about_remote, doubt_about_unknown, is_
 
 _LONGEST_UNGUARDED_TRAIL = 6
 """Further than this, a guard that seems lost is more often an accident of the analysis."""
+_NAMED_BY_ADMINISTRATORS = ("path", "shell", "argument", "sql")
 _ASSUMPTIONS = {
     facts.PRESUMED: "A check that is out of sight is assumed to let harmful input through.",
     facts.UNSURE: "A route's pattern that is out of sight is assumed to let harmful input through.",
@@ -59,8 +63,17 @@ class InjectionRule(FlowRule):
         return ""
 
     def doubt_from_privilege(self, taint: Taint) -> str:
-        """The place for "only a privileged user can send this". Until routes' guards are facts, nothing shows that."""
-        return ""
+        """Naming a host, a whole path or a whole command is the feature where only an administrator can do it."""
+        is_whole = not taint.is_spliced and not taint.text.strip(HOLE)
+        handler = taint.origin.place.function
+        if not handler or not (self.sink == "url" or (is_whole and self.sink in _NAMED_BY_ADMINISTRATORS)):
+            return ""
+        guard = taint.run.fact(Guards).administrators_only(handler)
+        return (
+            f"Only an administrator gets past `{short_name(guard)}`, and choosing it seems to be the feature."
+            if guard
+            else ""
+        )
 
     def assumption(self, taint: Taint) -> str:
         """The step of a remote flow that is assumed. It makes the finding `likely`."""

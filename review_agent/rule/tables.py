@@ -31,7 +31,6 @@ from review_agent.flow.operations import (
     Rebuild,
     Shift,
     Sort,
-    Surround,
 )
 from review_agent.flow.origins import (
     ELEMENT,
@@ -137,7 +136,6 @@ __all__ = [
     "Size",
     "Sort",
     "Source",
-    "Surround",
     "Trial",
     "Value",
     "Variable",

@@ -141,6 +141,8 @@ def _follow(
         reading, closure.module, function, dict(closure.captured), mode or ("wrapper" if serves else "helper")
     )
     reading.running.append(closure.node)
+    if function and function.parent is None:
+        reading.followed[function] = None
     for name, value in parameters_of(closure, given, options).items():
         inner.variables[name] = value or _default(inner, closure, name, options)
     result = inner.run(closure.node)

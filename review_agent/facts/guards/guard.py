@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from review_agent.facts.guards.vocabulary import names_a_privilege
 from review_agent.flow.origins import Place
 
 GuardKind = Literal["login", "permission", "owner", "csrf"]
@@ -30,3 +31,11 @@ class Guard(NamedTuple):
     is_for_administrators: bool = False
     uses_session: bool = True
     """False if it asks for a token, which a browser does not send by itself."""
+
+    @property
+    def implies_login(self) -> bool:
+        """An object that is asked, as in `page.can_edit(user)`, may well let a stranger through."""
+        is_left_to_an_object = (
+            self.kind == "owner" and self.level == "body" and any(map(names_a_privilege, self.demands))
+        )
+        return self.kind != "csrf" and not self.is_conditional and not is_left_to_an_object

@@ -215,8 +215,8 @@ def unseen_result(name: str, receiver: Meaning, given: Sequence[Meaning]) -> Mea
         return part(own, given[0].constant)
     if own.is_token and own.is_identity and not names_a_privilege(name):
         return CREDENTIAL  # Cutting, decoding or looking up a token gives whom it stands for.
-    if is_chosen and not (names_a_privilege(name) and any(isinstance(it.constant, str) for it in given)):
-        return Meaning("tie", name, own.is_token)
+    if is_chosen and not (own is receiver and own.role == "principal" and names_a_privilege(name) and spelt):
+        return Meaning("tie", text if names_a_privilege(name) else name, own.is_token)
     is_a_question = names_a_privilege(text) or not words(name).isdisjoint({"is", "has"})
     if own is receiver:
         is_same = own.is_identity and not is_a_question and (given or only_identifies(name))

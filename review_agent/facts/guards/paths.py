@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from review_agent.facts.guards.demands import (
     ALWAYS,
-    ANONYMOUS,
     NEVER,
     SOMETIMES,
     Demands,
@@ -213,7 +212,7 @@ class Paths:
         if_true, if_false = test.when(True), test.when(False)
         if NEVER in (if_true, if_false):
             return self._block(node.orelse if if_true == NEVER else node.body)
-        self.reading.expects_strangers |= any(ANONYMOUS in clause for clause in if_true | if_false)
+        self.reading.tested |= if_true | if_false
         outer = self._test
         self._test = node.test if any(map(asks_who, if_true | if_false)) else outer
         first = self._branch(node.body, if_true, if_false)

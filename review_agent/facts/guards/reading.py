@@ -6,7 +6,7 @@ import ast
 from collections.abc import Sequence
 
 from review_agent.facts.guards import calls, names
-from review_agent.facts.guards.demands import ALWAYS, NEVER, both, either
+from review_agent.facts.guards.demands import ALWAYS, NEVER, Clause, both, either
 from review_agent.facts.guards.meanings import (
     NOTHING,
     Closure,
@@ -45,8 +45,12 @@ class Reading:
         """The qualified names of all that it called. They are noted only for a team that has a policy."""
         self.marks: dict[str, object] = {}
         """What a decorator sets on the view, for a hook to read."""
-        self.expects_strangers = False
-        """Whether it was tested that somebody is signed in."""
+        self.tested: set[Clause] = set()
+        """What the branches hang on."""
+        self.followed: dict[Function, None] = {}
+        self.uses_session = False
+        self.is_selective = False
+        """Whether the request's method or headers were looked at."""
         self.has_asked = False
         """Whether the principal was looked at."""
         self.method = ""
@@ -76,6 +80,8 @@ class Reading:
     def evaluate(self, paths: Paths, node: ast.expr) -> Meaning:
         value = self._meaning(paths, node)
         self.has_asked |= value.is_personal
+        self.uses_session |= value.is_personal and not value.is_token
+        self.is_selective |= value.role in ("method", "headers")
         return value
 
     def _meaning(self, paths: Paths, node: ast.expr) -> Meaning:
@@ -134,7 +140,7 @@ def _combined(paths: Paths, nodes: Sequence[ast.expr], is_and: bool) -> Meaning:
 
 def _conditional(paths: Paths, node: ast.IfExp) -> Meaning:
     test = paths.eval(node.test)
-    paths.reading.expects_strangers |= test.is_identity
+    paths.reading.tested |= test.when(True) | test.when(False)
     ways = [
         (test.when(outcome), paths.unless(test.when(not outcome), branch))
         for outcome, branch in ((True, node.body), (False, node.orelse))

@@ -10,6 +10,7 @@ from review_agent.facts.guards import calls, names
 from review_agent.facts.guards.applied import Applied
 from review_agent.facts.guards.demands import (
     ALWAYS,
+    ANONYMOUS,
     METHODS,
     Clause,
     Demands,
@@ -153,8 +154,27 @@ class Survey:
         )
         refusals = tuple(dict.fromkeys(paths.refusals))
         may_guard = reading.has_asked or is_unknown
-        seen = frozenset(reading.unseen), _definition(value), reading.expects_strangers
-        self.applied.append(Applied(name, place, level, refusals, lifts, may_guard, *seen, frozenset(reading.called)))
+        self.applied.append(
+            Applied(
+                name,
+                place,
+                level,
+                refusals,
+                lifts,
+                may_guard,
+                unseen=frozenset(reading.unseen),
+                definition=_definition(value),
+                expects_strangers=any(ANONYMOUS in clause for clause in reading.tested),
+                uses_session=reading.uses_session,
+                is_selective=not refusals and (is_unknown or reading.is_selective or self._limits_methods(name)),
+                helpers=tuple(reading.followed),
+                called=frozenset(reading.called),
+            )
+        )
+
+    def _limits_methods(self, name: str) -> bool:
+        """As `require_POST(view)` does where a view is registered, which the route's own methods do not show."""
+        return not self.route.methods and short(name) in self.engine.fact(Routes).catalogue.limiters
 
     def _is_familiar(self, name: str) -> bool:
         package = name.partition(".")[0]

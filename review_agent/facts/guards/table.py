@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from review_agent.facts.guards import calls
 from review_agent.facts.guards.applied import Applied, guards_of
+from review_agent.facts.guards.demands import SAFE_METHODS
 from review_agent.facts.guards.guard import Guard
 from review_agent.facts.guards.meanings import INPUT, REQUEST, VIEW, Meaning
 from review_agent.facts.guards.protections import Protection
@@ -34,6 +35,47 @@ class Access(NamedTuple):
         """The guards that ask who is calling."""
         return [guard for guard in self.guards if guard.kind != "csrf"]
 
+    @property
+    def handler(self) -> Place:
+        home = self.route.function or self.route.view
+        return Place(home.module, home.node) if home else self.route.place
+
+    @property
+    def looks_at_the_caller(self) -> bool:
+        return any(it.may_guard for it in self.applied if it.level == "body")
+
+    @property
+    def expects_strangers(self) -> bool:
+        """Whether its own code tests that somebody is signed in."""
+        return any(it.expects_strangers for it in self.applied if it.level in ("class", "route", "body"))
+
+    @property
+    def takes_a_login_for_granted(self) -> bool:
+        return self.looks_at_the_caller and not self.expects_strangers
+
+    @property
+    def trusts_the_session(self) -> bool:
+        firm = [guard for guard in self.who if not guard.is_conditional]
+        if firm:
+            return all(guard.uses_session for guard in firm if guard.kind == "login") and firm[0].uses_session
+        return any(
+            it.uses_session for it in self.applied if it.level == "body" or (it.refusals and it.level != "settings")
+        )
+
+    @property
+    def takes_submissions(self) -> bool:
+        return not self.route.methods or not SAFE_METHODS.issuperset(self.route.methods)
+
+    @property
+    def is_reached_by_a_link(self) -> bool:
+        """Whether a plain GET from another site gets to the handler, as far as can be seen."""
+        route = self.route
+        if not route.function or not route.layers or ("GET" not in route.methods and (route.methods or route.view)):
+            return False
+        near = [it for it in self.applied if it.level != "settings"]
+        has_a_token = any(demand.kind == "csrf" for it in near for each in it.refusals for demand in each.clause)
+        return not has_a_token and not any(it.is_selective for it in near if it.level != "body")
+
     def lifted(self, kind: str) -> Applied | None:
         """What marks it as `public` or `csrf-exempt`."""
         return next((it for it in self.applied if it.lifts == kind), None)
@@ -46,6 +88,14 @@ class Guards(Fact):
     def access(self, route: Route) -> Access:
         key = ("guards", route.pattern, route.methods, route.handler, route.function, route.view, route.layers)
         return self.project.memo(key, lambda: self._access(route), Access(route, (), ()))
+
+    def administrators_only(self, handler: Function) -> Guard | None:
+        """A guard that admits nobody else, if every route to the handler has one."""
+        routes = self.engine.fact(Routes)
+        heirs = self.project.index.subclasses(handler.owner) if handler.owner and routes.of(handler) else ()
+        reaching = [*routes.of(handler), *(it for heir in heirs for it in routes.of(heir) if it.function is handler)]
+        found = [next(filter(_keeps_all_others_out, self.of(route)), None) for route in reaching]
+        return found[0] if found and all(found) else None
 
     def extra(self, name: str) -> Protection | None:
         """What a team says of a guard with this qualified name. It replaces whatever its code would show."""
@@ -87,6 +137,11 @@ class Guards(Fact):
             else:
                 given[name] = calls.supplied(scope, function, name)
         return given
+
+
+def _keeps_all_others_out(guard: Guard) -> bool:
+    """A check in the body does not count, since it may come after the input has been used."""
+    return guard.is_for_administrators and not (guard.is_conditional or guard.is_assumed or guard.level == "body")
 
 
 def _first_in_effect(routes: Routes, route: Route, function: Function) -> int:
