@@ -33,7 +33,8 @@ class Recording(Frame):
         run_body(self, function.node)
 
     def eval(self, node: ast.expr) -> Value:
-        value = self._values[node] = super().eval(node)
+        # One of the things that it may be is enough to tell its kind, and following all can take seconds.
+        value = self._values[node] = super().eval(node)._replace(rivals=())
         if self.is_stopped:
             self.stops.add(node)
         return value

@@ -35,9 +35,9 @@ class Precedent(NamedTuple):
 
 class Ownership(Fact):
     def fetches(self, view: View) -> Sequence[Fetch]:
-        """A view that only administrators reach needs no tie, so its fetches without one are left out."""
+        """A view that only administrators reach needs no tie, nor does one that the team has declared public."""
         found = self.engine.fact(Fetches).of(view)
-        if any(it.tie is None for it in found) and self.is_for_administrators(view):
+        if any(it.tie is None for it in found) and (self.is_for_administrators(view) or self._is_public(view)):
             return [it for it in found if it.tie]
         return found
 
@@ -101,6 +101,10 @@ class Ownership(Fact):
         else:
             doubt = ""
         return Precedent(other, example.tie, doubt)
+
+    def _is_public(self, view: View) -> bool:
+        routes = self.engine.fact(Fetches).routes(view)
+        return bool(routes) and all(map(self.engine.fact(Guards).is_public, routes))
 
     def _is_a_user(self, subject: Subject) -> bool:
         if isinstance(subject, Class):
