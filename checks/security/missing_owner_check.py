@@ -2,7 +2,22 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from review_agent.rule import Class, Define, Fetch, FlowRule, Function, Ownership, Pass, Place, Severity, Site, Standing
+from review_agent.rule import (
+    Class,
+    Define,
+    Fetch,
+    FlowRule,
+    Function,
+    Joins,
+    Ownership,
+    Pass,
+    Place,
+    Severity,
+    Site,
+    Standing,
+)
+
+from ..libraries.database_operations import Query
 
 _MODELS = """
     from django.conf import settings
@@ -52,6 +67,11 @@ class MissingOwnerCheck(FlowRule):
             for view in ownership.views_at(event.place):
                 for fetch in ownership.fetches(view):
                     self._judge(run, view, fetch)
+        for query in run.events(Query):
+            for idle in () if query.chain else run.fact(Joins).idle_filters(query.place):
+                model, parent = idle.model.name, idle.parent.name
+                message = f"The filter on `{parent}` does not limit which `{model}` is found: the two are never joined"
+                run.report(idle.place.site(), message, advice=f"Filter by the foreign key of `{model}`, or add a join.")
 
     def _judge(self, run: Pass, view: Function | Class, fetch: Fetch) -> None:
         site = _site(view, fetch, run.fact(Ownership).declared_rights(view))

@@ -10,7 +10,7 @@ from review_agent.facts.guards.losses import Edit, Loss, short_name
 from review_agent.facts.guards.siblings import Siblings, own_guards
 from review_agent.facts.model_forms import ModelForm, ModelForms
 from review_agent.facts.models import ModelField, ModelRelation, Models
-from review_agent.facts.ownership import Fetch, Ownership
+from review_agent.facts.ownership import Fetch, Joins, Ownership
 from review_agent.facts.routes import Route, Routes
 from review_agent.facts.serialising import Serialising
 from review_agent.facts.settings import UNKNOWN_VALUE, Setting, Settings
@@ -99,6 +99,7 @@ __all__ = [
     "Hop",
     "InjectionRule",
     "ItemComparison",
+    "Joins",
     "Lookup",
     "Loop",
     "Loss",
