@@ -15,7 +15,7 @@ from review_agent.semantic.project import Project, Symbol
 
 _LIBRARIES = ("django", "sqlalchemy", "flask", "fastapi", "rest_framework", "yaml", "requests")
 _MOST_FILES = 40
-_REQUIREMENTS = r"(?:^|/)(?:pyproject\.toml|setup\.cfg|Pipfile|[\w-]*requirements[\w/-]*\.(?:txt|in))$"
+_REQUIREMENTS = r"(?:^|/)(?:pyproject\.toml|setup\.cfg|Pipfile|[\w-]{0,40}requirements[\w/-]{0,80}\.(?:txt|in))$"
 
 
 class Code(NamedTuple):

@@ -12,7 +12,7 @@ from review_agent.semantic.scope import last_name
 
 TIMEOUT_SECONDS = 30
 _ASKS_TO_WAIT = r"(?i)(?<![a-z])(?:timeout|wait|watch|(?:long_?)?poll(?:ing)?)(?![a-z])"
-_BEFORE_TAR_FILTERS = r"""(?:requires-python|python_requires)\s*=\s*["']?\s*>=?\s*(?:2|3\.[0-7])\b"""
+_BEFORE_TAR_FILTERS = r"""(?:requires-python|python_requires)\s*+=\s*+["']?\s*+>=?\s*+(?:2|3\.[0-7])\b"""
 
 
 def add_tar_filter(target: Target) -> None:
