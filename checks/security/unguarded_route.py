@@ -143,7 +143,12 @@ def _why_public(run: RoutePass, access: Access) -> str:
         return f"It works with `{activity.proof}`, as a sign-in or a signed request does."
     if access.lifted("csrf-exempt"):
         return "It is exempt from CSRF protection, as a route for other servers is."
-    return "" if activity.gives_rows or _changes_something(run, access) else "It is not seen to give out stored data."
+    if activity.writes or {"DELETE", "PUT", "PATCH"} & set(access.route.methods):
+        return ""
+    if access.looks_at_the_caller:
+        return "It hands on whoever is calling, and may give a stranger only what is public."
+    is_exposed = activity.gives_rows or (activity.leaves_sight and _changes_something(run, access))
+    return "" if is_exposed else "It is not seen to change stored data, or to give any out."
 
 
 def _unread(access: Access, siblings: list[Access]) -> str:

@@ -38,6 +38,14 @@ def boss():
         return False
     return current_user.role == "admin"
 
+def chief():
+    if boss():
+        note("asked")
+        note("granted")
+        return True
+    else:
+        return False
+
 def insist():
     if not boss():
         abort(403)
@@ -63,6 +71,7 @@ def page():
             "login",
         ),
         ("if not boss():\n    return jsonify(), 403\nreturn view()", "login permission!"),
+        ("if chief():\n    return view()\nabort(403)", "login permission!"),
         ("insist()\nreturn view()", "login permission!"),
         ("return view() if current_user.is_admin else abort(403)", "permission!"),
         (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple, TypeGuard
 
 from review_agent.facts.guards.demands import SAFE_METHODS
@@ -71,6 +71,8 @@ class Activity(NamedTuple):
     """What it reads by which a stranger can prove who they are, such as `password` or `signature`."""
     needs_a_submission: bool = False
     """Whether it looks at the request's method or body."""
+    leaves_sight: bool = False
+    """Whether it calls into a package of which nothing is known, which may do anything."""
 
 
 class Activities(Fact):
@@ -142,28 +144,23 @@ class Activities(Fact):
         # A form or a body's model says what is read.
         forms = [it for it in named if isinstance(it, Class) and not self._is_a_table(it)]
         proof = _proof_in([*own, *(node for it in forms for node in _declared(it))])
-        does_work = bool(writes or is_queried or len(reached) > 1) or any(map(self._is_unseen(function), own))
-        return Activity(
-            writes,
-            deletes,
-            gives_rows,
-            does_work,
-            proof,
-            any(last_name(it) in _OF_A_SUBMISSION for it in own if isinstance(it, ast.Attribute)),
-        )
+        callees = [self.project.resolve(function.module, it.func, function) for it in own if isinstance(it, ast.Call)]
+        leaves_sight = any(isinstance(it, str) and not self._is_familiar(it) for it in callees)
+        does_work = bool(writes or is_queried or len(reached) > 1) or leaves_sight or any(map(_is_on_an_object, own))
+        is_submitted = any(it.attr in _OF_A_SUBMISSION for it in own if isinstance(it, ast.Attribute))
+        return Activity(writes, deletes, gives_rows, does_work, proof, is_submitted, leaves_sight)
 
     def _is_a_table(self, class_: Class) -> bool:
         return self.engine.fact(Models).orm_of(class_) is not None
 
-    def _is_unseen(self, function: Function) -> Callable[[ast.AST], bool]:
-        def test(node: ast.AST) -> bool:
-            callee = self.project.resolve(function.module, node.func, function) if isinstance(node, ast.Call) else ""
-            if isinstance(callee, str):
-                package = callee.partition(".")[0]
-                return bool(callee) and package not in self.knowledge.modules and package not in sys.stdlib_module_names
-            return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and bool(node.args)
+    def _is_familiar(self, name: str) -> bool:
+        package = name.partition(".")[0]
+        return package in self.knowledge.modules or package in sys.stdlib_module_names
 
-        return test
+
+def _is_on_an_object(node: ast.AST) -> bool:
+    """`self.store.find(key)`"""
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and bool(node.args)
 
 
 def _nodes(function: Function) -> list[ast.AST]:

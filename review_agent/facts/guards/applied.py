@@ -32,6 +32,7 @@ class Applied(NamedTuple):
     """Whether it tests that somebody is signed in, and so was written with anonymous visitors in mind."""
     called: frozenset[str] = frozenset()
     """The qualified names of what it calls or depends on. Empty unless the team has a policy."""
+    reads_the_principal: bool = False
     uses_session: bool = False
     is_selective: bool = False
     """Whether it may turn a request away for its method or headers."""

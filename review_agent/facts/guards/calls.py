@@ -47,6 +47,8 @@ if TYPE_CHECKING:
 Options = dict[str, Meaning]
 _DEEPEST = 9
 _SHORT_FUNCTION = 4
+_QUESTION = 12
+"""The length up to which a function without parameters, such as `is_admin()`, is followed."""
 _SIGNS = frozenset(
     {"request", "session", "g", "current_user", "abort", "get_jwt_identity", "get_jwt", "verify_jwt_in_request"}
 )
@@ -169,7 +171,7 @@ def _may_matter(reading: Reading, closure: Closure, values: Sequence[Meaning]) -
     if isinstance(made, Instance) and (made.is_view or any(it.role or it.items for it in made.fields.values())):
         return True
     has_globals = any(it.startswith(_WITH_A_GLOBAL_REQUEST) for it in reading.project.libraries_of(closure.module))
-    return has_globals and function.mentions(_SIGNS)
+    return (has_globals and function.mentions(_SIGNS)) or (not function.parameters and function.length <= _QUESTION)
 
 
 def _says_nothing(result: Meaning) -> bool:

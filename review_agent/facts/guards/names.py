@@ -147,6 +147,7 @@ def attribute(paths: Paths, holder: Meaning, name: str, node: ast.expr) -> Meani
     reading, target = paths.reading, holder.target
     if (stored := paths.variables.get(dotted(node))) and stored.is_personal:
         return stored
+    reading.reads_the_principal |= holder.role == "principal"
     if holder.role == "request":
         if name == "method" and reading.method:
             return Meaning(constant=reading.method)

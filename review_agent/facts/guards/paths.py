@@ -90,6 +90,7 @@ class Paths:
     def demand(self, demands: Demands, node: Located, is_denial: bool) -> None:
         """Requests that get here are refused unless they meet these."""
         self.has_denied |= is_denial
+        self.reading.has_denied |= is_denial
         place = Place(self.module, self._test if demands == NEVER and self._test else node)
         self.refusals += [Refusal(it, place, is_denial) for it in either(self._escapes, demands) if asks_who(it)]
 

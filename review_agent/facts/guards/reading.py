@@ -51,6 +51,10 @@ class Reading:
         self.uses_session = False
         self.is_selective = False
         """Whether the request's method or headers were looked at."""
+        self.has_denied = False
+        """Whether some path answers with a denial, for whatever reason."""
+        self.reads_the_principal = False
+        """Whether one of its attributes was read."""
         self.has_asked = False
         """Whether the principal was looked at."""
         self.method = ""

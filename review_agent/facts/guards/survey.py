@@ -153,7 +153,7 @@ class Survey:
             else _lifted_by(reading.marks)
         )
         refusals = tuple(dict.fromkeys(paths.refusals))
-        may_guard = reading.has_asked or is_unknown
+        may_guard = reading.has_asked or is_unknown or (reading.has_denied and level != "body")
         self.applied.append(
             Applied(
                 name,
@@ -167,6 +167,7 @@ class Survey:
                 expects_strangers=any(ANONYMOUS in clause for clause in reading.tested),
                 uses_session=reading.uses_session,
                 is_selective=not refusals and (is_unknown or reading.is_selective or self._limits_methods(name)),
+                reads_the_principal=reading.reads_the_principal,
                 helpers=tuple(reading.followed),
                 called=frozenset(reading.called),
             )

@@ -51,7 +51,8 @@ class Access(NamedTuple):
 
     @property
     def takes_a_login_for_granted(self) -> bool:
-        return self.looks_at_the_caller and not self.expects_strangers
+        """Whether it reads the principal's attributes and never asks if there is one."""
+        return any(it.reads_the_principal for it in self.applied if it.level == "body") and not self.expects_strangers
 
     @property
     def trusts_the_session(self) -> bool:
