@@ -1,19 +1,22 @@
-"""What the server's tools do. Each call opens the change anew, and only parsed files are kept between calls."""
+"""What the server's tools do. Each call opens the change anew, and what is kept between calls is found by content."""
 
 from __future__ import annotations
 
+import gc
+import hashlib
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from review_agent import pipeline
 from review_agent.api import Request, open_workspace
-from review_agent.errors import InputError
+from review_agent.errors import InputError, Unreadable
 from review_agent.executor.route_table import route_table
 from review_agent.executor.steps import execute
 from review_agent.fixes.combining import combine
+from review_agent.model.change import Snapshot
 from review_agent.model.review import Finding
 from review_agent.report.document import review_to_json
 from review_agent.report.routes import table_to_json
@@ -23,51 +26,91 @@ from review_agent.workspace import Workspace
 Json = dict[str, Any]
 _NOT_FOR_AGENTS = ("plan", "usage", "common_causes", "maintainability", "themes", "coverage")
 """Long, and nothing to act on. `coverage_summary` and `gaps` still say what was checked."""
+_ANSWERS_KEPT = 8
+_SECONDS_BEFORE_COLLECTING = 2
 
 
 class Resident:
     def __init__(self) -> None:
         self._modules = ModuleCache()
+        self._answers: deque[tuple[object, Json]] = deque(maxlen=_ANSWERS_KEPT)
         self._turn = threading.Lock()
 
     def review(self, request: Request) -> Json:
-        with self._open(request) as workspace:
-            review = replace(pipeline.review(workspace), lists_hints=request.hints)
-        return {name: value for name, value in review_to_json(review).items() if name not in _NOT_FOR_AGENTS}
+        report = self._answer(_review, request)
+        return report if request.hints else report | {"hints": []}
 
     def routes(self, request: Request, prefix: str = "") -> Json:
-        with self._open(request) as workspace:
-            table = route_table(workspace)
-        return table_to_json(replace(table, routes=tuple(it for it in table.routes if it.pattern.startswith(prefix))))
+        table = self._answer(_routes, request)
+        return table | {"routes": [row for row in table["routes"] if row["pattern"].startswith(prefix)]}
 
     def fixes(self, request: Request) -> Json:
-        with self._open(request) as workspace:
-            review = execute(workspace, pipeline.plan_for(workspace), maintainability=False)
-            combined = combine(workspace, review, for_printing=True)
-        try:
-            patch = combined.patch.decode("utf-8")
-        except UnicodeDecodeError:
-            raise InputError(
-                "A file to be fixed is not in UTF-8, so its patch is not text. Run `review-agent fix`."
-            ) from None
-        reasons = {finding.fingerprint: reason for finding, reason in combined.declined}
-        return {
-            "patch": patch,
-            "fixed": [_brief(finding) for finding in combined.fixed],
-            "left": [
-                _brief(it)
-                | {"reason": reasons.get(it.fingerprint, "there is no checked fix for it"), "advice": it.advice}
-                for it in review.findings
-                if it not in combined.fixed
-            ],
-            "gaps": [{"path": gap.path, "reason": gap.reason} for gap in review.gaps],
-        }
+        return self._answer(_fixes, request)
 
-    @contextmanager
-    def _open(self, request: Request) -> Iterator[Workspace]:
-        """The SDK runs each call in a thread. Reviews take turns, since they share the parsed files."""
+    def _answer(self, work: Callable[[Workspace], Json], request: Request) -> Json:
+        """The SDK runs each call in a thread. They take turns, since they share the parsed files."""
         with self._turn, self._modules.in_use(), open_workspace(request) as workspace:
-            yield workspace
+            question = work, _inputs(workspace)
+            if answer := next((answer for asked, answer in self._answers if asked == question), None):
+                return answer
+            answer = work(workspace)
+            # A fetch, or more memory, may close a gap without changing any input.
+            if not (answer["gaps"] or answer.get("notices") or workspace.head_files.not_in_clone):
+                self._answers.append((question, answer))
+        _collect_later()
+        return answer
+
+
+def _inputs(workspace: Workspace) -> object:
+    """All that an answer depends on. The base's commit stands for every file that the change leaves alone."""
+    change = workspace.change
+    contents = [_digest(change.head, file.path) for file in change.files]
+    return change.base_label, change.head_label, change.files, contents, tuple(change.history()), workspace.settings
+
+
+def _digest(snapshot: Snapshot, path: str) -> str:
+    try:
+        return hashlib.sha256(snapshot.read(path) or b"").hexdigest()
+    except Unreadable as error:
+        return str(error)
+
+
+def _collect_later() -> None:
+    """An analysis is full of cycles, and the collector is tuned for a process that ends after one."""
+    timer = threading.Timer(_SECONDS_BEFORE_COLLECTING, gc.collect)
+    timer.daemon = True
+    timer.start()
+
+
+def _review(workspace: Workspace) -> Json:
+    report = review_to_json(replace(pipeline.review(workspace), lists_hints=True))
+    return {name: value for name, value in report.items() if name not in _NOT_FOR_AGENTS}
+
+
+def _routes(workspace: Workspace) -> Json:
+    return table_to_json(route_table(workspace))
+
+
+def _fixes(workspace: Workspace) -> Json:
+    review = execute(workspace, pipeline.plan_for(workspace), maintainability=False)
+    combined = combine(workspace, review, for_printing=True)
+    try:
+        patch = combined.patch.decode("utf-8")
+    except UnicodeDecodeError:
+        raise InputError(
+            "A file to be fixed is not in UTF-8, so its patch is not text. Run `review-agent fix`."
+        ) from None
+    reasons = {finding.fingerprint: reason for finding, reason in combined.declined}
+    return {
+        "patch": patch,
+        "fixed": [_brief(finding) for finding in combined.fixed],
+        "left": [
+            _brief(it) | {"reason": reasons.get(it.fingerprint, "there is no checked fix for it"), "advice": it.advice}
+            for it in review.findings
+            if it not in combined.fixed
+        ],
+        "gaps": [{"path": gap.path, "reason": gap.reason} for gap in review.gaps],
+    }
 
 
 def _brief(finding: Finding) -> Json:

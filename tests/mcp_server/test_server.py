@@ -8,12 +8,14 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
+from review_agent import pipeline
 from review_agent.api import Request
 from review_agent.cli import main
 from review_agent.mcp.resident import Resident
 from review_agent.semantic import module_cache
 from review_agent.semantic.module_cache import ModuleCache
 from support.repos import Repo
+from support.reviewing import PASSWORD
 
 DATABASE = """\
 import sqlite3
@@ -128,3 +130,28 @@ def test_without_the_extra_it_says_what_to_install(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "mcp", None)
     assert main(["mcp"]) == 2
     assert "`mcp` extra" in capsys.readouterr().err
+
+
+def test_an_answer_is_given_again_only_for_the_same_inputs(repo, tmp_path_factory, monkeypatch):
+    config = tmp_path_factory.mktemp("settings") / "team.toml"
+    config.write_text("")
+    runs, review = [], pipeline.review
+    monkeypatch.setattr(pipeline, "review", lambda workspace: runs.append(1) or review(workspace))
+    resident, base = Resident(), repo.git("rev-parse", "HEAD")
+
+    def rules(since=base):
+        return [it["rule"] for it in resident.review(Request(repo.path, since, config=config, llm=False))["findings"]]
+
+    assert (rules(), rules(), len(runs)) == (["sql-injection"], ["sql-injection"], 1)
+    config.write_text('rules.sql-injection = "off"')
+    assert rules() == []
+    config.write_text("")
+    # The same files, with a secret in the commits between.
+    repo.commit({"keys.py": f'PASSWORD = "{PASSWORD}"\n'})
+    repo.commit({"keys.py": None, "app.py": None})
+    repo.write({"app.py": APP})
+    assert sorted(rules()) == ["hardcoded-secret", "sql-injection"]
+    # The same change, on a base whose other files differ.
+    mended = repo.commit({"app.py": None, "database.py": SAFE})
+    repo.write({"app.py": APP})
+    assert rules(mended) == []
