@@ -8,6 +8,7 @@ from review_agent.rule import (
     Fetch,
     FlowRule,
     Function,
+    Guards,
     Joins,
     Ownership,
     Pass,
@@ -65,7 +66,7 @@ class MissingOwnerCheck(FlowRule):
         ownership = run.fact(Ownership)
         for event in run.events(Define):
             for view in ownership.views_at(event.place):
-                for fetch in ownership.fetches(view):
+                for fetch in () if run.fact(Guards).is_public_view(view) else ownership.fetches(view):
                     self._judge(run, view, fetch)
         for query in run.events(Query):
             for idle in () if query.chain else run.fact(Joins).idle_filters(query.place):

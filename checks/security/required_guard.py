@@ -1,19 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from review_agent.rule import Detection, Severity, Site
-from review_agent.rule.policy import (
-    Access,
-    AccessPolicy,
-    PolicyRule,
-    Project,
-    Requirement,
-    RouteChange,
-    RouteChanges,
-    identity,
-    passes,
-)
+from review_agent.rule import Access, Requirement, RoutePass, RouteRule, Severity, Site, described, identity
 
 _SATISFIED_BY = {
     "login": ("login", "permission", "owner"),
@@ -44,7 +31,7 @@ def _example(decorator: str, mark: str = "") -> dict[str, str]:
     return {"base/.review-agent.toml": _SETTINGS, "app.py": view}
 
 
-class RequiredGuard(PolicyRule):
+class RequiredGuard(RouteRule):
     """The team has decided what must protect these routes, and this one can be reached without it.
 
     The rule speaks only where the settings have `[[access.require]]`. It reports a route that is new, that loses the
@@ -62,42 +49,36 @@ class RequiredGuard(PolicyRule):
     fires = (_example("login_required", "  # fires"),)
     silent = (_example("fresh_login_required"),)
 
-    def check(self, changes: RouteChanges, policy: AccessPolicy) -> Iterator[Detection]:
-        for change in changes.routes:
-            for requirement in policy.required:
-                if change.after and _is_new(changes, change, requirement):
-                    yield self._detection(change.after, requirement)
-
-    def _detection(self, access: Access, requirement: Requirement) -> Detection:
-        route = access.route
-        selector = next(it for it in requirement.routes if it.touches(route.pattern, route.methods, route.handler))
-        wanted = " or ".join(f"a {it} guard" if it in _SATISFIED_BY else f"`{it}`" for it in requirement.guards)
-        address = f"{','.join(route.methods)} {route.pattern}".strip()
-        message = f"`{address}` lacks {wanted}, which the settings require of `{selector.text}`"
-        partial = next((it for it in access.guards if _is_of_a_kind(it.kind, requirement)), None)
-        doubt = f"`{partial.name}` guards it, but lets some requests through." if partial else ""
-        return Detection(self.id, self.severity, _site(access, requirement), message, doubt=doubt)
+    def check(self, run: RoutePass) -> None:
+        for requirement in run.requirements():
+            for before, after in run.present():
+                if not _breaks(run, after, requirement):
+                    continue
+                is_old = before and _breaks(run, before, requirement, at_base=True)
+                if not (before and is_old and {*map(identity, before.guards)} == {*map(identity, after.guards)}):
+                    _report(run, after, requirement)
 
 
-def _is_new(changes: RouteChanges, change: RouteChange, requirement: Requirement) -> bool:
-    before, after = change
-    if after is None or not _breaks(changes.sides.head.project, after, requirement):
-        return False
-    if before is None or not _breaks(changes.sides.base.project, before, requirement):
-        return True
-    return set(map(identity, before.guards)) != set(map(identity, after.guards))
-
-
-def _breaks(project: Project, access: Access, requirement: Requirement) -> bool:
+def _breaks(run: RoutePass, access: Access, requirement: Requirement, at_base: bool = False) -> bool:
     route = access.route
-    if access.is_public or not any(
-        it.touches(route.pattern, route.methods, route.handler) for it in requirement.routes
-    ):
+    if access.is_public or not requirement.selector(route.pattern, route.methods, route.handler):
         return False
     if "csrf" in requirement.guards and route.methods and _SAFE_METHODS.issuperset(route.methods):
         return False
     has_the_kind = any(_is_of_a_kind(it.kind, requirement) and not it.is_conditional for it in access.guards)
-    return not has_the_kind and not any(passes(project, access, name) for name in requirement.guards)
+    return not has_the_kind and not any(run.passes(access, name, at_base) for name in requirement.guards)
+
+
+def _report(run: RoutePass, access: Access, requirement: Requirement) -> None:
+    route = access.route
+    selector = requirement.selector(route.pattern, route.methods, route.handler)
+    wanted = " or ".join(
+        f"a guard of the kind `{it}`" if it in _SATISFIED_BY else f"`{it}`" for it in requirement.guards
+    )
+    message = f"{described(access)} lacks {wanted}, which the settings require of `{selector}`"
+    partial = next((it for it in access.guards if _is_of_a_kind(it.kind, requirement)), None)
+    doubt = f"`{partial.name}` guards it, but lets some requests through." if partial else ""
+    run.report(_site(access, requirement), message, doubt=doubt)
 
 
 def _is_of_a_kind(kind: str, requirement: Requirement) -> bool:

@@ -1,4 +1,4 @@
-"""The routes that a change adds, removes or guards differently: rows for the report, and the team's policy on them."""
+"""The routes that a change adds, removes or guards differently, as rows for the report."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from review_agent.analyzers.base import Analyzer, Detected
 from review_agent.analyzers.retries import describe
+from review_agent.facts.guards import Access
+from review_agent.facts.guards.changes import RouteChange, identity
 from review_agent.model.routes import GuardRow, RouteRow
 from review_agent.planner.scope import Entry
-from review_agent.rule.policy import Access, PolicyRule, RouteChange, identity
 from review_agent.workspace import Side, Workspace
 
 
@@ -20,16 +21,11 @@ class RouteAnalyzer(Analyzer):
     def finish(self, found: Detected) -> None:
         if self.tool != "security_check" or not found.parsed:
             return
-        workspace = self.workspace
         try:
-            changes = workspace.flow.route_changes(found.parsed)
-            found.routes += route_rows(workspace, changes.routes)
-            for rule in workspace.active("security"):
-                if isinstance(rule, PolicyRule):
-                    found.introduced += rule.check(changes, workspace.settings.team.access)
+            found.routes += route_rows(self.workspace, self.workspace.flow.route_changes(found.parsed).routes)
         except Exception as error:
-            for path in found.parsed:
-                found.give_up(path, f"its routes could not be read: {describe(error)}")
+            # It decides nothing. The rules on routes fail with it, and name their own gaps.
+            found.notices.add(f"The table of routes could not be made: {describe(error)}")
 
 
 def route_rows(workspace: Workspace, changes: Sequence[RouteChange]) -> list[RouteRow]:

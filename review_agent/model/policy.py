@@ -48,6 +48,10 @@ class Requirement:
     guards: tuple[str, ...]
     """Qualified names or kinds of guard. Any one of them is enough."""
 
+    def selector(self, pattern: str, methods: Collection[str], handler: str) -> str:
+        """The entry that puts a route under it, as it was written, or nothing."""
+        return next((it.text for it in self.routes if it.touches(pattern, methods, handler)), "")
+
 
 @record
 class AccessPolicy:

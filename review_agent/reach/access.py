@@ -141,7 +141,7 @@ class _Search:
         if has_routes or not (is_a_hook or any(it and _MAY_GUARD.search(_text(it)) for it in (old, new))):
             return
         owner = either.owner
-        if not (old or is_a_hook or (owner and self._sides.at_base(owner))):
+        if not (old or is_a_hook or (owner and self._sides.at_base(owner) and _may_override(head, either, owner))):
             return  # Whatever uses something new has changed too.
         if _outline(base, functions[0]) == _outline(head, functions[1]):
             self._is_site_wide |= is_a_hook and self._registered(old) != self._registered(new)
@@ -202,6 +202,14 @@ def _routes_in(table: Routes, module: Module, statement: ast.stmt) -> bool:
     """Whether a statement makes or mounts a router."""
     sites = (it for it in table.sites.in_module(module) if not isinstance(it.form, Declaration))
     return any(statement.lineno <= it.term.node.lineno <= (statement.end_lineno or 0) for it in sites)
+
+
+def _may_override(engine: Engine, method: Function, owner: Class) -> bool:
+    """Whether code that has not changed may call a new method."""
+    project = engine.project
+    bases = project.ancestors(owner)[1:]
+    is_inherited = any(isinstance(base, Class) and project.own_member(base, method.name) for base in bases)
+    return is_inherited or method.name.startswith("__") or bool(project.outside_bases(owner))
 
 
 def _inside(definition: Definition | None) -> list[Function]:

@@ -57,10 +57,12 @@ def _guards_to_json(guards: Iterable[GuardRow]) -> list[dict[str, Any]]:
 
 
 def shown(rows: Iterable[RouteRow]) -> list[RouteRow]:
-    """Rows that differ only in their method become one. What a reviewer must see comes first, in case they are cut."""
+    """A view's rows that differ only in their method become one. What a reviewer must see comes first."""
     merged: dict[object, RouteRow] = {}
     for row in rows:
-        key = row.pattern, row.path, row.change, row.guards, row.guards_before, row.public, bool(row.methods)
+        owner, _, _ = row.handler.rpartition(".")
+        view = owner if owner.rpartition(".")[2][:1].isupper() else row.handler
+        key = row.pattern, view, row.change, row.guards, row.guards_before, row.public, bool(row.methods)
         first = merged.get(key, row)
         merged[key] = replace(first, methods=tuple(dict.fromkeys((*first.methods, *row.methods))))
     return sorted(merged.values(), key=_urgency)
@@ -95,18 +97,18 @@ def guards(row: RouteRow) -> str:
     kept = [it for it in row.guards if row.change != "changed" or it in row.guards_before]
     gained = [it for it in row.guards if it not in kept]
     lost = [it for it in row.guards_before if it not in row.guards]
-    state = "public by the settings" if row.public else "no login or permission" if is_open(row) else ""
+    state = "public by the settings" if row.public else "no login or permission found" if is_open(row) else ""
     parts = (
         lost and f"lost {_listed(lost)}",
         gained and f"gained {_listed(gained)}",
-        state and (f"now {state}" if any(it.kind != "csrf" for it in lost) else state),
+        state,
         kept and (f"keeps {_listed(kept)}" if row.change == "changed" else _listed(kept)),
     )
     return "; ".join(part for part in parts if part)
 
 
 def _listed(guards: Sequence[GuardRow]) -> str:
-    words = list(dict.fromkeys(map(_described, guards)))
+    words = list(dict.fromkeys(map(_described, sorted(guards, key=lambda it: it.kind == "csrf"))))
     return ", ".join(words[:_MOST_GUARDS]) + (f" and {len(words) - _MOST_GUARDS} more" if words[_MOST_GUARDS:] else "")
 
 

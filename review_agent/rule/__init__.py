@@ -5,7 +5,8 @@ from review_agent.facts.concurrency import Concurrency
 from review_agent.facts.effects import Effects, PassEffects
 from review_agent.facts.entry_points import HAND_RUN, LIVE, EntryPoint, EntryPoints
 from review_agent.facts.extents import Extent, Extents
-from review_agent.facts.guards import Access, Guard
+from review_agent.facts.guards import Access, Guard, Guards
+from review_agent.facts.guards.changes import identity
 from review_agent.facts.guards.losses import Edit, Loss, short_name
 from review_agent.facts.guards.siblings import Siblings, own_guards
 from review_agent.facts.model_forms import ModelForm, ModelForms
@@ -38,6 +39,7 @@ from review_agent.flow.origins import ELEMENT, OPAQUE, Hop, Origin, Place, Sourc
 from review_agent.flow.strings import looks_like_sql
 from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Routine, Size, Value
 from review_agent.model.detection import Detection, Measure, Mend, Severity, Site, Standing, TraceStep
+from review_agent.model.policy import Requirement
 from review_agent.model.records import mutable, record
 from review_agent.model.regex import regex
 from review_agent.model.thresholds import Thresholds
@@ -96,6 +98,7 @@ __all__ = [
     "Function",
     "FunctionNode",
     "Guard",
+    "Guards",
     "Hop",
     "InjectionRule",
     "ItemComparison",
@@ -121,6 +124,7 @@ __all__ = [
     "PassEffects",
     "Place",
     "Rebuild",
+    "Requirement",
     "Route",
     "RoutePass",
     "RouteRule",
@@ -160,6 +164,7 @@ __all__ = [
     "facts",
     "follows_a_failure",
     "handler_site",
+    "identity",
     "label_of",
     "labels_in",
     "last_name",

@@ -5,12 +5,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
-from review_agent.facts.guards import Access
+from review_agent.facts.guards import Access, Guards
 from review_agent.facts.guards.activity import Activities, Activity
 from review_agent.facts.guards.changes import RouteChanges
 from review_agent.facts.guards.losses import Edit, Loss, edit_behind, losses
 from review_agent.flow.origins import Place
 from review_agent.model.detection import Site
+from review_agent.model.policy import Requirement
 from review_agent.rule.base import Rule
 from review_agent.rule.passes import EventIndex, Pass
 
@@ -34,6 +35,14 @@ class RoutePass(Pass):
             for loss in losses(before, after) if before else ():
                 assert before
                 yield after, loss, edit_behind(loss.guard, before, after, self._changes.sides)
+
+    def requirements(self) -> tuple[Requirement, ...]:
+        """The guards that the team's settings require."""
+        return self._changes.sides.head.knowledge.access.required
+
+    def passes(self, access: Access, guard: str, at_base: bool = False) -> bool:
+        sides = self._changes.sides
+        return (sides.base if at_base else sides.head).fact(Guards).passes(access, guard)
 
     def activity(self, access: Access, at_base: bool = False) -> Activity:
         sides = self._changes.sides

@@ -63,3 +63,16 @@ def test_flask_config_comes_from_classes_and_later_stores(given):
         f"    site.config.from_object({given})\n    site.config['C'] = 3\n    site.config.update(D=4)\n",
     }
     assert [engine_of(files).fact(Settings).value(name) for name in "ABCD"] == [1, 2, 3, 4]
+
+
+def test_configurations_that_differ_in_one_entry_agree_on_the_others():
+    files = {
+        "settings/base.py": "INSTALLED_APPS = []\nAPI = {'guard': 'staff', 'pages': 10}\n",
+        "settings/office.py": "from .base import *\n",
+        "settings/cloud.py": "from .base import *\nAPI['pages'] = 50\nAPI['cache'] = True\n",
+    }
+    assert engine_of(files).fact(Settings).value("API") == {
+        "guard": "staff",
+        "pages": UNKNOWN_VALUE,
+        "cache": UNKNOWN_VALUE,
+    }

@@ -65,7 +65,7 @@ def test_json_has_what_was_added_removed_and_changed(review):
 @pytest.mark.parametrize("format", ["text", "markdown", "html"])
 def test_every_report_puts_a_lost_guard_first(review, format):
     report = render(review, format).partition("1 added, 1 changed, 1 removed")[2]
-    assert report.index("GET /profile") < report.index("now no login") < report.index("GET /invoices/")
+    assert report.index("GET /profile") < report.index("lost login") < report.index("GET /invoices/")
     assert "Routes" not in render(replace(review, routes=()), format)
 
 
@@ -147,3 +147,37 @@ def test_the_command(tmp_path, review, capsys):
     repo.write({"app.py": "def broken(:\n"})
     assert "Not read: app.py: syntax error" in routes(status=3)
     assert "removed" not in routes("--allow-gaps")
+
+
+def test_a_new_method_of_a_helper_class_reads_no_guard(monkeypatch):
+    monkeypatch.setattr(Guards, "access", lambda self, route: pytest.fail("a guard was read"))
+    store = "class Store:\n    def count(self):\n        return 1\n"
+    app = {"app.py": "from store import Store\n" + BASE.replace("return 'orders'", "return str(Store().count())")}
+    added = "\n    def own(self, request):\n        if not request.user.is_staff:\n            raise PermissionError\n"
+    assert reviewed(app | {"store.py": store}, app | {"store.py": store + added}).routes == ()
+
+
+def test_a_guard_is_kept_when_a_router_of_the_projects_own_registers_its_wrapper():
+    app = """
+        from fastapi import APIRouter, FastAPI, HTTPException
+
+        class Router(APIRouter):
+            pass
+
+        def protected(method, path):
+            def decorator(view):
+                def wrapper(**given):
+                    if not given.get("request").user.is_staff:
+                        raise HTTPException(403)
+                    return view(**given)
+                return method(path)(wrapper)
+            return decorator
+
+        router = Router()
+
+        @protected(router.get, "/users")
+        def users(request): ...
+
+        FastAPI().include_router(router)
+    """
+    assert [guard.kind for row in reviewed({}, app).routes for guard in row.guards] == ["permission"]

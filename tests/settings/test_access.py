@@ -5,6 +5,8 @@ import textwrap
 import pytest
 
 from review_agent.errors import InputError
+from review_agent.rule.discovery import discover
+from review_agent.rule.examples import sample_of
 from support.reviewing import reviewed
 
 AUTH = """
@@ -166,7 +168,7 @@ def test_a_public_route_needs_no_guard(public, is_spared):
     settings = f"access.public = [{public!r}]\n" + require("login")
     review = reviewed(shop(view(decorator="admin_required")), shop(view()), settings=settings)
     assert [row.public for row in review.routes] == [is_spared]
-    assert any(it.rule == "required-guard" for it in review.findings) != is_spared
+    assert {it.rule for it in review.findings} == (set() if is_spared else {"required-guard", "protection-removed"})
 
 
 @pytest.mark.parametrize(
@@ -211,3 +213,13 @@ def test_a_team_names_its_principal(name, used):
 def test_bad_settings_are_refused(settings, words):
     with pytest.raises(InputError, match=words):
         reviewed({}, "", [], settings)
+
+
+@pytest.mark.parametrize("rule", ["missing-owner-check", "unguarded-route", "protection-removed", "csrf"])
+def test_every_access_rule_is_silent_on_a_public_route(rule):
+    sample = sample_of(next(it for it in discover() if it.id == rule).fires[0])
+    base, head = dict(sample.base), dict(sample.head)
+    if rule == "missing-owner-check":
+        head["urls.py"] = "from django.urls import path\nimport app\nurlpatterns = [path('<int:pk>/', app.cancel)]\n"
+    assert rule in {it.rule for it in reviewed(base, head).findings}
+    assert rule not in {it.rule for it in reviewed(base, head, settings='access.public = ["/*"]').findings}

@@ -267,7 +267,9 @@ def _built_in(paths: Paths, node: ast.expr, name: str, given: Sequence[Meaning])
 
 def _unseen(paths: Paths, node: ast.expr, receiver: Meaning, given: Sequence[Meaning], options: Options) -> Meaning:
     reading, name, values = paths.reading, last_name(node), [*given, *options.values()]
-    if view := next((it for it in given if it.role == "view"), None):
+    if view := next(
+        (it for it in given if it.role == "view" or (isinstance(it.target, Closure) and _holds_a_view(it))), None
+    ):
         return _guarded(view, assumed(reading, Meaning(target=f"unseen.{name}")))
     if answer := _status((), options).answer:
         return Meaning(answer=answer)

@@ -16,9 +16,11 @@ from review_agent.facts.guards.reading import Reading
 from review_agent.facts.guards.survey import Survey
 from review_agent.facts.guards.team import protection_named
 from review_agent.facts.routes import Layer, Route, Routes
+from review_agent.facts.routes.views import qualified
 from review_agent.flow.fact import Fact
 from review_agent.flow.origins import Place
-from review_agent.semantic.module import Function
+from review_agent.model.policy import is_named
+from review_agent.semantic.module import Class, Function
 
 
 class Access(NamedTuple):
@@ -105,6 +107,21 @@ class Guards(Fact):
     def is_public(self, route: Route) -> bool:
         """Whether the team's settings say that it needs no guard."""
         return self.knowledge.access.is_public(route.pattern, route.methods, route.handler)
+
+    def is_public_view(self, view: Function | Class) -> bool:
+        routes = self.engine.fact(Routes).of(view) if self.knowledge.access.public else ()
+        return bool(routes) and all(map(self.is_public, routes))
+
+    def passes(self, access: Access, name: str) -> bool:
+        """Whether the way to a route leads through this guard: by itself, inside another, or as another's base."""
+        guarding = {guard.name for guard in access.guards}
+        is_exempt = any(it.lifts for it in access.applied)
+        # Middleware is on the way to an exempt route too, and lets it through.
+        way = [it for it in access.applied if it.name in guarding or not (is_exempt and it.level == "settings")]
+        classes = [it.definition for it in way if isinstance(it.definition, Class)]
+        names = [qualified(self.project, base) for class_ in classes for base in self.project.ancestors(class_)]
+        names += [each for it in way for each in (it.name, *it.called)]
+        return any(is_named(each, name) for each in names)
 
     def _access(self, route: Route) -> Access:
         survey = Survey(self.engine, route, self.extra)

@@ -45,8 +45,13 @@ class Use(NamedTuple):
 
 class Settings(Fact):
     def get(self, name: str) -> Setting | None:
-        """As deployed. None if it is not set, or if deployed configurations disagree."""
+        """As deployed. None if it is not set, or if deployed configurations disagree.
+
+        Of a dictionary, only the entries on which they disagree are unknown.
+        """
         found = [settings[name] for settings in self._deployed() if name in settings]
+        if found and all(isinstance(it.value, dict) for it in found):
+            return found[0]._replace(value=_agreed([it.value for it in found]))
         return found[0] if found and all(it.value == found[0].value for it in found) else None
 
     def value(self, name: str, default: Any = UNKNOWN_VALUE) -> Any:
@@ -103,6 +108,14 @@ class Settings(Fact):
             else:
                 evaluation.assign(*step, is_conditional)
         return Evaluated(evaluation.settings, frozenset(evaluation.statements))
+
+
+def _agreed(values: Sequence[dict[Any, Any]]) -> dict[Any, Any]:
+    merged = {key: entry for value in values for key, entry in value.items()}
+    return {
+        key: entry if all(key in it and it[key] == entry for it in values) else UNKNOWN_VALUE
+        for key, entry in merged.items()
+    }
 
 
 def _doubt_about(setting: Setting, last: Setting) -> str:
