@@ -24,7 +24,7 @@ DJANGO = Library(
         "django.http.{request,response}": "django.http",
         "django.core.handlers.wsgi.WSGIRequest rest_framework.request.Request": "django.http.HttpRequest",
         "django.utils.{html.mark_safe,safestring.SafeString}": "django.utils.safestring.mark_safe",
-        "django.views.generic.{base,edit,list,detail} django.views": "django.views.generic",
+        "django.views.generic.{base,edit,list,detail} django.views{,.generic}": "django.views.generic",
     },
     request="django.http.HttpRequest",
     sources="django.http.HttpRequest.{GET,POST,FILES,COOKIES,META,headers,body,data,query_params,read}",
@@ -38,7 +38,7 @@ DJANGO = Library(
     routed="django.http.HttpRequest.{path,path_info,get_full_path}",
     trusted="django.urls.{reverse,reverse_lazy} django.template.loader.render_to_string django.shortcuts.render",
     passes="""django.utils.encoding.{force_str,force_text,force_bytes,smart_str,iri_to_uri}
-        django.utils.translation.{gettext,gettext_lazy,ngettext} django.utils.safestring.mark_safe""",
+        django.utils.safestring.mark_safe""",
     sanitisers={
         "django.utils.html.{escape,conditional_escape,format_html,format_html_join,escapejs,json_script}": "html",
         "django.utils.text.{slugify,get_valid_filename} django.utils.http.urlencode": "all",

@@ -19,6 +19,11 @@ def _is_the_referrer(path: tuple[str, ...]) -> bool:
     return bool(path) and path[0].lower() in ("referer", "referrer", "http_referer")
 
 
+def _is_the_origin(path: tuple[str, ...]) -> bool:
+    """A victim's browser puts only a scheme, a host and a port there."""
+    return bool(path) and path[0].lower() in ("origin", "http_origin")
+
+
 REQUEST_PARTS = Library(
     modules="",
     providers=(
@@ -30,6 +35,7 @@ REQUEST_PARTS = Library(
             facts.REFERRER,
             _is_the_referrer,
         ),
+        InputPart(f"{_REQUESTS}.{{headers,META}}", "html", _is_the_origin),
         # Django cuts an upload's name to its base, and the server chooses where the upload is kept.
         InputPart("{django.http.HttpRequest,web.Request}.FILES", "path", lambda path: "name" in path[1:]),
         InputPart("*", "path", lambda path: "temporary_file_path" in path),

@@ -17,12 +17,17 @@ from review_agent.rule.tables import (
     knowing,
     origins_of,
     regex,
+    render,
+    variables_in,
 )
 
 _LOADS = "jinja2.Environment.{get_template,select_template,get_or_select_template,from_string}"
 _PAGE = regex(r"\.html?(?:\.j2|\.jinja2?)?$|<(?:html|body|div|p|h1)[ >]")
 _SANDBOX = "Pass the text as a variable of a fixed template. If users must write templates, use `SandboxedEnvironment`."
 _ESCAPES = ".escapes"
+_FILE = "template.File"
+_NOT_ESCAPED = (".j2", ".jinja", ".jinja2")
+_CHOOSES_ESCAPING = ("autoescape", "select_jinja_autoescape")
 
 
 def _leaves_escaping_off(call: Call) -> bool:
@@ -47,6 +52,36 @@ def _loads(call: Call) -> str:
 
 def _template(frame: Frame, call: Call) -> Value:
     return Value(type="jinja2.Template").with_item(_ESCAPES, Value(constant=not _leaves_escaping_off(call)))
+
+
+def _loaded(frame: Frame, call: Call) -> Value:
+    return Value(type=_FILE).with_item(".name", call.first)
+
+
+def _variables(call: Call) -> dict[str, Value]:
+    return variables_in(call.argument(0, "context")) | dict(call.keywords)
+
+
+def _render_file(frame: Frame, call: Call) -> Value:
+    """An environment that does not escape is one defect, which is reported where it is made."""
+    name = ((call.receiver or NOTHING).items or {}).get(".name", NOTHING)
+    render(frame, call.node, name, _variables(call), is_sent=False)
+    return Value(knowing(origins_of(call.inputs()), frozenset({"html", facts.INDIRECT})), "str")
+
+
+def _renders(frame: Frame, call: Call) -> None:
+    """The name comes first or after the request, and the context is the next dictionary."""
+    named = (it for it in call.arguments[:2] if it.text or it.type in ("list", "tuple"))
+    name = call.argument(None, "template_name", "template", "name") or next(named, NOTHING)
+    context = call.argument(None, "context") or next((it for it in call.arguments if it.type == "dict"), None)
+    render(frame, call.node, name, variables_in(context), is_sent=not call.method.endswith("_string"))
+
+
+def _renders_in_flask(frame: Frame, call: Call) -> None:
+    """Flask escapes by the name's last suffix, unless the project sees to it."""
+    name = call.argument(0, "template_name_or_list") or NOTHING
+    is_left_alone = name.text.endswith(_NOT_ESCAPED) and not frame.project.holders(*_CHOOSES_ESCAPING)
+    render(frame, call.node, name, call.keywords, escapes=not is_left_alone)
 
 
 def _render(frame: Frame, call: Call) -> Value:
@@ -92,6 +127,11 @@ TEMPLATES = Library(
     calls={
         "jinja2.Environment": _environment,
         "jinja2.Template": _template,
+        "{jinja2.Environment,django.template.loader}.{get_template,select_template}": _loaded,
+        f"{_FILE}.{{render,render_async}}": _render_file,
+        """django.shortcuts.{render,render_to_response} django.template.loader.render_to_string *.TemplateResponse
+            django.template.response.{,Simple}TemplateResponse aiohttp_jinja2.render_{template,string}""": _renders,
+        "flask.{render_template,stream_template}": _renders_in_flask,
         "jinja2.Template.render": _render,
         "markupsafe.Markup.{format,join}": _formatted_markup,
         "markupsafe.Markup.{striptags,unescape}": _made_plain,

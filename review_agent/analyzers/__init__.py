@@ -3,6 +3,7 @@
 from review_agent.analyzers.base import Analyzer
 from review_agent.analyzers.python import PythonAnalyzer
 from review_agent.analyzers.routes import RouteAnalyzer
+from review_agent.analyzers.templates import TemplateAnalyzer
 from review_agent.analyzers.text import TextAnalyzer
 
-ANALYZERS: tuple[type[Analyzer], ...] = (TextAnalyzer, PythonAnalyzer, RouteAnalyzer)
+ANALYZERS: tuple[type[Analyzer], ...] = (TextAnalyzer, TemplateAnalyzer, PythonAnalyzer, RouteAnalyzer)

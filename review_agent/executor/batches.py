@@ -76,7 +76,7 @@ def _split(workspace: Workspace, targets: Targets) -> list[Targets]:
 
 
 def _weight(entry: Entry) -> int:
-    return entry.size if entry.analysed else entry.size // _TEXT_IS_CHEAPER
+    return entry.size if entry.analysed or entry.template else entry.size // _TEXT_IS_CHEAPER
 
 
 def _worker(

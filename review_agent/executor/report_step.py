@@ -72,7 +72,9 @@ def misspelt_markers(workspace: Workspace) -> Iterator[str]:
     """A marker that names no rule hides nothing, and its author would wonder why."""
     for path, entry in workspace.scope.entries.items():
         try:
-            if not entry.analysed or b"review-agent:" not in (workspace.change.head.read(path) or b""):
+            if not (entry.analysed or entry.template) or b"review-agent:" not in (
+                workspace.change.head.read(path) or b""
+            ):
                 continue
         except Unreadable:
             continue

@@ -63,7 +63,7 @@ def _call(frame: Frame, node: ast.Call) -> Value:
     awaited, func = frame.awaited is node, node.func
     if not isinstance(func, ast.Attribute):
         callee = frame.eval(func)
-        call = _with_arguments(frame, Call(node, callee.name, last_name(func), None, (), {}, awaited=awaited))
+        call = with_arguments(frame, Call(node, callee.name, last_name(func), None, (), {}, awaited=awaited))
         if call.name == "builtins.getattr" and len(call.arguments) > 1 and (name := call.arguments[1].string):
             found = attribute(frame, call.first, name, node, _call_property)
             return join_all([found, *call.arguments[2:]])
@@ -71,17 +71,17 @@ def _call(frame: Frame, node: ast.Call) -> Value:
     is_super = isinstance(func.value, ast.Call) and dotted(func.value.func) == "super"
     frame.callee_owner = func.value
     receiver = _own_receiver(frame) if is_super else frame.eval(func.value)
-    call = _with_arguments(frame, Call(node, "", func.attr, receiver, (), {}, awaited=awaited, is_super=is_super))
+    call = with_arguments(frame, Call(node, "", func.attr, receiver, (), {}, awaited=awaited, is_super=is_super))
     if is_super:
-        return _call_on(frame, call, receiver)
+        return call_on(frame, call, receiver)
     return (
-        call_each(frame, call, receiver, _call_on)
+        call_each(frame, call, receiver, call_on)
         if receiver.rivals
-        else call_with_overrides(frame, call, receiver, _call_on)
+        else call_with_overrides(frame, call, receiver, call_on)
     )
 
 
-def _call_on(frame: Frame, call: Call, receiver: Value) -> Value:
+def call_on(frame: Frame, call: Call, receiver: Value) -> Value:
     func, type_ = call.node.func, receiver.type
     assert isinstance(func, ast.Attribute)
     frame.callee, call.receiver = func, receiver
@@ -109,7 +109,7 @@ def _own_receiver(frame: Frame) -> Value:
     return frame.state.variables.get(arguments[0].arg, NOTHING) if arguments else NOTHING
 
 
-def _with_arguments(frame: Frame, call: Call) -> Call:
+def with_arguments(frame: Frame, call: Call) -> Call:
     arguments: list[Value] = []
     keywords: dict[str, Value] = {}
     more: list[Value] = []

@@ -96,6 +96,8 @@ class Engine:
 
     def analyse(self, unit: Unit) -> Analysis:
         def run() -> Analysis:
+            if (unit if isinstance(unit, Module) else unit.module).is_template:
+                return self._template(unit)
             if isinstance(unit, Function):
                 return self._function(unit, {})
             frame = Frame(self, unit if isinstance(unit, Module) else unit.module, None, ROOT_BUDGET, is_root=True)
@@ -107,6 +109,12 @@ class Engine:
             return Analysis(unit, frame.events, Summary(), frozenset())
 
         return self.project.memo(("unit", unit), run)
+
+    def _template(self, unit: Unit) -> Analysis:
+        from review_agent.flow.templates.rendering import run_alone
+
+        events = run_alone(Frame(self, unit.module, unit, ROOT_BUDGET)) if isinstance(unit, Function) else []
+        return Analysis(unit, events, Summary(), frozenset())
 
     def _function(self, function: Function, captured: Mapping[str, Value], is_wrapper: bool = False) -> Analysis:
         frame = Frame(self, function.module, function, ROOT_BUDGET, is_root=True)

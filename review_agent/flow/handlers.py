@@ -68,6 +68,8 @@ def may_be_a_page(content_type: Value) -> bool:
 
 
 def has_fixed_route(frame: Frame) -> bool:
+    if frame.module.is_template:
+        return True  # Which routes lead to it is not known, and most are fixed.
     served = _served(frame, frame.function) if frame.function else None
     return served is not None and served.is_fixed
 

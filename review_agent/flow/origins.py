@@ -97,7 +97,7 @@ class Place(NamedTuple):
         node = self.node
         if isinstance(node, ast.Call) and node.func.end_col_offset == node.end_col_offset and not node.args:
             node = node.func  # Reading a property is modelled as a call.
-        text = node.arg if isinstance(node, ast.arg) else " ".join(ast.unparse(node).split())
+        text = node.arg if isinstance(node, ast.arg) else " ".join(self.module.spelling(node).split())
         return text if len(text) <= longest else text[: longest - 1] + "…"
 
 

@@ -44,5 +44,7 @@ def kind_of_file(entry: Entry) -> str:
     """A noun whose plural ends in `s`, such as "TypeScript file"."""
     if entry.python:
         return _PYTHON_KINDS.get(entry.role, "Python file")
+    if entry.template:
+        return "template"
     _, dot, suffix = entry.file.path.rpartition(".")
     return _KINDS.get(suffix.lower(), OTHER_FILE) if dot else OTHER_FILE

@@ -61,17 +61,14 @@ def adopt(plan: Plan, scope: Scope) -> Plan:
 
 
 def _with_files_once_taken_for_text(steps: tuple[Step, ...], scope: Scope) -> tuple[Step, ...]:
-    """0.1.0 named `.wsgi` files, and live code that is named like a test, in the security step alone."""
+    """0.1.0 named `.wsgi` files, templates, and live code that is named like a test, in the security step alone."""
     named = Counter(path for step in steps for path in step.target_files)
-    security = (path for step in steps if step.tool_name == "security_check" for path in step.target_files)
+    security = [path for step in steps if step.tool_name == "security_check" for path in step.target_files]
     newly = [it for it in security if it.lower().endswith(".wsgi") or scope.entries[it].is_promoted]
     missing = [it for it in newly if scope.entries[it].analysed and named[it] == 1]
-    return tuple(
-        replace(step, target_files=(*step.target_files, *missing))
-        if step.tool_name in ("performance_check", "complexity_check")
-        else step
-        for step in steps
-    )
+    templates = [it for it in security if scope.entries[it].template and named[it] == 1]
+    added = {"performance_check": missing + templates, "complexity_check": missing}
+    return tuple(replace(step, target_files=(*step.target_files, *added.get(step.tool_name, ()))) for step in steps)
 
 
 def _check_targets(step: Step, scope: Scope) -> None:

@@ -12,6 +12,7 @@ from review_agent.model.plan import FileNote, Tool
 from review_agent.model.records import record
 from review_agent.planner.live_code import live_files, may_be_live
 from review_agent.planner.roles import Roles
+from review_agent.planner.templates import ProjectTemplates
 from review_agent.settings import Settings
 from review_agent.sources.decoding import is_binary, is_python
 
@@ -31,6 +32,8 @@ class Entry:
     size: int = 0
     is_promoted: bool = False
     """It is source only because a route, a consumer or a task reaches it."""
+    template: bool = False
+    """A Django or Jinja template of the product, which gets the flow rules."""
 
     @property
     def analysed(self) -> bool:
@@ -44,6 +47,7 @@ class Scope:
         self._exclude = settings.exclude
         self._roles = Roles(change.settings_side or change.base, settings.roles)
         self._role = cache(self._roles.of)
+        self._templates = ProjectTemplates(change)
         self.entries: dict[str, Entry] = {}
         for file in sorted(change.files, key=lambda file: file.path):
             self.entries[file.path] = self._entry(file)
@@ -71,7 +75,8 @@ class Scope:
         role = self._roles.of(file.path, (file.path if self.change.whole_tree else file.old_path, data))
         if role in ("generated", "vendored") and file.old_path and self._role(file.old_path) == "source":
             role = "source"  # A new name is a marker that the change itself adds.
-        return Entry(file, role, is_python(file.path, data), size=len(data))
+        is_template = role in _ANALYSED and self._templates.holds(file, data)
+        return Entry(file, role, is_python(file.path, data), size=len(data), template=is_template)
 
     def excluded(self, path: str) -> bool:
         return self._exclude.match(path)
@@ -88,9 +93,11 @@ class Scope:
         """Deleted files count: their code may have moved, and deleting fixes and breaks things."""
         if tool == "generate_report":
             return ()
-        everything = tool == "security_check"
+        everything, flows = tool == "security_check", tool == "performance_check"
         return tuple(
-            path for path, entry in self.entries.items() if entry.analysed or (everything and not entry.skipped)
+            path
+            for path, entry in self.entries.items()
+            if entry.analysed or (everything and not entry.skipped) or (flows and entry.template)
         )
 
     def why_not_analysed(self, path: str) -> str:

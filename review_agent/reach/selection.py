@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from review_agent.errors import Unreadable
@@ -14,9 +14,11 @@ from review_agent.model.change import COMMON_TEST_FOLDERS, Change
 from review_agent.reach.interface import interface, stored
 from review_agent.reach.ownership import decides_by_less, view_that_lost
 from review_agent.reach.rerouting import rerouted_lines
+from review_agent.reach.templates import differ, rendering_lines, templates_using
 from review_agent.reach.units import Units, differing, imported_words, rebased, rebound
 from review_agent.semantic.files import Files
 from review_agent.semantic.module import Class, Function, Module
+from review_agent.semantic.templates.names import may_be_a_template
 from review_agent.semantic.words import lines_with
 
 _MOST_ROUNDS = 6
@@ -63,7 +65,8 @@ class Selection:
                 names += self._rebound_names(Key(path, unit), base, head) if base and head else []
                 if base and head and (view := view_that_lost(self._engines[0], base, head, unit)):
                     keys.append(Key(path, view))
-        for name, key in self._changed_settings(targets):
+        keys += self._renderers([path for path in targets if may_be_a_template(path)])
+        for name, key in self._changed_settings([path for path in targets if not may_be_a_template(path)]):
             keys.append(key)
             names.append(name)
         for _ in range(_MOST_ROUNDS):
@@ -72,8 +75,19 @@ class Selection:
                 break
             keys, names = self._users(names), []
         if not self._change.whole_tree and self._engines[1].depth == "project":
-            for path in dict.fromkeys(key.path for key in list(self.analyses)):
+            for path in dict.fromkeys(key.path for key in list(self.analyses) if not may_be_a_template(key.path)):
                 self._add_rerouted(path)
+
+    def _renderers(self, templates: Sequence[str]) -> list[Key]:
+        """The views that may give data to what changed in these templates."""
+        if self._change.whole_tree or self._engines[1].depth != "project":
+            return []
+        versions = {path: [it and it.module for it in self._versions(path)] for path in templates}
+        return self._keys_at(rendering_lines(self._engines[1], [it for it in templates if differ(*versions[it])]))
+
+    def _keys_at(self, places: Iterable[tuple[str, int]]) -> list[Key]:
+        found = ((path, line, self._versions(path)[1]) for path, line in places if self._reviewable(path))
+        return [Key(path, units.key_at(line)) for path, line, units in found if units]
 
     def _add_rerouted(self, path: str) -> None:
         try:
@@ -203,7 +217,8 @@ class Selection:
     def _users(self, names: Iterable[_Name]) -> list[Key]:
         names = [name for name in dict.fromkeys(names) if name.word.isidentifier()]
         self._search({name.word for name in names if not name.is_local})
-        keys = []
+        shared = [(name.path, name.owner, name.word) for name in names if not name.is_local]
+        keys = self._keys_at(rendering_lines(self._engines[1], templates_using(self._engines[1], shared)))
         for name in names:
             holders = [] if name.is_local else self._holders[name.word]
             is_common = len(holders) > _RARE or name.is_local

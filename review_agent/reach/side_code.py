@@ -60,6 +60,8 @@ def _doubt(engine: Engine, unit: Unit, line: int, category: Category) -> str:
     function = module.function_at(line) if isinstance(unit, Function) else None
     if engine.project.role(module.path) == "example" and not (function and entry_points.is_live(function)):
         return f"`{module.path}` is an example, and no route, consumer or task of the product is seen to reach it."
+    if module.is_template:
+        return ""
     # What a class body declares, such as a serializer's fields, costs whenever its framework uses it.
     kinds = HAND_RUN if category == "security" or isinstance(unit, Class) else _RUN_ONCE
     entries = entry_points.only(function, kinds) if function else (entry_points.at(module, line),)

@@ -17,6 +17,7 @@ from review_agent.facts.serialising import Serialising
 from review_agent.facts.settings import UNKNOWN_VALUE, Setting, Settings
 from review_agent.facts.settings.environments import doubt_from_name
 from review_agent.facts.settings.table import CONDITIONAL, Use
+from review_agent.facts.stored_text import Column, StoredText
 from review_agent.flow import facts
 from review_agent.flow.events import Call, Condition, Enclosing, Event, Loop
 from review_agent.flow.library import Destination, Sink
@@ -35,7 +36,7 @@ from review_agent.flow.operations import (
     Spread,
     Store,
 )
-from review_agent.flow.origins import ELEMENT, OPAQUE, Hop, Origin, Place, Source
+from review_agent.flow.origins import ELEMENT, OPAQUE, Field, Hop, Origin, Place, Source
 from review_agent.flow.strings import looks_like_sql
 from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Routine, Size, Value
 from review_agent.model.detection import Detection, Measure, Mend, Severity, Site, Standing, TraceStep
@@ -77,6 +78,7 @@ __all__ = [
     "Challenges",
     "ChangeRule",
     "Class",
+    "Column",
     "Comparison",
     "Concurrency",
     "Condition",
@@ -94,6 +96,7 @@ __all__ = [
     "Extent",
     "Extents",
     "Fetch",
+    "Field",
     "FlowRule",
     "Function",
     "FunctionNode",
@@ -146,6 +149,7 @@ __all__ = [
     "Spread",
     "Standing",
     "Store",
+    "StoredText",
     "SyntaxRule",
     "Taint",
     "TextFile",

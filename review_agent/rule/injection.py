@@ -89,6 +89,14 @@ class InjectionRule(FlowRule):
         """Where remote input should be checked, if that is not at each sink."""
         return None
 
+    def subject(self, taint: Taint) -> object:
+        """The uses of one subject in a function are one defect, unless it is remote."""
+        return taint.subject
+
+    def from_storage(self, taint: Taint) -> Detection | None:
+        """For a rule to which what users have stored is input too. `route` makes the detection."""
+        return None
+
     def check(self, run: Pass) -> None:
         first_uses: dict[object, Site] = {}
         detections = []
@@ -97,7 +105,7 @@ class InjectionRule(FlowRule):
                 # One suspect value that a function uses several times is one defect, with a route for each use.
                 # Text that is built at the sink has a mend of its own there.
                 if found.standing is Standing.DEFECT and not taint.is_remote and (found.source or not found.mend):
-                    use = found.site.path, found.site.function, taint.subject, found.doubt
+                    use = found.site.path, found.site.function, self.subject(taint), found.doubt
                     first = first_uses.setdefault(use, found.site)
                     found = found if first == found.site else replace(found, site=first, source=found.site)
                 detections.append(found)
@@ -118,20 +126,20 @@ class InjectionRule(FlowRule):
                 yield Detection(self.id, Severity.LOW, site, "", source=_named(taint), standing=Standing.GUARDED)
             if facts.is_safe(origin.facts, self.sink):
                 return
-        found = self._from_remote(taint) if taint.is_remote else self._from_unknown(taint)
+        found = self._from_remote(taint) if taint.is_remote else self.from_storage(taint) or self._from_unknown(taint)
         if found:
             yield found
         is_open = not (found and not found.doubt) and not taint.has(facts.PRESUMED)
         if is_open and self.reports_lost_guards and len(origin.trail) <= _LONGEST_UNGUARDED_TRAIL:
             message = f"{taint.label} is no longer checked before it reaches {self.target}"
-            yield replace(self._route(taint, Severity.MEDIUM, message, _named(taint)), standing=Standing.UNGUARDED)
+            yield replace(self.route(taint, Severity.MEDIUM, message, _named(taint)), standing=Standing.UNGUARDED)
 
     def _from_remote(self, taint: Taint) -> Detection | None:
         if not (taint.origin.is_remote or taint.is_through_unseen_call) or not self.reports_remote(taint):
             return None
         message = f"Remote input {taint.label} reaches {self.target}"
         return replace(
-            self._route(taint, self.remote_severity(taint), message, taint.origin.place.site()),
+            self.route(taint, self.remote_severity(taint), message, taint.origin.place.site()),
             cause=self.cause(taint),
             assumption=self.assumption(taint),
             doubt=doubt_about_remote(taint) or self.doubt_if_remote(taint) or self.doubt_from_privilege(taint),
@@ -143,12 +151,12 @@ class InjectionRule(FlowRule):
         origin = taint.origin
         message = f"{taint.label}, whose origin is not known, reaches {self.target}"
         return replace(
-            self._route(taint, Severity.MEDIUM, message, _where_built(taint)),
+            self.route(taint, Severity.MEDIUM, message, _where_built(taint)),
             awaits_callers=origin.source is Source.PARAMETER and not origin.path and not taint.event.chain,
             doubt=self.doubt_if_unknown(taint) or doubt_about_unknown(taint),
         )
 
-    def _route(self, taint: Taint, severity: Severity, message: str, source: Site | None) -> Detection:
+    def route(self, taint: Taint, severity: Severity, message: str, source: Site | None) -> Detection:
         origin, sink = taint.origin, taint.event.place
         verb = (
             "is read" if taint.is_remote else "is a parameter" if origin.source is Source.PARAMETER else "is not known"

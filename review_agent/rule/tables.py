@@ -9,6 +9,7 @@ from review_agent.facts.routes import Routes
 from review_agent.facts.serialising import Writers
 from review_agent.facts.settings import Configuration, Settings, SettingsSource
 from review_agent.facts.settings.environments import doubt_from_name, is_named_for_production
+from review_agent.facts.stored_text import Column, TextColumns
 from review_agent.flow import facts
 from review_agent.flow.alphabets import facts_for, facts_of_match, facts_without, read_pattern
 from review_agent.flow.attributes import remote
@@ -52,9 +53,10 @@ from review_agent.flow.origins import (
     whole_of,
 )
 from review_agent.flow.principal import principal
-from review_agent.flow.special_methods import as_text
+from review_agent.flow.special_methods import as_text, special_call
 from review_agent.flow.stores import mutate
-from review_agent.flow.strings import concatenate, looks_like_sql
+from review_agent.flow.strings import concatenate, looks_like_sql, percent_format
+from review_agent.flow.templates import Extension, ExtensionKind, TemplateLanguage, render, variables_in
 from review_agent.flow.validators import Trial, doubted
 from review_agent.flow.values import (
     HOLE,
@@ -90,6 +92,7 @@ __all__ = [
     "Call",
     "Check",
     "Class",
+    "Column",
     "Concerns",
     "Configuration",
     "Contract",
@@ -99,6 +102,8 @@ __all__ = [
     "Engine",
     "Event",
     "EventLoops",
+    "Extension",
+    "ExtensionKind",
     "FieldKind",
     "FormKind",
     "Frame",
@@ -136,6 +141,8 @@ __all__ = [
     "Size",
     "Sort",
     "Source",
+    "TemplateLanguage",
+    "TextColumns",
     "Trial",
     "Value",
     "Variable",
@@ -178,6 +185,7 @@ __all__ = [
     "nodes_on",
     "origins_of",
     "path_joined",
+    "percent_format",
     "principal",
     "read_attribute",
     "read_pattern",
@@ -185,11 +193,14 @@ __all__ = [
     "refined",
     "regex",
     "remote",
+    "render",
     "sequence",
     "size_of",
     "slice_length",
+    "special_call",
     "symbol_value",
     "up_to",
+    "variables_in",
     "verdict",
     "whole_of",
 ]

@@ -9,12 +9,19 @@ from review_agent.errors import NotInClone, Unreadable
 from review_agent.model.change import Change, Role, Snapshot
 from review_agent.semantic.module import Module
 from review_agent.semantic.module_cache import parsed_module
+from review_agent.semantic.templates.names import may_be_a_template
 from review_agent.semantic.words import WordSearch
 from review_agent.sources.decoding import decode
 
 
 def _source(path: str) -> Role:
     return "source"
+
+
+def _template(path: str, text: str) -> Module:
+    from review_agent.semantic.templates.lowering import lower
+
+    return lower(path, text)
 
 
 class Files:
@@ -91,7 +98,7 @@ class Files:
             self._wanted_as_code.add(path)
             try:
                 text = self.text(path)
-                self._modules[path] = parsed_module(path, text)
+                self._modules[path] = _template(path, text) if may_be_a_template(path) else parsed_module(path, text)
                 self.parsed_characters += len(text)
             except Unreadable as error:
                 self._modules[path] = error

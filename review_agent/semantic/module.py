@@ -120,6 +120,8 @@ Definition = TypeVar("Definition", Function, Class)
 
 
 class Module:
+    is_template = False
+
     def __init__(self, path: str, text: str, tree: ast.Module) -> None:
         self.path = path
         self.text = text
@@ -165,6 +167,9 @@ class Module:
         while function and function.last_line < line:
             function = function.parent
         return function
+
+    def spelling(self, node: ast.expr | ast.stmt) -> str:
+        return ast.unparse(node)
 
     def site(self, node: ast.expr | ast.stmt | ast.arg) -> Site:
         function = self.function_at(node.lineno)

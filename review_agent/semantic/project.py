@@ -122,6 +122,18 @@ class Project:
         self._saw_change |= any(pattern.search(path) for path in self.files.changed)
         return [path for path in self.files.snapshot.paths() if path.endswith(".py") and pattern.search(path)]
 
+    def files_named(self, name: str) -> Sequence[str]:
+        """The paths, of files in any language, whose last part this is."""
+        self._saw_change |= name in self._changed_names
+        return self._paths_by_name.get(name, ())
+
+    @cached_property
+    def _paths_by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.files.snapshot.paths():
+            found.setdefault(path.rpartition("/")[2], []).append(path)
+        return found
+
     def scope(self, node: ast.AST) -> Scope:
         if node not in self._shared:
             self._shared[node] = scope_of(node)

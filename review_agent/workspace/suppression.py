@@ -14,7 +14,7 @@ from review_agent.rule.base import Rule
 
 _SIGNS = ("review-agent:", "nosec", "nosemgrep", "noqa:")
 _MARKER = (
-    r"(?i)(?:#|//|--|/\*|<!--|;)[ \t]{0,8}(?:"
+    r"(?i)(?:\{#|#|//|--|/\*|<!--|;)[ \t]{0,8}(?:"
     r"review-agent: ?ignore\[(?P<own>[^\]\[]*)\]"
     r"|nosec\b:?(?P<nosec>(?:[ ,]{1,4}B\d{3}\b)*)"
     r"|nosemgrep\b(?P<nosemgrep>(?:: ?[\w.-]+(?:, ?[\w.-]+)*)?)"
@@ -86,11 +86,11 @@ def _markers(comment: _Comment) -> Iterator[Marker]:
     found = list(re.finditer(_MARKER, comment.text))
     for match, following in zip(found, [*found[1:], None], strict=False):
         rest = comment.text[match.end() : following.start() if following else None]
-        reason = rest.strip().removesuffix("-->").removesuffix("*/").strip(" \t#:-")
+        reason = rest.strip().removesuffix("-->").removesuffix("*/").removesuffix("#}").strip(" \t#:-")
         for kind in ("own", "nosec", "nosemgrep", "noqa"):
             if match[kind] is not None:
                 names = frozenset(match[kind].lower().replace(",", " ").split())
-                yield Marker(kind, names, match[0].lstrip("#/-*<!; \t"), reason, comment.line)
+                yield Marker(kind, names, match[0].lstrip("{#/-*<!; \t"), reason, comment.line)
 
 
 def _python_comments(text: str, last_line: int) -> Iterator[_Comment]:
@@ -120,6 +120,8 @@ def _text_comments(text: str) -> Iterator[_Comment]:
     for number, line in enumerate(text.split("\n"), 1):
         match = re.search(_MARKER, line)
         before = line[: match.start()] if match else ""
-        if match and not before[-1:].strip() and before.count('"') % 2 == 0:
+        is_apart = not before[-1:].strip() and before.count('"') % 2 == 0
+        # A template's comment may stand anywhere, and is never sent to the browser.
+        if match and (is_apart or match[0].startswith("{#") or (match[0].startswith("<!--") and before.endswith(">"))):
             above = not before.strip()
             yield _Comment(line[match.start() :], number, range(number + above, number + above + 1), above)

@@ -1,0 +1,1 @@
+"""Django and Jinja templates, read without running them. Only `names` is loaded until a template matters."""
