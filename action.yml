@@ -31,6 +31,17 @@ inputs:
   post:
     description: If false, nothing is posted, and annotations and the job summary carry the review.
     default: "true"
+  import:
+    description: Other tools' SARIF reports on the pull request's head, one path a line, relative to the workspace.
+    default: ""
+  import-base:
+    description: The same tools' reports on the merge base. Without them, only results on changed lines count.
+    default: ""
+  advisories:
+    description: >-
+      osv, which sends the names and versions of changed dependencies to osv.dev, or a folder or zip of OSV records.
+      By default dependencies are not checked.
+    default: ""
 
 outputs:
   verdict:
@@ -122,6 +133,9 @@ runs:
         INLINE_FLOOR: ${{ inputs.inline-floor }}
         ALLOW_GAPS: ${{ inputs.allow-gaps }}
         POST: ${{ inputs.post }}
+        IMPORT: ${{ inputs.import }}
+        IMPORT_BASE: ${{ inputs.import-base }}
+        ADVISORIES: ${{ inputs.advisories }}
       run: |
         for switch in "$ALLOW_GAPS" "$POST"; do
           if [ "$switch" != true ] && [ "$switch" != false ]; then
@@ -134,5 +148,18 @@ runs:
         if [ -n "$FAIL_ON" ]; then flags+=(--fail-on="$FAIL_ON"); fi
         if [ "$ALLOW_GAPS" = true ]; then flags+=(--allow-gaps); fi
         if [ "$POST" = false ]; then flags+=(--no-post); fi
+        add_paths() {
+          while read -r path; do
+            path="${path%$'\r'}"
+            case "$path" in
+              "") ;;
+              /* | [A-Za-z]:*) flags+=("$1=$path") ;;
+              *) flags+=("$1=$GITHUB_WORKSPACE/$path") ;;
+            esac
+          done <<< "$2"
+        }
+        add_paths --import "$IMPORT"
+        add_paths --import-base "$IMPORT_BASE"
+        if [ "$ADVISORIES" = osv ]; then flags+=(--advisories=osv); else add_paths --advisories "$ADVISORIES"; fi
         export LD_LIBRARY_PATH="${BASE_PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -I -X utf8 -m review_agent github "${flags[@]}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from os import PathLike
@@ -41,10 +41,18 @@ def review(
     model: str | None = None,
     progress: Callable[[Plan], None] | None = None,
     hints: bool = False,
+    imports: StrPath | Iterable[StrPath] = (),
+    base_imports: StrPath | Iterable[StrPath] = (),
+    advisories: StrPath | None = None,
 ) -> Review:
     """Review a change, as `review-agent review` does. `diff` is a patch's content. Raises `InputError`."""
     request = Request(repo, base, head, staged, diff, whole_tree, config, fail_on, llm, model, pr=pr, hints=hints)
+    request = replace(request, imports=_paths(imports), base_imports=_paths(base_imports), advisories=advisories)
     return run_review(request, plan, progress)
+
+
+def _paths(given: StrPath | Iterable[StrPath]) -> tuple[Path, ...]:
+    return (Path(given),) if isinstance(given, str | PathLike) else tuple(map(Path, given))
 
 
 def plan(
@@ -84,8 +92,13 @@ class Request:
     change: Change | None = None
     """A pull request that the caller has opened already."""
     hints: bool = False
+    imports: tuple[Path, ...] = ()
+    base_imports: tuple[Path, ...] = ()
+    advisories: StrPath | None = None
 
     def __post_init__(self) -> None:
+        if self.base_imports and self.whole_tree:
+            raise InputError("--all has no base side. Leave out --import-base.")
         others = {"--base": self.base, "--head": self.head, "--staged": self.staged, "--all": self.whole_tree}
         for flag, value in (others | {"--diff": self.diff is not None}).items():
             if self.pr is not None and value:
@@ -121,7 +134,20 @@ def review_workspace(
 def open_workspace(request: Request) -> Iterator[Workspace]:
     with _open(request) as change:
         settings = load_settings(change, None if request.config is None else Path(request.config))
-        yield Workspace(_without_own_files(change, request), _overridden(settings, request))
+        workspace = Workspace(_without_own_files(change, request), _overridden(settings, request))
+        _add_outside_results(workspace, request)
+        yield workspace
+
+
+def _add_outside_results(workspace: Workspace, request: Request) -> None:
+    if request.advisories is not None:
+        from review_agent.dependencies.opening import checked_source
+
+        workspace.advisories = checked_source(request.advisories)
+    if request.imports or request.base_imports:
+        from review_agent.imported.loading import load_imports
+
+        load_imports(workspace, request.imports, request.base_imports, Path(request.repo).resolve())
 
 
 def _open(request: Request) -> AbstractContextManager[Change]:
@@ -143,10 +169,11 @@ def _open(request: Request) -> AbstractContextManager[Change]:
 
 
 def _without_own_files(change: Change, request: Request) -> Change:
-    if not request.own_files or request.pr or request.head or request.staged or request.diff is not None:
+    own_files = (*request.own_files, *request.imports, *request.base_imports)
+    if not own_files or request.change or request.pr or request.head or request.staged or request.diff is not None:
         return change
     root = repository_root(Path(request.repo))
-    own = {path.resolve() for path in request.own_files}
+    own = {path.resolve() for path in own_files}
     return replace(
         change, files=tuple(file for file in change.files if file.status != "added" or root / file.path not in own)
     )

@@ -13,7 +13,7 @@ from support.repos import Repo
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     *("version", "errors", "limits", "model", "sources", "semantic", "flow", "facts", "rule"),
-    *("settings", "planner", "baseline", "reach", "workspace", "analyzers", "executor"),
+    *("settings", "planner", "baseline", "reach", "workspace", "imported", "dependencies", "analyzers", "executor"),
     *("fixes", "pipeline", "llm", "report", "publish", "compare", "api", "mcp", "cli", "__main__", "__init__"),
 ]
 ENGINE = sorted((ROOT / "review_agent").rglob("*.py"))

@@ -36,11 +36,15 @@ def test_rule_is_documented(rule):
 
 
 @pytest.mark.parametrize(("rule", "kind", "example"), EXAMPLES)
-def test_example(rule, kind, example):
+def test_example(rule, kind, example, tmp_path_factory):
     sample = sample_of(example)
     assert bool(sample.marked) == (kind == "fires"), "`# fires` belongs in every firing example and no other"
     base, head = ({path: text.encode() for path, text in side.items()} for side in (sample.base, sample.head))
-    review = reviewed(base, head)
+    advisories = None
+    for path in [path for path in head if path.startswith("advisories/")]:
+        advisories = advisories or tmp_path_factory.mktemp("advisories")
+        (advisories / Path(path).name).write_bytes(head.pop(path))
+    review = reviewed(base, head, advisories=advisories)
     own = [finding for finding in review.findings if finding.rule == rule.id]
     assert review.gaps == ()
     assert [replan for step in review.plan.steps for replan in step.replans] == []

@@ -22,6 +22,8 @@ class Check:
     path: str
     name: str
     as_code: bool
+    is_tool: bool = False
+    """Whether `name` is that of another tool, whose results were imported."""
 
 
 @mutable

@@ -7,7 +7,7 @@ import os
 import sys
 
 from review_agent.api import Request
-from review_agent.cli.inputs import add_gate_arguments
+from review_agent.cli.inputs import add_gate_arguments, add_outside_arguments, with_outside_inputs
 from review_agent.cli.pull_request import DEFAULT_INLINE_FLOOR, MISSING_PERMISSION, OUTDATED, Job, Outcome
 from review_agent.errors import InputError
 from review_agent.executor.verdict import exit_status
@@ -21,6 +21,7 @@ _FALLBACK = "The annotations and the job summary have the review."
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_gate_arguments(parser)
+    add_outside_arguments(parser)
     parser.add_argument(
         "--inline-floor",
         choices=[*_SEVERITIES, "none"],
@@ -36,7 +37,8 @@ def run(options: argparse.Namespace) -> int:
     runner = Runner(os.environ, sys.stdout)
     try:
         job = _job(runner, options)
-        outcome = job.run(Request(fail_on=options.fail_on, llm=not options.no_llm, model=options.model))
+        request = Request(runner.checkout, fail_on=options.fail_on, llm=not options.no_llm, model=options.model)
+        outcome = job.run(with_outside_inputs(request, options))
     except InputError as error:
         runner.record_failure(error)
         raise

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from review_agent.api import Request
@@ -38,6 +39,22 @@ def add_gate_arguments(group: argparse._ActionsContainer) -> None:
         "or for each category, as in security=high,complexity=never",
     )
     group.add_argument("--allow-gaps", action="store_true", help="exit 0 although some file could not be checked")
+
+
+def add_outside_arguments(group: argparse._ActionsContainer) -> None:
+    for flag, name, side in (("--import", "imports", "head"), ("--import-base", "base_imports", "base")):
+        help_ = f"another tool's SARIF report on the {side} side; may be repeated"
+        group.add_argument(flag, dest=name, action="append", default=[], type=Path, metavar="FILE", help=help_)
+    group.add_argument(
+        "--advisories",
+        metavar="DIR|ZIP|osv",
+        help="check changed dependencies against these OSV records; osv sends their names and versions to osv.dev",
+    )
+
+
+def with_outside_inputs(request: Request, options: argparse.Namespace) -> Request:
+    imports, base_imports = tuple(options.imports), tuple(options.base_imports)
+    return replace(request, imports=imports, base_imports=base_imports, advisories=options.advisories)
 
 
 class _FailOn(argparse.Action):

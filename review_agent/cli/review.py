@@ -7,7 +7,13 @@ import sys
 from pathlib import Path
 
 from review_agent.api import run_review
-from review_agent.cli.inputs import add_gate_arguments, add_input_arguments, request_from
+from review_agent.cli.inputs import (
+    add_gate_arguments,
+    add_input_arguments,
+    add_outside_arguments,
+    request_from,
+    with_outside_inputs,
+)
 from review_agent.cli.output import check_destination, say, standard_output, write
 from review_agent.errors import InputError
 from review_agent.executor.verdict import exit_status
@@ -20,6 +26,7 @@ from review_agent.report.text import render as render_text
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
     parser.add_argument("--plan", type=Path, metavar="FILE", help="run a plan saved by `review-agent plan`")
+    add_outside_arguments(parser.add_argument_group("other tools and dependencies"))
     add_gate_arguments(parser.add_argument_group("the verdict"))
     report = parser.add_argument_group("the report")
     report.add_argument("--format", choices=FORMATS, default="text", help="default: text")
@@ -33,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
     check_destination(options.output)
     if options.quiet and options.format != "text":
         raise InputError(f"--quiet shortens only the text report. Leave out --quiet, or --format {options.format}.")
-    request = request_from(options)
+    request = with_outside_inputs(request_from(options), options)
     if request.pr is not None:
         from review_agent.cli.pull_request import review_pull_request
 

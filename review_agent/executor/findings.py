@@ -152,6 +152,7 @@ class Findings:
             confidence=confidence,
             assumption=masked.words(route.assumption, quoted),
             doubt=masked.words(route.doubt, quoted),
+            tool=rule.tool,
         )
 
     def _function_at(self, step: TraceStep) -> str:

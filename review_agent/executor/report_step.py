@@ -42,7 +42,8 @@ def coverage(workspace: Workspace, checks: Iterable[Check]) -> Iterator[Coverage
         if not entry.skipped:
             names = tuple(dict.fromkeys(check.name for check in by_path[path]))
             as_code = any(check.as_code for check in by_path[path])
-            yield Coverage(path, as_code, names, kind_of_file(entry), entry.file.status == "deleted")
+            tools = tuple(dict.fromkeys(check.name for check in by_path[path] if check.is_tool))
+            yield Coverage(path, as_code, names, kind_of_file(entry), entry.file.status == "deleted", tools)
 
 
 def one_per_file(gaps: Iterable[FileNote]) -> tuple[FileNote, ...]:
@@ -80,7 +81,8 @@ def misspelt_markers(workspace: Workspace) -> Iterator[str]:
             continue
         for marker in dict.fromkeys(workspace.head.markers(path).all):
             if marker.kind == "own" and workspace.lines.added(path, marker.line):
-                for name in sorted(marker.names - workspace.rules.keys()):
+                # A name with a slash is another tool's, whose rules are not known here.
+                for name in sorted(it for it in marker.names - workspace.rules.keys() if "/" not in it):
                     help_ = suggestion(name, workspace.rules, "`review-agent rules` lists them.")
                     yield workspace.head.masked.words(
                         f"{path}:{marker.line} ignores '{name}', which is no rule. {help_}", [path]

@@ -115,6 +115,10 @@ class _Execution:
 
     def _sum_up(self) -> Review:
         workspace, results = self._workspace, self._results
+        if workspace.imported:
+            from review_agent.executor.merging import merge_imported
+
+            merge_imported(workspace, results)
         findings = tuple(sorted(results.findings, key=ranked))
         hints = report_step.hints_beside(findings, sorted(results.hints, key=ranked))
         suppressed = (entry.finding for entry in results.suppressed)

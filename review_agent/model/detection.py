@@ -32,6 +32,11 @@ class Severity(StrEnum):
         """Higher is worse. Compare severities by this, since they are strings."""
         return _RANKS[self]
 
+    @classmethod
+    def of_score(cls, score: float) -> Severity:
+        """By the bands of CVSS, which runs from 0 to 10."""
+        return cls.CRITICAL if score >= 9 else cls.HIGH if score >= 7 else cls.MEDIUM if score >= 4 else cls.LOW
+
 
 _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 

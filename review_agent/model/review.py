@@ -82,6 +82,10 @@ class Finding:
     """Why it probably does not matter, if it is a hint."""
     joined_fingerprints: tuple[str, ...] = ()
     """Those of the other places that the same edit would cure."""
+    tool: str = ""
+    """The other tool whose result it is. Empty for our own."""
+    also_reported_by: tuple[str, ...] = ()
+    """The rules of other tools that report the same defect."""
 
     @property
     def is_minor(self) -> bool:
@@ -129,6 +133,8 @@ class Coverage:
     checks: tuple[str, ...]
     kind: str = OTHER_FILE
     deleted: bool = False
+    tools: tuple[str, ...] = ()
+    """Those of `checks` that are other tools."""
 
 
 @record

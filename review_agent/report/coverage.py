@@ -33,8 +33,11 @@ def _treatment(row: Coverage, has_gap: bool) -> tuple[int, str]:
         return 4, "deleted"
     if row.analysed:
         categories = [category for category in get_args(Category) if category in row.checks]
+        if not categories:
+            return 2, f"analysed by {_listed(row.tools)}"
         is_whole = len(categories) == len(get_args(Category))
-        return 0, "analysed" if is_whole else f"analysed for {_listed(categories)} only"
+        also = f", also by {_listed(row.tools)}" if row.tools else ""
+        return 0, ("analysed" if is_whole else f"analysed for {_listed(categories)} only") + also
     if row.checks:
         return 2, f"not analysed, checked for {_listed(row.checks)} only"
     return 3, "not checked, as the settings ask"

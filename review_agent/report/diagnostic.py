@@ -36,6 +36,8 @@ def diagnostic(finding: Finding, width: int | None, *, with_reason: bool) -> Ite
         )
     if len(finding.other_routes) > _MOST_ROUTES:
         yield from note("also from", counted(len(finding.other_routes) - _MOST_ROUTES, "more route"))
+    if finding.also_reported_by:
+        yield from note("also reported by", ", ".join(finding.also_reported_by))
     if finding.assumption:
         yield from note("likely, not proven", finding.assumption)
     if finding.reason and with_reason:

@@ -79,6 +79,8 @@ def finding_to_json(finding: Finding) -> dict[str, Any]:
     excerpt, explanation = finding.excerpt, finding.explanation
     return {
         "rule": finding.rule,
+        "tool": finding.tool or None,
+        "also_reported_by": list(finding.also_reported_by),
         "category": finding.category,
         "severity": finding.severity.value,
         "confidence": finding.confidence,

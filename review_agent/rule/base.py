@@ -32,6 +32,8 @@ class Rule:
     advice: ClassVar[str]
     aliases: ClassVar[tuple[str, ...]] = ()
     """Codes of other linters for the same defect, such as `S608` and `B608`, honoured in suppressions."""
+    tool: ClassVar[str] = ""
+    """Set only for the rule of another tool, whose results were imported."""
     fires: ClassVar[tuple[Example, ...]]
     silent: ClassVar[tuple[Example, ...]]
 

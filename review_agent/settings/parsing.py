@@ -18,6 +18,7 @@ from review_agent.settings.pattern_rule import Pattern
 from review_agent.settings.table import Table
 from review_agent.settings.values import Level, Levels, LlmSettings, Provider, Settings
 
+_IMPORTED_RULE = r"[a-z0-9][a-z0-9.+-]*/(?:\*|[^*\s]+)"
 _LEVELS: tuple[Level, ...] = ("off", "on", *Severity)
 
 
@@ -25,6 +26,7 @@ def parse_settings(table: Table) -> Settings:
     table.only(
         "fail-on",
         "require-suppression-reason",
+        "ignore-advisories",
         "exclude",
         "roles",
         "limits",
@@ -48,6 +50,7 @@ def parse_settings(table: Table) -> Settings:
         fail_on=fail_on,
         fail_on_by_category=by_category,
         require_suppression_reason=table.switch("require-suppression-reason", False),
+        ignored_advisories=table.texts("ignore-advisories"),
         exclude=_globs(table, "exclude"),
         thresholds=_thresholds(table.table("limits")),
         levels=(_levels(table, None, names), *overrides),
@@ -83,7 +86,8 @@ def _thresholds(table: Table) -> Thresholds:
 
 
 def _levels(table: Table, paths: Globs | None, names: list[str]) -> Levels:
-    rules = table.table("rules").only(*names)
+    rules = table.table("rules")
+    rules.only(*names, *(name for name in rules.values if re.fullmatch(_IMPORTED_RULE, name)))
     return Levels(paths, {name: rules.choice(name, _LEVELS) for name in rules.values})
 
 

@@ -39,6 +39,11 @@ class Levels:
     paths: Globs | None
     by_name: dict[str, Level]
 
+    def of(self, rule: Rule) -> Level | None:
+        """By its id, by its tool as in `eslint/*`, or by its category."""
+        named = self.by_name.get
+        return named(rule.id) or named(f"{rule.id.partition('/')[0]}/*") or named(rule.category)
+
 
 @record
 class Settings:
@@ -55,11 +60,12 @@ class Settings:
     fail_on_by_category: dict[Category, Severity | None] = field(default_factory=dict)
     """In place of `fail_on`. None never blocks."""
     require_suppression_reason: bool = False
+    ignored_advisories: tuple[str, ...] = ()
 
     def level(self, rule: Rule, path: str) -> Level:
         """The last entry that speaks of the rule at this path wins. Within one, an id wins over a category."""
         for entry in reversed(self.levels):
-            level = entry.by_name.get(rule.id) or entry.by_name.get(rule.category)
+            level = entry.of(rule)
             if level and (entry.paths is None or entry.paths.match(path)):
                 return level
         return "on"
@@ -67,7 +73,7 @@ class Settings:
     def uses(self, rule: Rule) -> bool:
         """Whether the rule is on for any path."""
         for entry in reversed(self.levels):
-            level = entry.by_name.get(rule.id) or entry.by_name.get(rule.category)
+            level = entry.of(rule)
             if level and (level != "off" or entry.paths is None):
                 return level != "off"
         return True

@@ -23,6 +23,9 @@ from review_agent.workspace.masking import MaskedFiles
 from review_agent.workspace.suppression import Markers
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from review_agent.model.imported import Imported
     from review_agent.reach.analysis import FlowAnalysis
 
 
@@ -56,6 +59,9 @@ class Workspace:
         self.scope = Scope(change, settings)
         given = discover() if rules is None else rules
         self.rules = {rule.id: rule for rule in (*given, *(pattern.rule() for pattern in settings.patterns))}
+        self.imported: Imported | None = None
+        self.advisories: str | Path | None = None
+        """The address of an OSV service, or a folder or zip of its records."""
         self.lines = LineMap(change.files)
         self.base_files, self.head_files = Files.of(change, self.scope.role)
         self.redactors = [rule for rule in given if isinstance(rule, TextRule)]
@@ -63,7 +69,9 @@ class Workspace:
         self.head = Side(self.head_files.text, self.redactors, settings.require_suppression_reason)
 
     def active(self, category: Category) -> list[Rule]:
-        return [rule for rule in self.rules.values() if rule.category == category and self.settings.uses(rule)]
+        """The rules to run, which those of other tools are not."""
+        own = (rule for rule in self.rules.values() if not rule.tool)
+        return [rule for rule in own if rule.category == category and self.settings.uses(rule)]
 
     def make_room(self) -> None:
         """Forget every tree and analysis, if they have outgrown this process's share of memory."""

@@ -70,6 +70,20 @@ class MaskedFiles:
     def line(self, path: str, number: int) -> str:
         return _clipped("".join(self._both(path)[1][number - 1 : number]))
 
+    def hide(self, site: Site) -> None:
+        """Mask what another tool takes for a secret."""
+        plain, masked = self._both(site.path)
+        self._hidden.pop(site.path, None)
+        for index in range(site.line - 1, min(site.end_line, len(plain), len(masked))):
+            data = plain[index].encode("utf-8", "replace")
+            start = site.column if index == site.line - 1 else 0
+            end = site.end_column if index == site.end_line - 1 and site.end_column > start else len(data)
+            secret = data[start:end].decode("utf-8", "ignore").strip()
+            if len(secret) > 2 and secret[0] == secret[-1] and secret[0] in "\"'`":
+                secret = secret[1:-1]
+            if secret:
+                masked[index] = masked[index].replace(secret, MASK)
+
     def hides(self, site: Site) -> bool:
         plain, masked = self._both(site.path)
         return plain[site.line - 1 : site.end_line] != masked[site.line - 1 : site.end_line]

@@ -38,7 +38,7 @@ class Marker:
 
     def hides(self, rule: Rule) -> bool:
         if self.kind == "own":
-            return rule.id in self.names
+            return rule.id.lower() in self.names
         if self.kind == "nosemgrep" or (self.kind == "nosec" and not self.names):
             return rule.category == "security"
         return not self.names.isdisjoint(alias.lower() for alias in rule.aliases)
@@ -65,6 +65,10 @@ class Markers:
         if not comment.above or marker.kind in ("own", "nosemgrep"):
             for line in comment.covers:
                 self._covering[line].append(marker)
+
+    def cover(self, line: int, marker: Marker) -> None:
+        """For a comment that another tool has read."""
+        self._covering[line].append(marker)
 
     def hiding(self, rule: Rule, line: int) -> Marker | None:
         return next((it for it in self.aimed_at(rule, line) if it.has_reason or not self._need_reason), None)

@@ -81,8 +81,9 @@ def workspace_of(base, head, rules=None, settings=None, title=""):
     return Workspace(change, load_settings(change), rules)
 
 
-def reviewed(base, head, rules=None, settings=None, title=""):
+def reviewed(base, head, rules=None, settings=None, title="", advisories=None):
     workspace = workspace_of(base, head, rules, settings, title)
+    workspace.advisories = advisories
     return execute(workspace, plan_for(workspace))
 
 

@@ -1,0 +1,1 @@
+"""Read other tools' results from SARIF. Nothing here is imported unless a review is given such a file."""
