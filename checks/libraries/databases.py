@@ -92,6 +92,8 @@ ASYNCPG = Library(
 
 _RUNNERS = """execute,executemany,executescript,exec_driver_sql,execute_sql,
     fetch,fetchrow,fetchval,fetch_all,fetch_one,query,sql"""
+_RARER_RUNNERS = """raw,execute_query,execute_query_dict,execute_script,execute_many,execute_async,execute_string,
+    execute_fetchall,fetch_val,copy_expert,command,query_df,raw_query,run_sql,query_raw,execute_raw"""
 ANY_DRIVER = Library(
     modules="",
     sanitisers={"{psycopg2,psycopg}.sql.{Identifier,Literal,Placeholder} psycopg2.extensions.quote_ident": "sql"},
@@ -99,6 +101,14 @@ ANY_DRIVER = Library(
     sinks=(
         Sink("sql", f"*.{{{_RUNNERS}}}", _TEXT, _is_given_text),
         Sink("sql", "pandas.{read_sql,read_sql_query}", "0 sql", advice="Pass the values in `params=`."),
+        Sink("sql", "polars.read_database{,_uri} duckdb.{sql,execute,query} dask.dataframe.read_sql_query", "0 query"),
+        Sink(
+            "sql",
+            """peewee.SQL pony.orm.raw_sql tortoise.expressions.RawSQL pypika.terms.LiteralValue
+            piccolo.querystring.QueryString""",
+        ),
+        Sink("sql", "django.db.models.Func", "template function"),
+        Sink("sql", f"*.{{{_RARER_RUNNERS}}}", _TEXT, _is_sql),
         Sink("query", "pandas.{read_sql,read_sql_query}", "*"),
     ),
     calls={

@@ -42,6 +42,7 @@ _WRITES = frozenset(
     {"create", "update", "delete", "get_or_create", "update_or_create", "add", "remove", "set", "clear"}
 )
 _RANGES = ("__gt", "__gte", "__lt", "__lte")
+_RAW_PARTS = ("where", "select", "tables", "order_by")
 _BULK = frozenset({"bulk_create", "bulk_update"})
 BLOCKS = Sink("blocking", "", detail="database")
 _SQL = Sink("sql", "", advice="Write `%s` in the SQL and pass the values as `params`.", detail="django")
@@ -126,7 +127,7 @@ class QuerySet(Modelled):
     def method(self, frame: Frame, call: Call) -> Value | None:
         receiver, name = call.receiver or NOTHING, call.method
         if name in ("raw", "extra"):
-            texts = [call.first] if name == "raw" else [call.keywords.get(key, NOTHING) for key in ("where", "select")]
+            texts = [call.first] if name == "raw" else [call.keywords.get(key, NOTHING) for key in _RAW_PARTS]
             for text in (part for value in texts for part in value.contents() or [value]):
                 frame.emit(_SQL, call.node, text, call)
         if not call.is_super and (own := self._own_method(frame, name)):

@@ -25,6 +25,7 @@ from review_agent.rule.tables import (
     verdict,
 )
 
+_CHECKED = frozenset({facts.CHECKED})
 _MARKUP = "html xml xpath"
 _PERCENT_ENCODED = "html xml xpath sql shell code template ldap"
 
@@ -77,6 +78,11 @@ def _quoted(frame: Frame, call: Call) -> Value:
     return Value(knowing(call.origins(), learnt), "str")
 
 
+def _shell_quoted(frame: Frame, call: Call) -> Value:
+    learnt = facts.safe_for(f"shell {facts.SHELL_QUOTED}")
+    return Value(tuple(it.knowing(_CHECKED if "shell" in it.facts else learnt) for it in call.origins()), "str")
+
+
 def _replace_parts(frame: Frame, call: Call) -> Value | None:
     if call.receiver is None:
         return None
@@ -122,14 +128,18 @@ TEXT = Library(
     passes="""json.{load,loads} ast.literal_eval shlex.split string.Template csv.{reader,DictReader} io.TextIOWrapper
         urllib.parse.{urlparse,urlsplit,urlunparse,urlunsplit,urldefrag,ParseResult.geturl} yarl.URL furl.furl
         six.{ensure_str,ensure_text,ensure_binary,text_type} codecs.encode yaml.safe_load tomllib.loads
-        msgpack.{loads,unpackb} xmltodict.parse jwt.decode markdown.markdown""",
+        msgpack.{loads,unpackb} xmltodict.parse jwt.decode markdown.markdown
+        textwrap.{fill,shorten} inspect.cleandoc subprocess.list2cmdline unidecode.unidecode httpx.URL
+        {toml,tomli,json5,cbor2,bson,rapidjson}.loads msgspec.json.decode json.JSONDecoder.decode
+        email.message_from_{bytes,string} email.utils.{parseaddr,unquote} io.BufferedReader gzip.GzipFile
+        fastapi.encoders.jsonable_encoder django.shortcuts.resolve_url werkzeug.urls.iri_to_uri
+        asyncio.{wait_for,shield} types.MappingProxyType collections.ChainMap""",
     decodes="""urllib.parse.{unquote,unquote_plus,unquote_to_bytes,parse_qs,parse_qsl} html.unescape codecs.decode
         base64.{b64decode,urlsafe_b64decode,standard_b64decode,b32decode,decodebytes} binascii.{unhexlify,a2b_base64}
         builtins.bytes.fromhex {zlib,gzip,bz2,lzma,brotli}.decompress urllib.request.url2pathname""",
     sanitisers={
         "html.escape cgi.escape xml.sax.saxutils.{escape,quoteattr} markupsafe.{escape,escape_silent}": _MARKUP,
         "bleach.{clean,linkify} nh3.clean markupsafe.Markup.escape": "html",
-        "shlex.{quote,join}": "shell",
         "json.dumps": "code",
         "base64.{b64encode,urlsafe_b64encode,b32encode,encodebytes} binascii.hexlify urllib.parse.urlencode": "all",
         "slugify.slugify": "all",
@@ -141,10 +151,11 @@ TEXT = Library(
     ),
     calls={
         "io.StringIO": _buffer,
-        "io.StringIO.write": _write,
+        "io.StringIO.{write,writelines}": _write,
         "io.StringIO.{getvalue,read}": _contents,
         "configparser.ConfigParser.set": _set_option,
         "configparser.ConfigParser.get": _get_option,
+        "shlex.{quote,join}": _shell_quoted,
         "validators.url": _is_a_url,
         "urllib.parse.urljoin": _url_join,
         "urllib.parse.{quote,quote_plus}": _quoted,

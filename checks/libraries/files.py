@@ -111,12 +111,22 @@ def writes(call: Call) -> bool:
     return call.method.startswith("write") or bool(mode and set(mode.text) & set("wax+"))
 
 
+def _a_name(call: Call) -> Value | None:
+    """Not an upload or a buffer, which these calls take as well."""
+    return call.first if call.first.type in ("str", "pathlib.Path") else None
+
+
+_TAKES_A_NAME_OR_A_FILE = """zipfile.ZipFile zipfile.ZipFile.write tarfile.TarFile.add sqlite3.connect logging.FileHandler
+    pandas.read_{csv,table,excel,parquet} *.{to_csv,to_excel,to_parquet,savefig} numpy.{save,savez,savetxt,loadtxt}
+    PIL.Image.open cv2.{imread,imwrite} h5py.File fitz.open"""
 OPEN = "builtins.open {io,codecs,gzip,bz2,lzma}.open"
 FILES = Library(
     modules="os pathlib shutil tempfile glob",
     aliases={
         "pathlib.{PurePath,PosixPath,PurePosixPath,WindowsPath} pathlib.Path.parent": "pathlib.Path",
+        "pathlib2.Path": "pathlib.Path",
         "posixpath ntpath": "os.path",
+        "anyio.open_file trio.open_file": "aiofiles.open",
     },
     returns={
         "tempfile.{TemporaryFile,NamedTemporaryFile}": "io.File",
@@ -125,12 +135,20 @@ FILES = Library(
     trusted="""os.{getcwd,getpid} tempfile.{mkdtemp,mkstemp,gettempdir,TemporaryDirectory}
         tempfile.{TemporaryFile,NamedTemporaryFile} shutil.which""",
     passes="os.path.{dirname,expanduser,expandvars,normcase,relpath} os.{fspath,fsdecode,fsencode}",
-    sanitisers={"os.path.basename pathlib.Path.{name,stem,suffix}": "path"},
+    sanitisers={"os.path.basename pathlib.Path.name": facts.ONE_NAME, "pathlib.Path.{stem,suffix}": "path"},
     sinks=(
         Sink("path", f"{OPEN} os.{{open,remove,unlink,rmdir,listdir,scandir,walk,chmod}}", "0 file path"),
         Sink("path", "os.{mkdir,makedirs}", "0 path name", detail="probe"),
-        Sink("path", "shutil.rmtree aiofiles.open tarfile.open", "0 path file name"),
-        Sink("path", "os.{rename,replace,link,symlink} shutil.{copy,copy2,copyfile,copytree,move}", "*"),
+        Sink("path", "shutil.rmtree", "0 path", detail="tree"),
+        Sink("path", "aiofiles.{open,os.remove,os.unlink,os.rmdir,os.listdir} tarfile.open", "0 path file name"),
+        Sink("path", "os.{removedirs,truncate,chown,readlink} io.FileIO linecache.{getline,getlines}"),
+        Sink("path", _TAKES_A_NAME_OR_A_FILE, _a_name),
+        Sink("path", "shutil.make_archive", lambda call: call.argument(2, "root_dir"), detail="tree"),
+        Sink("path", "shutil.unpack_archive", "1 extract_dir"),
+        Sink("path", "*.extractall", "0 path"),
+        Sink("path", "{torch,safetensors.torch}.save{,_file} joblib.dump", "1 f filename"),
+        Sink("path", "pathlib.Path.{rename,replace,symlink_to,hardlink_to}", "0 target"),
+        Sink("path", "os.{rename,renames,replace,link,symlink} shutil.{copy,copy2,copyfile,copytree,move}", "*"),
         Sink("path", f"pathlib.Path.{{{_PATH_CHANGES},{_PATH_CONTENTS}}} *.{{read_text,read_bytes,unlink}}", "self"),
         Sink("path", "*.{write_text,write_bytes}", "self"),
         Sink("path", "os.path.{exists,isfile,isdir,getsize} os.stat glob.glob", detail="probe"),

@@ -40,6 +40,16 @@ def _names_the_type(call: Call) -> bool:
     return call.first.text.lower() == "content-type"
 
 
+def _location(call: Call) -> Value | None:
+    headers = call.keywords.get("headers", NOTHING).items or {}
+    is_created = 201 in (call.constant(1, "status"), call.constant(1, "status_code"))
+    return None if is_created else next((it for name, it in headers.items() if str(name).lower() == "location"), None)
+
+
+def _names_the_location(call: Call) -> bool:
+    return call.first.text.lower() == "location"
+
+
 _RESPONSES = "{flask.Response,django.http.HttpResponse,pyramid.response.Response,starlette.responses.HTMLResponse}"
 _CURRENT = "{bottle,cherrypy}.response"
 CONTENT_TYPES = Library(
@@ -57,6 +67,33 @@ CONTENT_TYPES = Library(
             _names_the_type,
             detail="current",
         ),
+    ),
+)
+
+REDIRECTS = Library(
+    modules="",
+    sinks=(
+        Sink("redirect", "{flask,starlette.responses,aiohttp.web}.Response django.http.HttpResponse", _location),
+        Sink("redirect", "fastapi.HTTPException starlette.exceptions.HTTPException", _location),
+        Sink(
+            "redirect", "django.http.HttpResponse.{headers.,}[]= starlette.responses.Response.headers.[]=", "location"
+        ),
+        Sink("redirect", "{flask,falcon,pyramid.response}.Response.location="),
+        Sink("redirect", "{tornado.web.RequestHandler,bottle.response}.set_header", "1 value", _names_the_location),
+        Sink("redirect", "twisted.web.util.redirectTo twisted.web.server.Request.redirect litestar.response.Redirect"),
+        Sink("redirect", "webob.exc.HTTP{Found,SeeOther,MovedPermanently,TemporaryRedirect}", "location"),
+        Sink("redirect", "django_htmx.http.HttpResponseClientRedirect"),
+    ),
+)
+
+SERVED_FILES = Library(
+    modules="",
+    sinks=(
+        Sink("path", "werkzeug.utils.send_{file,from_directory} webob.static.FileApp twisted.web.static.File"),
+        Sink("path", "django.views.generic.static.serve", "2 document_root"),
+        Sink("path", "django.core.files.storage.FileSystemStorage", "0 location"),
+        Sink("path", "{sendfile,django_sendfile}.sendfile", "1 filename"),
+        Sink("path", "litestar.response.File", "0 path"),
     ),
 )
 

@@ -34,7 +34,9 @@ from .request_models import reads_field
 
 _FREE_TEXT = frozenset({"CharField", "URLField", "FileField", "ImageField", "JSONField", "ListField", "DictField"})
 _FREE_TEXT |= {"StringField", "TextAreaField", "HiddenField", "SearchField", "Str", "String", "Url", "URL", "Raw"}
-_LENIENT = frozenset({"DataRequired", "InputRequired", "Required", "Optional", "Length", "URL"})
+_FREE_TEXT |= {"PasswordField", "TelField", "MultipleFileField"}
+_LENIENT = frozenset({"DataRequired", "InputRequired", "Required", "Optional", "Length", "URL", "EqualTo"})
+_LENIENT |= {"FileRequired", "FileAllowed", "MinLengthValidator", "MaxLengthValidator", "URLValidator"}
 _GIVEN_A_FORM = {"form_valid": "form_class", "perform_create": "serializer_class", "perform_update": "serializer_class"}
 _MOST_FIELDS = 20
 
@@ -143,10 +145,20 @@ def _hand_over_the_form(frame: Frame, definition: Function | Class) -> None:
 
 def _flask_form(frame: Frame, call: Call) -> Value | None:
     """It reads the request by itself."""
+    return _wtform(frame, call, remote(frame, "flask.Request.form", call.node))
+
+
+def _plain_wtform(frame: Frame, call: Call) -> Value | None:
+    data = call.argument(0, "formdata", "data") or NOTHING
+    return _wtform(frame, call, data) if data.is_remote else None
+
+
+def _wtform(frame: Frame, call: Call, data: Value) -> Value | None:
     if (form := _class_of(call)) is None:
         return None
-    cleaned = _cleaned(frame, form, remote(frame, "flask.Request.form", call.node).origins)
+    cleaned = _cleaned(frame, form, data.origins)
     fields: dict[Hashable, Value] = {f".{name}": NOTHING.with_item(".data", value) for name, value in cleaned.items()}
+    fields.setdefault(".data", Value(type="dict", items=cleaned))
     return Value(frame.unknown(call.node).origins, Instance(form), items=fields)
 
 
@@ -192,10 +204,11 @@ FORMS = Library(
             ".cleaned_data"
         ),
         "*.get_serializer": _view_serializer,
-        "flask_wtf.FlaskForm.__init__": _flask_form,
+        "flask_wtf.{FlaskForm,form.FlaskForm,Form}.__init__": _flask_form,
+        "wtforms.{Form,form.Form}.__init__": _plain_wtform,
         "marshmallow.Schema.load": _schema_load,
         "flask_{restful,restx}.reqparse.RequestParser.parse_args": _parsed_arguments,
     },
-    read_whole="django.forms.{Form,ModelForm} flask_wtf.FlaskForm marshmallow.Schema",
+    read_whole="django.forms.{Form,ModelForm} flask_wtf.FlaskForm wtforms.Form marshmallow.Schema",
     definition=_hand_over_the_form,
 )

@@ -10,7 +10,7 @@ from review_agent.rule.tables import NOTHING, Call, Frame, Library, Modelled, Ro
 from .records import Partial
 
 
-def _elsewhere(frame: Frame, call: Call, function: Value, arguments: Sequence[Value]) -> Value | None:
+def elsewhere(frame: Frame, call: Call, function: Value, arguments: Sequence[Value]) -> Value | None:
     """Remote input still reaches what the function does, but its costs are not paid here."""
     if not isinstance(function.type, Routine | Partial) or not any(it.is_remote for it in (function, *arguments)):
         return None
@@ -22,12 +22,12 @@ def _elsewhere(frame: Frame, call: Call, function: Value, arguments: Sequence[Va
 
 def _submit(frame: Frame, call: Call) -> Value | None:
     given = call.arguments[1:] if call.method == "run_in_executor" else call.arguments
-    return _elsewhere(frame, call, given[0], given[1:]) if given and not call.keywords else None
+    return elsewhere(frame, call, given[0], given[1:]) if given and not call.keywords else None
 
 
 def _thread(frame: Frame, call: Call) -> Value | None:
     target, arguments = (call.keywords.get(name, NOTHING) for name in ("target", "args"))
-    return None if "kwargs" in call.keywords else _elsewhere(frame, call, target, arguments.contents())
+    return None if "kwargs" in call.keywords else elsewhere(frame, call, target, arguments.contents())
 
 
 @record
@@ -39,7 +39,7 @@ class Delay(Modelled):
     def method(self, frame: Frame, call: Call) -> Value | None:
         is_bound = "bind=True" in "".join(map(ast.unparse, getattr(self.task.node, "decorator_list", ())))
         arguments = [NOTHING, *call.arguments] if is_bound else call.arguments
-        return None if call.keywords else _elsewhere(frame, call, Value(type=self.task), arguments)
+        return None if call.keywords else elsewhere(frame, call, Value(type=self.task), arguments)
 
 
 def _attribute(frame: Frame, value: Value, name: str, node: ast.expr) -> Value | None:

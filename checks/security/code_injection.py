@@ -1,11 +1,11 @@
-from review_agent.rule import InjectionRule, Severity, Taint, regex
+from review_agent.rule import InjectionRule, Severity, Taint, facts, regex
 
 _DEFINITION = regex(r"\s{0,80}(?:def|class|lambda|import|from|async def) ")
 
 
 class CodeInjection(InjectionRule):
     """`eval` and `exec` run their text with all the rights of the process. Emptying `__builtins__`
-    does not confine it.
+    does not confine it. Some libraries evaluate their expressions in the same way, and importing a module runs it.
     """
 
     id = "code-injection"
@@ -38,7 +38,14 @@ class CodeInjection(InjectionRule):
     )
 
     def reports_unknown(self, taint: Taint) -> bool:
-        return True
+        return taint.detail not in ("remote only", "import")
+
+    def reports_remote(self, taint: Taint) -> bool:
+        return taint.detail != "import" or not taint.has(facts.PREFIXED)
+
+    def remote_severity(self, taint: Taint) -> Severity:
+        """Choosing a module runs only code that is there already."""
+        return Severity.HIGH if taint.detail == "import" else self.severity
 
     def doubt_if_unknown(self, taint: Taint) -> str:
         if _DEFINITION.match(taint.text):

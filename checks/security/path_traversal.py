@@ -1,11 +1,12 @@
-from review_agent.rule import InjectionRule, Severity, Taint
+from review_agent.rule import HOLE, InjectionRule, Severity, Taint, facts
 
 
 class PathTraversal(InjectionRule):
     """A name that holds `../`, or that is an absolute path, leads out of the intended folder to any file that the
     process can read, overwrite or delete.
 
-    A prefix test counts only once the path is resolved.
+    A prefix test counts only once the path is resolved. A base name may still be `..`, which matters where a whole
+    tree is removed, moved or copied.
     """
 
     id = "path-traversal"
@@ -55,6 +56,19 @@ class PathTraversal(InjectionRule):
         """,
     )
 
+    def is_safe(self, taint: Taint) -> bool:
+        return super().is_safe(taint) and not _may_be_the_parent(taint)
+
     def remote_severity(self, taint: Taint) -> Severity:
         """Testing for a file shows only that it exists, and an empty folder does little harm."""
+        if _may_be_the_parent(taint):
+            return Severity.HIGH
         return Severity.MEDIUM if taint.detail == "probe" else self.severity
+
+
+def _may_be_the_parent(taint: Taint) -> bool:
+    """Whether a tree is named by a base name that stands alone, and that nothing keeps from being `..`."""
+    known = taint.origin.facts
+    is_refused = not known.isdisjoint({"path", facts.NO_PARENT, facts.NOT_DOTS})
+    is_alone = not taint.is_spliced or taint.text.endswith(f"/{HOLE}")
+    return taint.detail == "tree" and taint.origin.is_remote and facts.ONE_NAME in known and is_alone and not is_refused

@@ -33,7 +33,7 @@ class TemplateInjection(InjectionRule):
     )
 
     def reports_unknown(self, taint: Taint) -> bool:
-        return taint.detail != "sandboxed"
+        return taint.detail not in ("sandboxed", "remote only")
 
     def doubt_if_unknown(self, taint: Taint) -> str:
         is_meant = taint.is_handed_over and not taint.is_own_field

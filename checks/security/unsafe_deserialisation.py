@@ -44,7 +44,7 @@ class UnsafeDeserialisation(InjectionRule):
     )
 
     def reports_unknown(self, taint: Taint) -> bool:
-        return not taint.has(facts.OWN_FILE)
+        return not taint.has(facts.OWN_FILE) and taint.detail != "remote only"
 
     def doubt_if_unknown(self, taint: Taint) -> str:
         if taint.origin.source is Source.REPLY or taint.detail == "yaml":

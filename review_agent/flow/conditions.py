@@ -11,7 +11,16 @@ from typing import Any
 from review_agent.flow import facts
 from review_agent.flow.events import Condition
 from review_agent.flow.frame import Frame, evaluates, join_states
-from review_agent.flow.guards import if_all_listed, if_equal, if_shorter, membership, negated, tested, verdict
+from review_agent.flow.guards import (
+    if_all_listed,
+    if_equal,
+    if_none_of,
+    if_shorter,
+    membership,
+    negated,
+    tested,
+    verdict,
+)
 from review_agent.flow.operations import Comparison, ItemComparison, Lookup, Scan
 from review_agent.flow.origins import Known, Source, both, either
 from review_agent.flow.values import NO_CONSTANT, NOTHING, Modelled, Size, Value, join_all, origins_of, refined
@@ -62,7 +71,7 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
     elif kind in (ast.LtE, ast.GtE) and "set" in (left.type, right.type):
         result = verdict(origins, if_all_listed(frame, *((left, right) if kind is ast.LtE else (right, left)), node))
     elif kind in (ast.Eq, ast.Is):
-        result = verdict(origins, if_equal(left, right))
+        result = verdict(origins, if_equal(left, right), if_none_of(left, [right]))
     else:
         result = verdict(origins, *_bounds(kind, left, right))
     result = result._replace(constant=_folded(kind, left, right))

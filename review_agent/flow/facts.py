@@ -20,6 +20,12 @@ ROOTED = "rooted"
 ONE_SLASH = "one-slash"
 NO_QUOTE = "no-quote"
 QUOTED = "quoted"
+ONE_NAME = "one-name"
+"""The last part of a path. It holds no slash, but may be `..`."""
+NOT_DOTS = "not-dots"
+"""It is not `..` itself."""
+SHELL_QUOTED = "shell-quoted"
+"""It is safe for a shell only because of the quotes around it."""
 OPERAND = "operand"
 """It stands where SQL takes a value, and not a name."""
 UNBINDABLE = "unbindable"
@@ -40,6 +46,10 @@ LOCAL_PEER = "local-peer"
 """It came through a socket whose address is on this machine."""
 ANY_PEER = "any-peer"
 """It came through a socket whose address is not known."""
+UNTYPED = "untyped"
+"""A schema out of sight gives its type, which may be a number."""
+FOR_A_TOOL = "for-a-tool"
+"""It comes from whoever drives a dashboard or a model's tool, who is often its operator."""
 RETYPED = "retyped"
 """It is in a response that may have been given a content type other than HTML."""
 MARKED_SAFE = "marked-safe"
@@ -64,13 +74,13 @@ INSPECTED = "inspected"
 """An archive whose members' names have been tested."""
 
 NONE: Facts = frozenset()
-HARMLESS: Facts = SINK_KINDS | {NO_PARENT, UNROOTED, PREFIXED, ROOTED, ONE_SLASH, NO_QUOTE, QUOTED}
+HARMLESS: Facts = SINK_KINDS | {NO_PARENT, UNROOTED, PREFIXED, ROOTED, ONE_SLASH, NO_QUOTE, QUOTED, ONE_NAME}
 VALIDATED: Facts = HARMLESS | {CHECKED}
 ABSENT: Facts = VALIDATED | {EMPTY}
 
 _QUOTED_SAFELY = (frozenset({NO_QUOTE, QUOTED}),)
 _SUFFICIENT: dict[str, tuple[Facts, ...]] = {
-    "path": (frozenset({NO_PARENT, UNROOTED}), frozenset({NO_PARENT, PREFIXED})),
+    "path": (frozenset({NO_PARENT, UNROOTED}), frozenset({NO_PARENT, PREFIXED}), frozenset({ONE_NAME})),
     "redirect": (frozenset({ROOTED, ONE_SLASH}), frozenset({ROOTED, UNROOTED})),
     "argument": (frozenset({PREFIXED}),),
     "deserialise": (frozenset({SIGNED}),),

@@ -19,6 +19,7 @@ OFF_SITE = facts.safe_for("url redirect")
 _ON_SITE = facts.safe_for("redirect")
 _JUDGED = frozenset({facts.JUDGED})
 CONFINED = facts.safe_for("path")
+_NOT_DOTS = frozenset({facts.NOT_DOTS})
 _BOUNDED = frozenset({facts.BOUNDED})
 _HOST_PARTS = ("netloc", "hostname", "host")
 _FIXED_HOST = regex(r"[a-z][\w+.-]{0,20}://[^/]+/|/\w", re.IGNORECASE)
@@ -112,7 +113,12 @@ def membership(needle: Value, haystack: Value) -> tuple[Known, Known]:
     learnt = facts.VALIDATED if is_listed else facts.HARMLESS
     characters = [origin for origin in needle.origins if origin.key[-1] == ELEMENT] if haystack.string else []
     if_absent = about(characters, facts_without(haystack.text)) if characters else {}
+    if_absent = both(if_absent, if_none_of(needle, haystack.contents()))
     return both(about(needle.origins, learnt), about_hosts(needle.origins)), if_absent
+
+
+def if_none_of(subject: Value, others: Iterable[Value]) -> Known:
+    return about(subject.origins, _NOT_DOTS) if any(other.string == ".." for other in others) else {}
 
 
 def if_all_listed(frame: Frame, part: Value, whole: Value, node: ast.expr) -> Known:
@@ -172,6 +178,8 @@ def string_test(call: Call, subject: Value) -> Value | None:
     denied = about(origins, frozenset({*if_false, facts.CHECKED})) if if_false else {}
     if ".." in choices or "../" in choices:
         denied = both(denied, about_resolved(origins))
+    if ".." in choices or "." in choices:
+        denied = both(denied, about(origins, _NOT_DOTS))
     return verdict(origins, if_true, denied)
 
 

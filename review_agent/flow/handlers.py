@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from review_agent.flow import facts
@@ -117,7 +118,7 @@ def entry_parameters(frame: Frame, function: Function) -> dict[str, Value]:
             value = value._replace(type=request_type(frame))
         elif served and served.handler.injectors and frame.engine.serving.supplies_principal(function, name):
             value = value.with_origins(principal(frame, argument).origins)
-        elif served:
+        elif served and argument not in positional[: served.handler.leading]:
             value = _given(frame, served._replace(matched=matched), argument, function.defaults.get(name), value)
         if value.name in frame.knowledge.sources:
             value = Value((named_origin(frame.place(argument), frame.knowledge.remote_source(value.name), value.name),))
@@ -126,7 +127,8 @@ def entry_parameters(frame: Frame, function: Function) -> dict[str, Value]:
     for argument in starred if served else ():
         rest = {key: it for key, it in matched.items() if key.isdigit() == (argument is arguments.vararg)}
         if served and served.handler.parameters == "all":
-            parameters[argument.arg] = Value((named_origin(frame.place(argument), Source.REQUEST, argument.arg),))
+            origin = named_origin(frame.place(argument), Source.REQUEST, argument.arg, served.handler.assures)
+            parameters[argument.arg] = Value((origin,))
         elif served and served.handler.parameters == "route":
             parameters[argument.arg] = _with_matches(frame, parameters[argument.arg], argument, argument.arg, rest)
     return parameters
@@ -162,6 +164,8 @@ def _remote_facts(
     handler = served.handler
     if handler.parameters == "none" or typed.name in frame.knowledge.owners - {"str", "bytes", "pathlib.Path"}:
         return None
+    if argument.arg in handler.supplied.split():
+        return None
     markers = [node for part in (default, argument.annotation) if part for node in _expanded(frame, part)]
     if any(isinstance(node, ast.Call) and last_name(node) in handler.injectors.split() for node in markers):
         return None
@@ -170,7 +174,7 @@ def _remote_facts(
         if not served.is_open:
             return None
         learnt = UNSEEN
-    learnt = learnt or facts.NONE
+    learnt = (learnt or facts.NONE) | handler.assures
     if handler.converts:
         learnt = learnt.union(*(read(frame, frame.module, markers) for read in frame.knowledge.restrictions))
     return learnt | assured_by_decorators(frame, frame.function, argument.arg) if frame.function else learnt
@@ -216,9 +220,12 @@ def _decorator(frame: Frame, node: ast.expr) -> Handler | None:
 
 
 def _method_handler(frame: Frame, class_: Class, name: str) -> Handler | None:
-    if any(name in handler.methods.split() for handler in frame.knowledge.handlers):
+    def is_callback(handler: Handler) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in handler.methods.split())
+
+    if any(map(is_callback, frame.knowledge.handlers)):
         for base in frame.project.outside_bases(class_):
             handler = frame.knowledge.handler_bases.get(frame.knowledge.canonical(base))
-            if handler and name in handler.methods.split():
+            if handler and is_callback(handler):
                 return handler
     return None

@@ -116,7 +116,7 @@ class Handler(NamedTuple):
     decorators: str = ""
     bases: str = ""
     methods: str = ""
-    """The callbacks in a class that derives from one of `bases`."""
+    """The callbacks in a class that derives from one of `bases`. `*` stands for any text."""
     signature: str = ""
     """The leading parameter names that mark a callback on their own."""
     parameters: Literal["route", "typed", "all", "none"] = "none"
@@ -129,6 +129,12 @@ class Handler(NamedTuple):
     """The type of the first parameter."""
     types: Mapping[str, str] = {}
     """The types of parameters, by name."""
+    leading: int = 0
+    """How many parameters the framework fills itself, before those that are remote."""
+    supplied: str = ""
+    """The names of other such parameters, where the framework goes by name."""
+    assures: Facts = frozenset()
+    """What holds of each remote parameter."""
     attribute: str = ""
     """The attribute of a view that holds what its route matched."""
     returns_html: bool = False

@@ -20,7 +20,7 @@ _SQL = regex(
     r"|delete\s+from\b|with\s.{1,80}\sas\s*\("
     r"|(?:create|drop|alter|truncate)\s+(?:or replace |unique |temp\w* |materialized |virtual )?"
     r"(?:table|index|view|database|schema|user|role|trigger|function|sequence|extension)\b"
-    r"|(?:replace|merge)\s+into\b|"
+    r"|(?:replace|merge)\s+into\b|attach\s+database\b|vacuum\s+into\b|"
     r"(?-i:(?:SAVEPOINT|RELEASE|ROLLBACK|PRAGMA|GRANT|REVOKE|CALL|SHOW|COPY|TRUNCATE|USE|DESCRIBE)\s))",
     re.IGNORECASE | re.DOTALL,
 )
@@ -32,6 +32,7 @@ _BEFORE_A_VALUE = regex(
 )
 _BEFORE_A_TABLE = regex(r"""\b(?:from|join|into|update|table|exists) [\w\0."`\[]{0,40}$""", re.IGNORECASE)
 _TAKES_NO_BINDS = regex(r"(?i)\s*(?:create|alter|drop|pragma|truncate|explain|describe|show|set|grant|copy)\b")
+_CLOSED_QUOTES = regex(r"""\\.|'[^']{0,600}'|"(?:[^"\\]|\\.){0,600}["]""")
 _OFF_SITE = frozenset({"url", "redirect"})
 
 
@@ -55,11 +56,19 @@ def concatenate(frame: Frame, parts: Sequence[Value], node: Located, type_: str 
         for origin in found:
             if origin.is_data:
                 origin = origin.knowing(learnt)
+                if facts.SHELL_QUOTED in origin.facts and _is_in_quotes(text):
+                    origin = origin._replace(facts=origin.facts - {"shell", facts.SHELL_QUOTED})
                 if has_literal and origin.built is None:
                     origin = origin._replace(built=hop.place).via(hop)
             origins.append(origin)
         text += _text_of(part)
     return Value(merge(origins), type_, text=text[:_LONGEST_TEXT])
+
+
+def _is_in_quotes(command: str) -> bool:
+    """Quotes inside quotes protect nothing: `'{}'` makes `''a;id''` of `'a;id'`. A `$(` starts afresh."""
+    bare = _CLOSED_QUOTES.sub("", command.rpartition("$(")[2].rpartition("\n")[2])
+    return "'" in bare or '"' in bare
 
 
 def _text_of(part: Value) -> str:

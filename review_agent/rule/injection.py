@@ -24,6 +24,8 @@ _NAMED_BY_ADMINISTRATORS = ("path", "shell", "argument", "sql")
 _ASSUMPTIONS = {
     facts.PRESUMED: "A check that is out of sight is assumed to let harmful input through.",
     facts.UNSURE: "A route's pattern that is out of sight is assumed to let harmful input through.",
+    facts.FOR_A_TOOL: "The tool is assumed to take input from others than its operator.",
+    facts.UNTYPED: "The field's type is out of sight, and is assumed to be text.",
     facts.ANY_PEER: "The socket's address is out of sight, and is assumed to be open to the network.",
 }
 
@@ -45,6 +47,9 @@ class InjectionRule(FlowRule):
     def applies(self, taint: Taint) -> bool:
         """False where the sink can do no harm of this kind, whatever reaches it."""
         return True
+
+    def is_safe(self, taint: Taint) -> bool:
+        return facts.is_safe(taint.origin.facts, self.sink)
 
     def reports_remote(self, taint: Taint) -> bool:
         """If not, only the loss of a guard is reported."""
@@ -120,11 +125,11 @@ class InjectionRule(FlowRule):
     def _judge(self, taint: Taint) -> Iterator[Detection]:
         origin = taint.origin
         is_remote = taint.is_remote and origin.is_remote
-        if facts.is_safe(origin.facts, self.sink) or (taint.has(facts.PRESUMED, facts.CHECKED) and not is_remote):
+        if self.is_safe(taint) or (taint.has(facts.PRESUMED, facts.CHECKED) and not is_remote):
             if self.reports_lost_guards and taint.has(facts.CHECKED) and not taint.has(facts.EMPTY):
                 site = taint.event.place.site()
                 yield Detection(self.id, Severity.LOW, site, "", source=_named(taint), standing=Standing.GUARDED)
-            if facts.is_safe(origin.facts, self.sink):
+            if self.is_safe(taint):
                 return
         found = self._from_remote(taint) if taint.is_remote else self.from_storage(taint) or self._from_unknown(taint)
         if found:

@@ -25,7 +25,15 @@ def is_from_outside(taint: Taint) -> bool:
 def doubt_about_remote(taint: Taint) -> str:
     if taint.is_through_unseen_call:
         return "It goes into a call that cannot be followed, and what comes out may be something else."
+    if taint.has(facts.FOR_A_TOOL) and _is_what_a_tool_offers(taint):
+        return "Whoever drives a dashboard or a tool is often meant to choose this."
     return _LOCAL_PEER if taint.has(facts.LOCAL_PEER) else ""
+
+
+def _is_what_a_tool_offers(taint: Taint) -> bool:
+    """A box for a folder, an address or a whole query is a feature. Text that breaks out of a command is not."""
+    kind = taint.event.operation.kind
+    return not (taint.is_spliced if kind in ("sql", "shell", "template") else kind in ("code", "deserialise"))
 
 
 def doubt_about_unknown(taint: Taint) -> str:
