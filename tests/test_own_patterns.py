@@ -5,7 +5,6 @@ import importlib
 import re
 from pathlib import Path
 
-from review_agent.model.regex import LazyPattern
 from review_agent_checks.security.backtracking import analyse
 
 ROOT = Path(__file__).parents[1]
@@ -34,8 +33,6 @@ def value_of(node, module):
 def uses(path, module):
     """Each call that matches: its line, pattern, flags and mode."""
     for call in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "regex":
-            call.func = ast.Attribute(ast.Name("re"), "compile")
         if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)):
             continue
         method, receiver = call.func.attr, call.func.value
@@ -43,7 +40,6 @@ def uses(path, module):
             pattern = value_of(call.args[0], module)
         elif method in METHODS and isinstance(receiver, ast.Name):
             pattern = vars(module).get(receiver.id)
-            pattern = re.compile(pattern.pattern, pattern.flags) if isinstance(pattern, LazyPattern) else pattern
             pattern = pattern if isinstance(pattern, re.Pattern) else None
         elif is_re(receiver) and method == "compile":
             pattern, method = value_of(call.args[0], module), "match"
@@ -57,7 +53,7 @@ def uses(path, module):
 def modules():
     for folder, package in PACKAGES.items():
         for path in sorted((ROOT / folder).rglob("*.py")):
-            if re.search(r"^import re$|\bregex\(", path.read_text(encoding="utf-8"), re.MULTILINE):
+            if re.search(r"^import re$", path.read_text(encoding="utf-8"), re.MULTILINE):
                 parts = path.relative_to(ROOT / folder).with_suffix("").parts
                 yield path, importlib.import_module(".".join((package, *parts)).removesuffix(".__init__"))
 
@@ -76,14 +72,3 @@ def test_no_pattern_takes_more_than_linear_time():
     assert len(found) > 100
     slow = [f"{place} {use[0]!r}: {blowup.example}" for place, *use in found if (blowup := analyse(*use))]
     assert not slow, "\n".join(slow)
-
-
-def test_every_lazy_pattern_compiles_and_none_is_handed_to_a_function_of_re():
-    checked = 0
-    for path, module in modules():
-        lazy = {name: value for name, value in vars(module).items() if isinstance(value, LazyPattern)}
-        checked += sum(value.groups >= 0 for value in lazy.values())
-        for call in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(call, ast.Call) and is_re(getattr(call.func, "value", None)) and call.args:
-                assert getattr(call.args[0], "id", "") not in lazy, f"{path}:{call.lineno}"
-    assert checked > 30

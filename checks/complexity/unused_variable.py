@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from review_agent.rule import Detection, FunctionNode, Module, ParsedFile, Severity, SyntaxRule, regex
+from review_agent.rule import Detection, FunctionNode, Module, ParsedFile, Severity, SyntaxRule
 
-_DELIBERATE = regex(r"_|(?:unused|dummy)(?:_|\d*$)|ignored?$")
+_DELIBERATE = re.compile(r"_|(?:unused|dummy)(?:_|\d*$)|ignored?$")
 _READS_ALL_LOCALS = frozenset({"locals", "vars", "eval", "exec"})
 _READS_THE_FRAME = frozenset({"f_locals", "currentframe", "_getframe"})
 _KEPT_ALIVE_BY_ITS_NAME = frozenset(

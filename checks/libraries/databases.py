@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from review_agent.rule.tables import HOLE, NOTHING, Call, Frame, Library, Sink, Value, looks_like_sql, regex
+import re
+
+from review_agent.rule.tables import HOLE, NOTHING, Call, Frame, Library, Sink, Value, looks_like_sql
 
 from .database_operations import OF_ANOTHER_TABLE, Query, Write
 from .rows import Fetched, stored_data
@@ -15,8 +17,8 @@ _STYLES = {
 _MARKS = {"qmark": "?", "format": "%s", "named": ":name", "numeric_dollar": "$1"}
 _TEXT = "0 sql query operation statement"
 _WRITES = ("insert", "update", "delete", "replace")
-_ANOTHER_TABLE = regex(rf"""(?i)\bfrom ["'`\[]?{HOLE}["'`\]]?;?$""")
-_BATCH = regex(rf"(?i)\boffset [?%:${HOLE}]|\bin \(?{HOLE}|\bin (?:%s|:\w)|= ?any ?\(")
+_ANOTHER_TABLE = re.compile(rf"""(?i)\bfrom ["'`\[]?{HOLE}["'`\]]?;?$""")
+_BATCH = re.compile(rf"(?i)\boffset [?%:${HOLE}]|\bin \(?{HOLE}|\bin (?:%s|:\w)|= ?any ?\(")
 
 
 def bind_advice(style: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from posixpath import basename, dirname
 
@@ -25,18 +26,17 @@ from review_agent.rule.tables import (
     is_named_for_production,
     lines_with,
     nodes_on,
-    regex,
 )
 
 _OBJECT = "django.conf.settings"
 _VARIABLE = "DJANGO_SETTINGS_MODULE"
 _MANIFESTS = ("Dockerfile", "Procfile", "app.yaml", "fly.toml", "render.yaml", "uwsgi.ini")
-_IN_A_MANIFEST = regex(rf"(?m)^[^#\n]{{0,200}}{_VARIABLE}[\"' :=]{{1,6}}([\w.]{{1,200}})")
+_IN_A_MANIFEST = re.compile(rf"(?m)^[^#\n]{{0,200}}{_VARIABLE}[\"' :=]{{1,6}}([\w.]{{1,200}})")
 _SERVES = ("get_wsgi_application", "get_asgi_application")
 _REQUIRED = ("INSTALLED_APPS", "ROOT_URLCONF")
-_BY_CONVENTION = regex(r"(?:^|[/_])settings(?:_\w{1,40})?(?:/\w{1,60})?\.py$")
-_A_BASE = regex(r"settings/_?(?:base|common|defaults?)\.py$")
-_SWITCH = regex(r"\b(?:DEBUG|[A-Z]{1,20}_COOKIE_[A-Z]{1,20}|CORS_[A-Z_]{1,40}) ?[:=]|import \*")
+_BY_CONVENTION = re.compile(r"(?:^|[/_])settings(?:_\w{1,40})?(?:/\w{1,60})?\.py$")
+_A_BASE = re.compile(r"settings/_?(?:base|common|defaults?)\.py$")
+_SWITCH = re.compile(r"\b(?:DEBUG|[A-Z]{1,20}_COOKIE_[A-Z]{1,20}|CORS_[A-Z_]{1,40}) ?[:=]|import \*")
 
 
 def _configurations(project: Project) -> list[Configuration]:
@@ -142,5 +142,5 @@ def _setting(frame: Frame, settings: Value, name: str, node: ast.expr) -> Value 
 DJANGO_SETTINGS = Library(
     modules="",
     holdings={_OBJECT: _setting},
-    providers=(SettingsSource(_configurations, regex(rf"{_BY_CONVENTION.pattern}|{_VARIABLE}|INSTALLED_APPS")),),
+    providers=(SettingsSource(_configurations, re.compile(rf"{_BY_CONVENTION.pattern}|{_VARIABLE}|INSTALLED_APPS")),),
 )

@@ -116,7 +116,8 @@ def _a_name(call: Call) -> Value | None:
     return call.first if call.first.type in ("str", "pathlib.Path") else None
 
 
-_TAKES_A_NAME_OR_A_FILE = """zipfile.ZipFile zipfile.ZipFile.write tarfile.TarFile.add sqlite3.connect logging.FileHandler
+_TAKES_A_NAME_OR_A_FILE = """zipfile.ZipFile zipfile.ZipFile.write tarfile.TarFile.add sqlite3.connect
+    logging.FileHandler
     pandas.read_{csv,table,excel,parquet} *.{to_csv,to_excel,to_parquet,savefig} numpy.{save,savez,savetxt,loadtxt}
     PIL.Image.open cv2.{imread,imwrite} h5py.File fitz.open"""
 OPEN = "builtins.open {io,codecs,gzip,bz2,lzma}.open"

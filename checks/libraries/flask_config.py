@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from posixpath import dirname, join, normpath
 
@@ -21,7 +22,6 @@ from review_agent.rule.tables import (
     library_name,
     lines_with,
     nodes_on,
-    regex,
 )
 
 _LOADERS = ("from_object", "from_pyfile")
@@ -122,7 +122,7 @@ FLASK_CONFIG = Library(
     modules="",
     providers=(
         SettingsSource(
-            _configurations, regex(r"(?:^|/)config(?:/\w{1,60})?\.py$|\.config\.from_|class \w{0,40}Config\b")
+            _configurations, re.compile(r"(?:^|/)config(?:/\w{1,60})?\.py$|\.config\.from_|class \w{0,40}Config\b")
         ),
     ),
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -17,12 +18,11 @@ from review_agent.rule.tables import (
     knowing,
     made_safe,
     origins_of,
-    regex,
 )
 
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su", "cmd", "powershell", "pwsh"})
-_COMMAND_OPTION = regex(r"-[a-z]{0,4}c|/[cCkK]|(?i:-{1,2}command)")
-_PYTHON = regex(r"python[\d.]{0,5}")
+_COMMAND_OPTION = re.compile(r"-[a-z]{0,4}c|/[cCkK]|(?i:-{1,2}command)")
+_PYTHON = re.compile(r"python[\d.]{0,5}")
 _RUNS_OPTIONS = frozenset(
     {"git", "hg", "svn", "ssh", "scp", "rsync", "tar", "zip", "curl", "wget", "find", "sed", "awk"}
     | {"bzr", "sftp", "nmap", "tcpdump", "pip", "npm", "make", "psql", "mysql", "yt-dlp", "youtube-dl", "pandoc"}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from review_agent.rule.tables import (
@@ -16,13 +17,12 @@ from review_agent.rule.tables import (
     last_name,
     lines_with,
     nodes_on,
-    regex,
 )
 
 Extensions = dict[tuple[ExtensionKind, str], Extension]
 _Registered = Iterator[tuple[tuple[ExtensionKind, str], Extension]]
 
-_TAG_LIBRARY = regex(r"(?:^|/)templatetags/")
+_TAG_LIBRARY = re.compile(r"(?:^|/)templatetags/")
 _DJANGO: dict[str, ExtensionKind] = {"filter": "filter", "simple_tag": "tag", "inclusion_tag": "tag"}
 _FLASK: dict[str, ExtensionKind] = {
     f"{prefix}template_{name}": "filter" if name == "filter" else "tag"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from review_agent.rule.tables import (
     HOLE,
     NOTHING,
@@ -16,13 +18,12 @@ from review_agent.rule.tables import (
     facts,
     knowing,
     origins_of,
-    regex,
     render,
     variables_in,
 )
 
 _LOADS = "jinja2.Environment.{get_template,select_template,get_or_select_template,from_string}"
-_PAGE = regex(r"\.html?(?:\.j2|\.jinja2?)?$|<(?:html|body|div|p|h1)[ >]")
+_PAGE = re.compile(r"\.html?(?:\.j2|\.jinja2?)?$|<(?:html|body|div|p|h1)[ >]")
 _SANDBOX = "Pass the text as a variable of a fixed template. If users must write templates, use `SandboxedEnvironment`."
 _ESCAPES = ".escapes"
 _FILE = "template.File"

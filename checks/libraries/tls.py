@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from review_agent.rule.tables import (
     NOTHING,
@@ -25,7 +26,6 @@ from review_agent.rule.tables import (
     constant,
     derive,
     record,
-    regex,
 )
 
 OFF_BY_DEFAULT = "off by default"
@@ -34,7 +34,7 @@ _NOT_VERIFIED = "Certificates are not verified"
 _ANY_HOST_KEY = "Any SSH host key is accepted"
 _KEEP_VERIFYING = "Use `ssl.create_default_context()`, and give it a private authority with `cafile=`."
 _HTTP_CLIENTS = ("requests", "httpx", "aiohttp", "urllib3", "niquests")
-_MAY_SWITCH = regex(r"(?i)verif|ssl|tls|cert")
+_MAY_SWITCH = re.compile(r"(?i)verif|ssl|tls|cert")
 _OFF_WHEN_FALSE = """verify verify_ssl ssl_verify verify_certs validate_cert validate_certs verify_certificate
     verify_server_certificate ssl_verify_cert""".split()  # noqa: SIM905
 _OFF_WHEN_TRUE = ("tlsAllowInvalidCertificates", "tlsInsecure", "disable_ssl_certificate_validation")

@@ -1,6 +1,8 @@
-from review_agent.rule import InjectionRule, Severity, Taint, facts, regex
+import re
 
-_DEFINITION = regex(r"\s{0,80}(?:def|class|lambda|import|from|async def) ")
+from review_agent.rule import InjectionRule, Severity, Taint, facts
+
+_DEFINITION = re.compile(r"\s{0,80}(?:def|class|lambda|import|from|async def) ")
 
 
 class CodeInjection(InjectionRule):

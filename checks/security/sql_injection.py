@@ -1,6 +1,8 @@
-from review_agent.rule import InjectionRule, Mend, Severity, Source, Taint, facts, looks_like_sql, regex
+import re
 
-_WHOLE_CLAUSE = regex(r"(?i)\b(?:where|and|or|having) \(?\0\)?(?:;?\s*$| (?:and|or|order|group|limit)\b)")
+from review_agent.rule import InjectionRule, Mend, Severity, Source, Taint, facts, looks_like_sql
+
+_WHOLE_CLAUSE = re.compile(r"(?i)\b(?:where|and|or|having) \(?\0\)?(?:;?\s*$| (?:and|or|order|group|limit)\b)")
 
 
 class SqlInjection(InjectionRule):

@@ -1,6 +1,8 @@
-from review_agent.rule import HOLE, InjectionRule, Severity, Taint, regex
+import re
 
-_AUTHORITY = regex(
+from review_agent.rule import HOLE, InjectionRule, Severity, Taint
+
+_AUTHORITY = re.compile(
     r"(?i)(?:(?:user|account|tenant|email)(?:_?id|_?name)?|uid|roles?|admin|permissions?|logged_?in|verified|authenticated|price)$"
 )
 

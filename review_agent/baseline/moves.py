@@ -10,13 +10,12 @@ from review_agent.baseline.defects import Defect
 from review_agent.baseline.pairing import LineMap, Pass
 from review_agent.errors import Unreadable
 from review_agent.model.detection import Detection, Site, Standing
-from review_agent.model.regex import regex
 from review_agent.semantic.files import Files
 from review_agent.semantic.module import Function
 from review_agent.semantic.scope import last_name
 
-_STRING = regex(r"""(?<!\S)b?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
-_WORD = regex(r"[^\W_]+")
+_STRING = re.compile(r"""(?<!\S)b?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
+_WORD = re.compile(r"[^\W_]+")
 SAME_TEXT = Pass(
     lambda it: (it.path, it.site.function, frozenset(words)) if (words := _words([it.site])) else None, 0.0
 )

@@ -147,27 +147,3 @@ class Event(NamedTuple, Generic[Op]):
     def entry(self) -> Place:
         """Where the function being analysed sets the event off."""
         return self.chain[0].place if self.chain else self.place
-
-    @property
-    def kind(self) -> str:
-        """TRANSITIONAL: use `run.events(Type)` and `run.sinks(kind)`."""
-        name = type(self.operation).__name__
-        return str(getattr(self.operation, "kind", None) or _OLD_KINDS.get(name, name.lower()))
-
-    @property
-    def sink(self) -> Any:
-        """TRANSITIONAL: use `operation`."""
-        return self.operation if hasattr(self.operation, "kind") else None
-
-    @property
-    def detail(self) -> Any:
-        """TRANSITIONAL: use the fields of `operation`."""
-        operation: Any = self.operation
-        if self.sink or self.kind in ("lazy-load", "waste"):
-            return operation.key if self.sink else operation
-        first = getattr(operation, operation.__match_args__[0]) if operation.__match_args__ else None
-        return first or "sql" if self.kind in ("query", "write") else first
-
-
-_OLD_KINDS = {"Comparison": "compare", "ItemComparison": "match", "PatternMatch": "match"}
-_OLD_KINDS |= {"LazyLoad": "lazy-load", "WholeTable": "whole-table"}

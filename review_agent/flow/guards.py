@@ -13,7 +13,6 @@ from review_agent.flow.events import Call
 from review_agent.flow.frame import Frame
 from review_agent.flow.origins import ELEMENT, OPAQUE, Key, Known, Origins, Source, about, both, derive, up_to, whole_of
 from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Size, Value, refined
-from review_agent.model.regex import regex
 
 OFF_SITE = facts.safe_for("url redirect")
 _ON_SITE = facts.safe_for("redirect")
@@ -22,7 +21,7 @@ CONFINED = facts.safe_for("path")
 _NOT_DOTS = frozenset({facts.NOT_DOTS})
 _BOUNDED = frozenset({facts.BOUNDED})
 _HOST_PARTS = ("netloc", "hostname", "host")
-_FIXED_HOST = regex(r"[a-z][\w+.-]{0,20}://[^/]+/|/\w", re.IGNORECASE)
+_FIXED_HOST = re.compile(r"[a-z][\w+.-]{0,20}://[^/]+/|/\w", re.IGNORECASE)
 _CHARACTER_TESTS = frozenset({"isalnum", "isalpha", "isdigit", "isdecimal", "isnumeric", "isidentifier"})
 _DENIED_CHARACTERS = facts.safe_for("shell sql html path ldap xpath code template")
 

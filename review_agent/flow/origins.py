@@ -143,19 +143,6 @@ class Origin(NamedTuple):
         return self.key[1:]
 
     @property
-    def kind(self) -> str:
-        """TRANSITIONAL: use `source`."""
-        kept = (Source.PARAMETER, Source.SLOT, Source.LOOP, Source.MARK)
-        return "remote" if self.source in REMOTE else self.source if self.source in kept else "unknown"
-
-    @property
-    def name(self) -> str:
-        """TRANSITIONAL: use `source`, `root` and `path`."""
-        source, label, position = self.root
-        label = "remote:" + label.replace(".", ":") if source in REMOTE else label
-        return ".".join((label + ("@" + ":".join(map(str, position))) * bool(position), *self.path))
-
-    @property
     def is_data(self) -> bool:
         return self.key[0].source not in _NOT_DATA
 

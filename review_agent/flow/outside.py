@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 
 from review_agent.flow import facts
@@ -14,12 +15,11 @@ from review_agent.flow.origins import OPAQUE, Origins, Source, about, both, deri
 from review_agent.flow.pages import CONTENT_TYPE, as_served, set_content_type
 from review_agent.flow.principal import from_session, principal
 from review_agent.flow.values import NOTHING, Value, origins_of
-from review_agent.model.regex import regex
 
 _INDIRECT = frozenset({facts.INDIRECT})
 _PRESUMED = frozenset({facts.PRESUMED})
 _CLEANED = _INDIRECT | _PRESUMED | {facts.CHECKED}
-_WORD = regex(r"[A-Z]?[a-z]+")
+_WORD = re.compile(r"[A-Z]?[a-z]+")
 _CLEANS = frozenset({"sanitise", "sanitize", "escape", "quote", "secure"})
 _CHECKS = frozenset({"valid", "validate", "safe", "allowed", "check", "verify", "ensure", "assert"})
 """A call that is out of sight and has one of these words in its name may be a guard. It is never taken for one."""

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import re
+
 from review_agent.flow.frame import Frame
 from review_agent.flow.knowledge import Knowledge
 from review_agent.flow.origins import Located, Origin, Root, Source
 from review_agent.flow.values import Value
 from review_agent.model.policy import is_named
-from review_agent.model.regex import regex
 from review_agent.semantic.module import Module
 
 _ROOT = Root(Source.PRINCIPAL, "user")
-_IDENTIFYING_KEY = regex(
+_IDENTIFYING_KEY = re.compile(
     r"(?i)_?(?:(?:auth|current)_?)?(?:user|account|member|customer|tenant|admin|profile)?_?(?:u?id|pk|name)?"
     r"|(?:is_?)?(?:logged_?in|login|auth|authed|authenticated|admin|superuser|staff)|(?:user_?)?(?:roles?|email)"
 )

@@ -11,11 +11,10 @@ from review_agent.flow import facts
 from review_agent.flow.frame import Frame
 from review_agent.flow.origins import Hop, Located, Origin, derive, merge
 from review_agent.flow.values import HOLE, Size, Value, constant, join_all, made_safe
-from review_agent.model.regex import regex
 
 _LONGEST_CONSTANT = 4000
 _LONGEST_TEXT = 600
-_SQL = regex(
+_SQL = re.compile(
     r"[\s(\0]{0,40}(?:select\s|insert\s+(?:or \w+ |ignore )?into\b|update\s.{1,200}?\sset\b"
     r"|delete\s+from\b|with\s.{1,80}\sas\s*\("
     r"|(?:create|drop|alter|truncate)\s+(?:or replace |unique |temp\w* |materialized |virtual )?"
@@ -24,15 +23,15 @@ _SQL = regex(
     r"(?-i:(?:SAVEPOINT|RELEASE|ROLLBACK|PRAGMA|GRANT|REVOKE|CALL|SHOW|COPY|TRUNCATE|USE|DESCRIBE)\s))",
     re.IGNORECASE | re.DOTALL,
 )
-_FIXED_HOST = regex(r"(?:[a-z\0][\w+.\0-]{0,20}://[^/?#]+|\0[^/?#:]{0,40})[/?#]", re.IGNORECASE)
-_LOCAL_PATH = regex(r"/[^/\\\0]|[\w.-]+/|[^?#]*[?#]")
-_PERCENT_FIELD = regex(r"%(?:\((\w+)\))?[-+ #0]*+[\d*]*(?:\.[\d*]+)?([a-zA-Z%])")
-_BEFORE_A_VALUE = regex(
+_FIXED_HOST = re.compile(r"(?:[a-z\0][\w+.\0-]{0,20}://[^/?#]+|\0[^/?#:]{0,40})[/?#]", re.IGNORECASE)
+_LOCAL_PATH = re.compile(r"/[^/\\\0]|[\w.-]+/|[^?#]*[?#]")
+_PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?[-+ #0]*+[\d*]*(?:\.[\d*]+)?([a-zA-Z%])")
+_BEFORE_A_VALUE = re.compile(
     r"""(?:[=<>]|\b(?:like|limit|offset|between)|\b(?:in|values) ?\([^()]{0,40}) ?["%]{0,40}$""", re.IGNORECASE
 )
-_BEFORE_A_TABLE = regex(r"""\b(?:from|join|into|update|table|exists) [\w\0."`\[]{0,40}$""", re.IGNORECASE)
-_TAKES_NO_BINDS = regex(r"(?i)\s*(?:create|alter|drop|pragma|truncate|explain|describe|show|set|grant|copy)\b")
-_CLOSED_QUOTES = regex(r"""\\.|'[^']{0,600}'|"(?:[^"\\]|\\.){0,600}["]""")
+_BEFORE_A_TABLE = re.compile(r"""\b(?:from|join|into|update|table|exists) [\w\0."`\[]{0,40}$""", re.IGNORECASE)
+_TAKES_NO_BINDS = re.compile(r"(?i)\s*(?:create|alter|drop|pragma|truncate|explain|describe|show|set|grant|copy)\b")
+_CLOSED_QUOTES = re.compile(r"""\\.|'[^']{0,600}'|"(?:[^"\\]|\\.){0,600}["]""")
 _OFF_SITE = frozenset({"url", "redirect"})
 
 

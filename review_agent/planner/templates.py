@@ -8,17 +8,16 @@ from posixpath import basename, dirname
 
 from review_agent.errors import Unreadable
 from review_agent.model.change import COMMON_TEST_FOLDERS, Change, ChangedFile
-from review_agent.model.regex import regex
 from review_agent.semantic.templates.names import is_named_as_a_page, may_be_a_template, name_in_folder
 
 _ENGINES = ("django", "flask", "quart", "jinja2", "Jinja2Templates", "aiohttp_jinja2")
-_TAG = regex(rb"\{%[-+]?\s*+(?:extends|block|include|load|if|for|set|macro|url|with|trans|from|import|autoescape)")
-_FOREIGN = regex(
+_TAG = re.compile(rb"\{%[-+]?\s*+(?:extends|block|include|load|if|for|set|macro|url|with|trans|from|import|autoescape)")
+_FOREIGN = re.compile(
     rb"\{%-?\s*+(?:end|assign|unless|elsif|capture|embed|module)\s"  # Tornado, Liquid and Twig
     rb"|\{\{-?\s*+(?:[.$#/>]|(?:range|define|template|end)\s)"  # Go and Handlebars
     rb"|\s(?:v-(?:if|for|model|bind)|\*?ng-?[A-Za-z]{2,20})[=:]"  # Vue and Angular
 )
-_PLAINLY_OURS = regex(rb"\{%-?\s*+(?:load|macro|url|csrf_token|endblock)\b|url_for\(")
+_PLAINLY_OURS = re.compile(rb"\{%-?\s*+(?:load|macro|url|csrf_token|endblock)\b|url_for\(")
 
 
 class ProjectTemplates:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 
 from review_agent.facts.guards import Guards, calls
@@ -19,7 +20,6 @@ from review_agent.facts.routes.framework import Declaration
 from review_agent.facts.settings import Settings
 from review_agent.flow.engine import Engine
 from review_agent.model.change import Change
-from review_agent.model.regex import regex
 from review_agent.reach.units import MODULE_BODY, Units, differing, rebound
 from review_agent.semantic.module import Class, Function, Module
 from review_agent.semantic.scope import Import, bound_by
@@ -28,11 +28,11 @@ from review_agent.semantic.words import lines_with
 _MOST_ROUNDS = 4
 _MOST_FILES = 120
 """A name in more files than this, such as `get`, does not say who uses a changed guard."""
-_MAY_GUARD = regex(
+_MAY_GUARD = re.compile(
     r"(?i)user|auth|perm|token|session|role|admin|login|csrf|api.key|scope|signature|depends|_required|abort|40[13]"
     r"|forbidden|denied"
 )
-_CHOOSES = regex(r"(?i)permission|decorators|depends|security|_required|role|scope")
+_CHOOSES = re.compile(r"(?i)permission|decorators|depends|security|_required|role|scope")
 """Searches that come before reading. No guard is known by them."""
 
 

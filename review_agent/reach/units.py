@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from review_agent.flow.engine import Unit
-from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, FunctionNode, Module
 from review_agent.semantic.scope import Import, scope_of
 from review_agent.semantic.words import lines_with
 
 MODULE_BODY = "<module>"
-_WORD = regex(r"\w+")
+_WORD = re.compile(r"\w+")
 
 
 class Units:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from review_agent.model.detection import Severity, TraceStep
 from review_agent.model.plan import Replan
-from review_agent.model.regex import regex
 from review_agent.model.review import Finding, Fix, Maintainability, Review, Suppressed
 from review_agent.model.words import counted
 
@@ -16,7 +16,7 @@ _LOW_INDEX = 20
 """radon's best rank starts here."""
 _HIGH_INDEX = 50
 _LEAST_INDEX_CHANGE = 5
-_COMMIT_ID = regex(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def severity_counts(findings: Iterable[Finding]) -> dict[Severity, int]:

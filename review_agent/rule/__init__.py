@@ -42,11 +42,10 @@ from review_agent.flow.values import HOLE, NO_CONSTANT, Modelled, Routine, Size,
 from review_agent.model.detection import Detection, Measure, Mend, Severity, Site, Standing, TraceStep
 from review_agent.model.policy import Requirement
 from review_agent.model.records import mutable, record
-from review_agent.model.regex import regex
 from review_agent.model.thresholds import Thresholds
 from review_agent.rule.access import RoutePass, RouteRule, described, handler_site, site_at
 from review_agent.rule.base import ChangeRule, ModulePair, ParsedFile, Rule, SyntaxRule, TextFile, TextRule
-from review_agent.rule.flow import EventRule, FlowRule, UnsafeCallRule
+from review_agent.rule.flow import FlowRule, UnsafeCallRule
 from review_agent.rule.injection import InjectionRule
 from review_agent.rule.passes import Pass, without_repeats
 from review_agent.rule.taint import Taint
@@ -92,7 +91,6 @@ __all__ = [
     "EntryPoint",
     "EntryPoints",
     "Event",
-    "EventRule",
     "Extent",
     "Extents",
     "Fetch",
@@ -178,7 +176,6 @@ __all__ = [
     "normalised",
     "own_guards",
     "record",
-    "regex",
     "short_name",
     "site_at",
     "statements",

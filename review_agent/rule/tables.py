@@ -75,7 +75,6 @@ from review_agent.flow.values import (
     sequence,
 )
 from review_agent.model.records import record
-from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, Module
 from review_agent.semantic.naming import library_name
 from review_agent.semantic.project import Package, Project, Variable
@@ -191,7 +190,6 @@ __all__ = [
     "read_pattern",
     "record",
     "refined",
-    "regex",
     "remote",
     "render",
     "sequence",

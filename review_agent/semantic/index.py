@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, Module
 from review_agent.semantic.project import Package, Project, Symbol, Variable
 from review_agent.semantic.scope import last_name
 from review_agent.semantic.words import lines_with, nodes_on
 
-_WORD = regex(r"\w+")
+_WORD = re.compile(r"\w+")
 _MOST_FILES = 60
 """A name in more files than this is sought only in those that also name its class or module."""
 _INERT_BASES = ("object", "abc.", "typing.")

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
+import re
 
-from review_agent.model.regex import regex
 from review_agent.semantic.scope import last_name
 
-_WORD = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _CONVERSIONS = frozenset({"encode", "decode", "strip", "lower", "get_secret_value", "str", "bytes", "dumps", "to_json"})
 _LONGEST_LABEL = 60
 

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 from review_agent.errors import Unreadable
 from review_agent.model.change import Role
 from review_agent.model.records import record
-from review_agent.model.regex import regex
 from review_agent.semantic.files import Files
 from review_agent.semantic.layout import Layout
 from review_agent.semantic.module import Class, Function, Module
@@ -24,8 +23,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _MISSING: Any = object()
-_VENDOR_PREFIX = regex(r"^\w+(?:\.\w+)?\.(?:_vendor|vendored|_vendored|extern)(?:\.|$)")
-_INDENTED_IMPORT = regex(r"\n[ \t]+(?:from|import) ")
+_VENDOR_PREFIX = re.compile(r"^\w+(?:\.\w+)?\.(?:_vendor|vendored|_vendored|extern)(?:\.|$)")
+_INDENTED_IMPORT = re.compile(r"\n[ \t]+(?:from|import) ")
 
 
 @record

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
 from operator import attrgetter
@@ -10,10 +11,9 @@ from typing import Any
 
 from review_agent.errors import NotInClone, Unreadable
 from review_agent.model.change import COMMON_TEST_FOLDERS, Snapshot
-from review_agent.model.regex import regex
 from review_agent.sources.decoding import is_python, may_be_python
 
-_WORD = regex(r"\w+")
+_WORD = re.compile(r"\w+")
 _FIRST_LINE, _LAST_LINE = attrgetter("lineno"), attrgetter("end_lineno")
 _LONG_BLOCK = 6
 _MANY_WORDS = 40

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 
 from review_agent import limits
 from review_agent.errors import InputError
 from review_agent.model.change import ChangedFile, FileKind, Snapshot
 from review_agent.model.records import record
-from review_agent.model.regex import regex
 from review_agent.sources.disk import DiskSnapshot
 from review_agent.sources.git import Git, path_text
 from review_agent.sources.git_diff import RAW, Entry, GitDiff, compare_entries, read_raw
@@ -19,7 +19,7 @@ from review_agent.sources.snapshots import LayeredSnapshot
 from review_agent.sources.trees import BlobSnapshot, kind_of
 
 # `ls-files -v` tags skip-worktree with S, and assume-unchanged with a small letter.
-_UNWATCHED_ENTRY = regex(rb"\0[Sa-z] (\d+) (\w+) 0\t([^\0]+)")
+_UNWATCHED_ENTRY = re.compile(rb"\0[Sa-z] (\d+) (\w+) 0\t([^\0]+)")
 
 
 @record

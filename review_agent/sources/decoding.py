@@ -1,17 +1,17 @@
 """Turn a file's bytes into text."""
 
 import codecs
+import re
 import tokenize
 
 from review_agent.errors import Unreadable
-from review_agent.model.regex import regex
 
 SNIFFED_BYTES = 8000
 """How much of a file decides whether it is binary, as in git."""
 
 _PYTHON_SUFFIXES = (".py", ".pyw", ".wsgi")
-_SHEBANG = regex(rb"[/ ](?:python|pypy)[\d.]*[tw]?(?:\s|$)|[/ ]uv run\b")
-_LINE_END = regex(rb"\r\n?|\n")
+_SHEBANG = re.compile(rb"[/ ](?:python|pypy)[\d.]*[tw]?(?:\s|$)|[/ ]uv run\b")
+_LINE_END = re.compile(rb"\r\n?|\n")
 # UTF-32 comes first because its little-endian mark starts with that of UTF-16.
 _WIDE_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from review_agent import limits
 from review_agent.model.change import ChangedFile, Hunk, Snapshot
 from review_agent.model.records import record
-from review_agent.model.regex import regex
 from review_agent.sources.git import Git, GitError, path_text
 from review_agent.sources.objects import ObjectStore
 from review_agent.sources.snapshot_diff import compare, in_order, with_hunks
@@ -20,8 +20,8 @@ _LINES = (
     *("--patch", "--unified=0", "--inter-hunk-context=0", "--full-index", "--irreversible-delete", "--no-color"),
     *("--diff-algorithm=myers", "--indent-heuristic", "--find-renames", "-l5000"),
 )
-_RAW_ENTRY = regex(rb":(\d+) (\d+) (\w+) (\w+) ([A-Z])\d*\0([^\0]+)\0")
-_PATCH_MARK = regex(rb"\n(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)")
+_RAW_ENTRY = re.compile(rb":(\d+) (\d+) (\w+) (\w+) ([A-Z])\d*\0([^\0]+)\0")
+_PATCH_MARK = re.compile(rb"\n(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)")
 
 
 @record

@@ -7,10 +7,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from review_agent.errors import Unreadable
 from review_agent.model.change import Snapshot
-from review_agent.model.regex import regex
 from review_agent.sources.decoding import is_python, may_be_python
 
-_WORD = regex(rb"\w+")
+_WORD = re.compile(rb"\w+")
 _FEW_WORDS = 24
 
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Mapping
 
 from review_agent.errors import Unreadable
 from review_agent.model.change import FileKind
-from review_agent.model.regex import regex
 from review_agent.sources.decoding import is_python, may_be_python
 from review_agent.sources.git import path_text
 from review_agent.sources.objects import ObjectStore
@@ -19,7 +18,7 @@ _GREP = ("grep", "-l", "-z", "-w", "--text", "--no-color", "--no-textconv", "--f
 _LIKELY_PYTHON = (".", ":(exclude,glob)**/*.*[!ywiYWI]")
 _MOST_FIXED_STRINGS = 4
 _WORDS_PER_PATTERN = 250
-_UNREAD = regex(r"^error: '\w+:(.*)': unable to read", re.MULTILINE)
+_UNREAD = re.compile(r"^error: '\w+:(.*)': unable to read", re.MULTILINE)
 
 
 def kind_of(mode: str) -> FileKind:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import tomllib
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,12 +15,11 @@ from review_agent.facts.settings import Settings
 from review_agent.flow.fact import Fact
 from review_agent.flow.library import expand
 from review_agent.flow.origins import Place
-from review_agent.model.regex import regex
 from review_agent.semantic.module import Function, Module, statements
 from review_agent.semantic.naming import library_name
 from review_agent.semantic.scope import dotted, last_name
 
-_CONSOLE_SCRIPT = regex(r"[\w.-]{1,80} ?= ?([\w.]{1,200}):([\w.]{1,80})")
+_CONSOLE_SCRIPT = re.compile(r"[\w.-]{1,80} ?= ?([\w.]{1,200}):([\w.]{1,80})")
 
 
 class Contracts(Fact):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from review_agent.model.regex import regex
+import re
 
-_WORD = regex(r"[A-Z]?[a-z]{1,40}|[A-Z]{1,40}(?![a-z])")
+_WORD = re.compile(r"[A-Z]?[a-z]{1,40}|[A-Z]{1,40}(?![a-z])")
 
 
 def _set(text: str) -> frozenset[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,16 +13,15 @@ from review_agent.facts.routes.route import Layer
 from review_agent.facts.routes.sites import ROOT, Site, Sites, is_application
 from review_agent.facts.routes.terms import UNREAD, Reader, Term
 from review_agent.facts.routes.views import layer_of
-from review_agent.model.regex import regex
 from review_agent.semantic.module import Function, Module
 from review_agent.semantic.project import Package, Project
 from review_agent.semantic.scope import Import, dotted, last_name
 
 _DEEPEST = 10
 _MOST_WAYS = 16
-_IMPORT = regex(r"(?:from (\.{0,9})([\w.]{0,80}) )?import (\([^()]*|[^\n]+)")
-_DOTTED = regex(r"[\w.*]+")
-_DOTTED_STRING = regex(r"""["']([\w.]+)["']""")
+_IMPORT = re.compile(r"(?:from (\.{0,9})([\w.]{0,80}) )?import (\([^()]*|[^\n]+)")
+_DOTTED = re.compile(r"[\w.*]+")
+_DOTTED_STRING = re.compile(r"""["']([\w.]+)["']""")
 
 
 class Piece(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 
 from review_agent.facts.routes.framework import Syntax
@@ -10,13 +11,12 @@ from review_agent.flow import facts
 from review_agent.flow.alphabets import facts_for, read_pattern
 from review_agent.flow.facts import Facts
 from review_agent.flow.handlers import UNSEEN
-from review_agent.model.regex import regex
 
 SEGMENT: Facts = frozenset({"path", facts.UNROOTED})
 """One part of a URL's path holds no slash."""
-_ANGLED = regex(r"<([^<>]{1,300})>")
-_BRACED = regex(r"\{(\w{1,80})(?::((?:[^{}]|\{[^{}]{0,20}\}){0,300}))?\}")
-_TOKEN = regex(r"\\.|\[\^?\]?(?:\\.|[^\]\\]){0,300}\]|\(\?P<(\w{1,80})>|\(\??|\)")
+_ANGLED = re.compile(r"<([^<>]{1,300})>")
+_BRACED = re.compile(r"\{(\w{1,80})(?::((?:[^{}]|\{[^{}]{0,20}\}){0,300}))?\}")
+_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\]){0,300}\]|\(\?P<(\w{1,80})>|\(\??|\)")
 
 
 def matched_by(expression: str) -> Facts:

@@ -11,15 +11,14 @@ from review_agent.facts.routes.catalogue import Catalogue, Form, short
 from review_agent.facts.routes.framework import VERBS, Declaration, Framework, Mount, Router
 from review_agent.facts.routes.route import Layer, LayerKind
 from review_agent.facts.routes.terms import Loop, Reader, Term
-from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, FunctionNode, Module
 from review_agent.semantic.project import Project
 from review_agent.semantic.scope import Import, dotted, last_name
 from review_agent.semantic.words import lines_with, nodes_on
 
 _MOST_CALLERS = 40
-_CALL = regex(r"""\b(\w+) ?\((\s*\w{0,2}["']/)?""")
-_PAIR_TEXT = regex(r",\s*(?:\w+\.)*_?[A-Z]")
+_CALL = re.compile(r"""\b(\w+) ?\((\s*\w{0,2}["']/)?""")
+_PAIR_TEXT = re.compile(r",\s*(?:\w+\.)*_?[A-Z]")
 _PAIR = Declaration("", view="1", default="")
 ROOT = Mount("", parent="")
 """The form of a setting that names the root of the routes."""

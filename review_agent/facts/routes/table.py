@@ -15,7 +15,6 @@ from review_agent.facts.routes.rows import Rows
 from review_agent.facts.routes.sites import Site, Sites
 from review_agent.facts.routes.terms import Reader, Term
 from review_agent.flow.fact import Fact
-from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, Module, statements
 from review_agent.semantic.project import Package
 from review_agent.semantic.scope import bound_by
@@ -24,7 +23,7 @@ from review_agent.semantic.words import lines_with
 if TYPE_CHECKING:
     from review_agent.flow.engine import Engine
 
-_MAY_HOLD_A_VIEW = regex(r"\n[ \t]*(?:@|class \w+\()")
+_MAY_HOLD_A_VIEW = re.compile(r"\n[ \t]*(?:@|class \w+\()")
 
 
 class Routes(Fact):

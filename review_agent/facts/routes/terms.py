@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from posixpath import join
 from typing import NamedTuple
 
-from review_agent.model.regex import regex
 from review_agent.semantic.module import Class, Function, Module, statements
 from review_agent.semantic.project import Package, Project
 from review_agent.semantic.scope import Import, dotted, last_name
@@ -20,8 +20,8 @@ _MOST_STEPS = 20_000
 """For one question. A few lines such as `b = a + a` could otherwise take for ever."""
 _MOST_ELEMENTS = 2000
 _LONGEST_TEXT = 2000
-_FIELD = regex(r"\{\{|\}\}|\{(\w{0,40})\}")
-_PERCENT = regex(r"%%|%(?:\((\w{1,40})\))?[sd]")
+_FIELD = re.compile(r"\{\{|\}\}|\{(\w{0,40})\}")
+_PERCENT = re.compile(r"%%|%(?:\((\w{1,40})\))?[sd]")
 _KEEP_TEXT = frozenset({"compile", "str", "gettext_lazy", "gettext", "escape"})
 _KEEP_ELEMENTS = frozenset({"list", "tuple", "sorted", "reversed"})
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from review_agent.model.regex import regex
+import re
 
-_WORD = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _DEVELOPMENT = frozenset({"dev", "devel", "develop", "development", "local", "debug", "ci", "example", "sample"})
 _DEVELOPMENT |= {"test", "tests", "testing", "unittest", "pytest", "e2e"}
 _PRODUCTION = frozenset({"prod", "production", "live", "deploy", "deployment"})

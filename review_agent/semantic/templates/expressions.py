@@ -8,14 +8,13 @@ from bisect import bisect_right
 from collections.abc import Callable
 from typing import TypeVar
 
-from review_agent.model.regex import regex
 from review_agent.semantic.templates.nodes import Filter, Invocation, Lookup, Variable
 from review_agent.semantic.templates.tokens import Dialect, TemplateError
 
 Node = TypeVar("Node", bound=ast.expr | ast.stmt | ast.keyword)
 Arguments = tuple[list[ast.expr], list[ast.keyword]]
 
-_WORD = regex(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|(?<!\.)\d++\.\d++|\w++|[=!<>]=|\*\*|//|\S""", re.DOTALL)
+_WORD = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|(?<!\.)\d++\.\d++|\w++|[=!<>]=|\*\*|//|\S""", re.DOTALL)
 _CONSTANTS = {"True": True, "False": False, "None": None}
 _JINJA_CONSTANTS = _CONSTANTS | {"true": True, "false": False, "none": None}
 _COMPARISONS = {"==": ast.Eq, "!=": ast.NotEq, "<": ast.Lt, "<=": ast.LtE, ">": ast.Gt, ">=": ast.GtE, "in": ast.In}

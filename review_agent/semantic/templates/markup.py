@@ -5,19 +5,18 @@ from __future__ import annotations
 import re
 from typing import Literal, NamedTuple
 
-from review_agent.model.regex import regex
 from review_agent.semantic.templates.nodes import Position
 
-_OPENING = regex(r"<!--|<([a-zA-Z][\w:-]*+)")
-_IN_A_TAG = regex(r"""(>)|([^\s=>"'/]++)\s*+=\s*+(["']?)|[^\s=>]++""")
-_END_OF_A_BARE_VALUE = regex(r"[\s>]")
-_IN_A_SCRIPT = regex(r"""</script|\\.|//|/\*|\*/|["'`\n]""", re.IGNORECASE)
+_OPENING = re.compile(r"<!--|<([a-zA-Z][\w:-]*+)")
+_IN_A_TAG = re.compile(r"""(>)|([^\s=>"'/]++)\s*+=\s*+(["']?)|[^\s=>]++""")
+_END_OF_A_BARE_VALUE = re.compile(r"[\s>]")
+_IN_A_SCRIPT = re.compile(r"""</script|\\.|//|/\*|\*/|["'`\n]""", re.IGNORECASE)
 _CLOSERS = {"//": "\n", "/*": "*/", '"': '"', "'": "'", "`": "`"}
 _SCRIPT_TYPES = ("", "module", "text/javascript", "application/javascript")
 _FOLLOWED = {("a", "href"), ("area", "href"), ("iframe", "src"), ("form", "action"), ("button", "formaction")}
 """Where a `javascript:` address runs."""
 _LOADED = {("script", "src"), ("embed", "src"), ("object", "data")}
-_HANDLER = regex(r"on[a-z]{3,}$|(?:x-on:|v-on:|hx-on|@)|x-(?:data|init)$")
+_HANDLER = re.compile(r"on[a-z]{3,}$|(?:x-on:|v-on:|hx-on|@)|x-(?:data|init)$")
 
 
 class Cursor(NamedTuple):

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from review_agent.model.regex import regex
+import re
 
 _JINJA_SUFFIXES = r"(?:j2|jinja2?)"
-_NAME = regex(rf"(?i)\.(?:html?|xhtml|djhtml|svg|xml|txt|{_JINJA_SUFFIXES})$")
-_PAGE = regex(rf"(?i)\.(?:html?|xhtml|djhtml|svg)(?:\.{_JINJA_SUFFIXES})?$")
-_FOLDER = regex(r"(?i)(?:^|/)(?:\w{0,40}templates?|jinja2?)/")
-_TAG = regex(r"\{[{%]([^{}]{0,2000}(?:\{[^{}]{0,2000}\}[^{}]{0,2000}){0,20})")
-_WORD = regex(r"\w+")
-_QUOTED_NAME = regex(r"""["']([\w./-]{1,200}\.\w{2,6})["']""")
+_NAME = re.compile(rf"(?i)\.(?:html?|xhtml|djhtml|svg|xml|txt|{_JINJA_SUFFIXES})$")
+_PAGE = re.compile(rf"(?i)\.(?:html?|xhtml|djhtml|svg)(?:\.{_JINJA_SUFFIXES})?$")
+_FOLDER = re.compile(r"(?i)(?:^|/)(?:\w{0,40}templates?|jinja2?)/")
+_TAG = re.compile(r"\{[{%]([^{}]{0,2000}(?:\{[^{}]{0,2000}\}[^{}]{0,2000}){0,20})")
+_WORD = re.compile(r"\w+")
+_QUOTED_NAME = re.compile(r"""["']([\w./-]{1,200}\.\w{2,6})["']""")
 
 
 def may_be_a_template(path: str) -> bool:

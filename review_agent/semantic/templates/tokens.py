@@ -6,21 +6,19 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from review_agent.model.regex import regex
-
 Dialect = Literal["django", "jinja"]
 Kind = Literal["text", "output", "tag", "comment"]
 
 _KINDS: dict[str, Kind] = {"{{": "output", "{%": "tag", "{#": "comment"}
 _ENDS = {"{{": "}}", "{%": "%}", "{#": "#}"}
-_OPENING = regex(r"\{[{%#]")
-_INSIDE = regex(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|%\}|[{}]""", re.DOTALL)
-_END_OF_RAW = regex(r"\{%[-+]?\s*+endraw\s*+[-+]?%\}")
-_DJANGO = regex(
+_OPENING = re.compile(r"\{[{%#]")
+_INSIDE = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|%\}|[{}]""", re.DOTALL)
+_END_OF_RAW = re.compile(r"\{%[-+]?\s*+endraw\s*+[-+]?%\}")
+_DJANGO = re.compile(
     r"\{% *+(?:load|url|csrf_token|static|comment|blocktrans|blocktranslate|translate|empty|verbatim)\b"
     r"|\{[{%][^{}\n\"']{0,200}(?:\|\w{1,40}:|\bforloop\.|\bblock\.super)"
 )
-_JINJA = regex(r"\{[{%]-|\{%\s*+(?:set|macro|import|from|raw|call)\b|\{[{%][^{}\"']{0,200}\w\w[(\[]")
+_JINJA = re.compile(r"\{[{%]-|\{%\s*+(?:set|macro|import|from|raw|call)\b|\{[{%][^{}\"']{0,200}\w\w[(\[]")
 
 
 class Token(NamedTuple):
