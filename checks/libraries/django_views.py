@@ -103,7 +103,9 @@ def _given_context(frame: Frame, view: Class, node: ast.expr) -> dict[str, Value
     is_list = kind == "ListView"
     value = _own_rows(frame, view, node) if is_list else _row(frame, view, node)
     model = _model_of(value)
-    name = _option(frame, view, "context_object_name", node).text or (model and model.name.lower() + "_list" * is_list)
+    name = _option(frame, view, "context_object_name", node).text or (
+        model.name.lower() + "_list" * is_list if model else None
+    )
     context |= dict.fromkeys(filter(None, ("object_list" if is_list else "object", name)), value)
     return context | ({"page_obj": value.with_item(".object_list", value)} if is_list else {})
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 import requests
@@ -83,7 +83,7 @@ class Service(Database):
                 return ids
         raise LookupFailed(f"the OSV service's answer has over {_MOST_PAGES} pages")
 
-    def _ask(self, session: requests.Session, path: str, kind: type[Answer], queries: object = None) -> Answer:
+    def _ask(self, session: requests.Session, path: str, kind: type[Answer], queries: Any = None) -> Answer:
         method, body = ("POST", {"queries": queries}) if queries else ("GET", None)
         try:
             response = session.request(method, f"{self._address}/v1/{path}", json=body, timeout=_TIMEOUT_SECONDS)

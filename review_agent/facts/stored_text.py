@@ -88,7 +88,7 @@ class StoredText(Fact):
         """Empty if a user may write it, or if nothing is seen to."""
 
         def decide() -> str:
-            verdicts = []
+            verdicts: list[str] = []
             for verdict in self._writers(column):
                 if not verdict or len(verdicts) > _MOST_WRITERS:
                     return ""

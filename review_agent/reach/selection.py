@@ -82,7 +82,7 @@ class Selection:
         """The views that may give data to what changed in these templates."""
         if self._change.whole_tree or self._engines[1].depth != "project":
             return []
-        versions = {path: [it and it.module for it in self._versions(path)] for path in templates}
+        versions = {path: [it.module if it else None for it in self._versions(path)] for path in templates}
         return self._keys_at(rendering_lines(self._engines[1], [it for it in templates if differ(*versions[it])]))
 
     def _keys_at(self, places: Iterable[tuple[str, int]]) -> list[Key]:

@@ -117,5 +117,7 @@ def _extension(frame: TemplateFrame, node: ast.Call, kind: ExtensionKind) -> Val
 def _context_for(frame: TemplateFrame, code: str) -> Value:
     """Only the variables that the tag's file names, since each one makes for another summary."""
     names: Sequence[str] = [it for it in frame.state.variables if f'"{it}"' in code or f"'{it}'" in code]
-    request = {"request": Value(type=frame.language.request)}
-    return Value(type="dict", items={**request, **{it: frame.state.variables[it] for it in names}}, size=Size.FEW)
+    request = Value(type=frame.language.request)
+    return Value(
+        type="dict", items={"request": request, **{it: frame.state.variables[it] for it in names}}, size=Size.FEW
+    )

@@ -78,7 +78,8 @@ class Words:
 
     def target(self) -> ast.expr:
         """What `for` or `set` assigns to."""
-        start, parts = self._start, []
+        start = self._start
+        parts: list[ast.expr] = []
         while not parts or (self.take(",") and self.peek() != "in"):
             if self.take("("):
                 parts.append(self.target())
@@ -140,7 +141,8 @@ class Words:
         return self._arithmetic(_SUMS, self._concatenation) if self._is_jinja else self.filtered()
 
     def _concatenation(self) -> ast.expr:
-        start, parts = self._start, []
+        start = self._start
+        parts: list[ast.expr] = []
         while not parts or self.take("~"):
             parts.append(self._arithmetic(_PRODUCTS, self.filtered))
         texts: list[ast.expr] = [ast.copy_location(ast.FormattedValue(part, -1, None), part) for part in parts[1:]]
