@@ -19,18 +19,18 @@ from review_agent import limits
 from review_agent.analyzers import python
 from review_agent.analyzers.base import Detected
 from review_agent.analyzers.flows import detect_flows
+from review_agent.core.change import Change
+from review_agent.core.plan import CATEGORY_OF, Tool
+from review_agent.core.review import Review
 from review_agent.errors import Unreadable
 from review_agent.executor import steps
 from review_agent.executor.check_step import analyse
 from review_agent.executor.steps import execute
-from review_agent.flow.engine import Depth
-from review_agent.model.change import Change
-from review_agent.model.plan import CATEGORY_OF, Tool
-from review_agent.model.review import Review
 from review_agent.pipeline import plan_for
-from review_agent.reach.analysis import FlowAnalysis
-from review_agent.reach.selection import Key, Selection
-from review_agent.reach.units import Units
+from review_agent.python.flow.engine import Depth
+from review_agent.python.reach.analysis import FlowAnalysis
+from review_agent.python.reach.selection import Key, Selection
+from review_agent.python.reach.units import Units
 from review_agent.rule import FlowRule
 from review_agent.settings import Settings
 from review_agent.sources.local import open_change

@@ -7,21 +7,21 @@ from review_agent.version import VERSION
 
 if TYPE_CHECKING:
     from review_agent.api import plan, review
+    from review_agent.core.detection import Severity
+    from review_agent.core.plan import Plan
+    from review_agent.core.review import Finding, Review
     from review_agent.errors import InputError
-    from review_agent.model.detection import Severity
-    from review_agent.model.plan import Plan
-    from review_agent.model.review import Finding, Review
     from review_agent.report import render
 
 __version__ = VERSION
 __all__ = ["Finding", "InputError", "Plan", "Review", "Severity", "plan", "render", "review"]
 
 _HOMES = {
-    "Finding": "model.review",
+    "Finding": "core.review",
     "InputError": "errors",
-    "Plan": "model.plan",
-    "Review": "model.review",
-    "Severity": "model.detection",
+    "Plan": "core.plan",
+    "Review": "core.review",
+    "Severity": "core.detection",
     "plan": "api",
     "render": "report",
     "review": "api",

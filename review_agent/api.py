@@ -9,13 +9,13 @@ from os import PathLike
 from pathlib import Path
 
 from review_agent import pipeline
+from review_agent.core.change import Change
+from review_agent.core.plan import Plan
+from review_agent.core.records import record
+from review_agent.core.review import Review
+from review_agent.core.usage import Cost
 from review_agent.errors import InputError
 from review_agent.llm.connection import connect
-from review_agent.model.change import Change
-from review_agent.model.plan import Plan
-from review_agent.model.records import record
-from review_agent.model.review import Review
-from review_agent.model.usage import Cost
 from review_agent.planner.document import read_plan
 from review_agent.settings import Settings, load_settings
 from review_agent.settings.gate import FailOn, with_fail_on

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Protocol
 
+from review_agent.core.plan import Plan
+from review_agent.core.review import Review
+from review_agent.core.usage import Cost
 from review_agent.executor.steps import Progress, execute
 from review_agent.fixes.attaching import with_fixes
-from review_agent.model.plan import Plan
-from review_agent.model.review import Review
-from review_agent.model.usage import Cost
 from review_agent.planner.planning import adopt, make_plan
 from review_agent.workspace import Workspace
 

@@ -12,8 +12,10 @@ from support.repos import Repo
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    *("version", "errors", "limits", "model", "sources", "semantic", "flow", "facts", "rule"),
-    *("settings", "planner", "baseline", "reach", "workspace", "imported", "dependencies", "analyzers", "executor"),
+    *("version", "errors", "limits", "core", "sources"),
+    *("python", "python.syntax", "python.index", "python.flow", "python.facts", "rule"),
+    *("settings", "planner", "baseline", "python.reach", "workspace", "imported", "dependencies"),
+    *("analyzers", "executor"),
     *("fixes", "pipeline", "llm", "report", "publish", "compare", "api", "mcp", "cli", "__main__", "__init__"),
 ]
 ENGINE = sorted((ROOT / "review_agent").rglob("*.py"))
@@ -31,7 +33,12 @@ def imports(path):
 
 
 def layer_of(path):
-    return path.relative_to(ROOT).parts[1].removesuffix(".py")
+    return layer_named(".".join(path.relative_to(ROOT).with_suffix("").parts))
+
+
+def layer_named(module):
+    _, first, second, *_ = [*module.split("."), "", ""]
+    return f"python.{second}" if first == "python" and second != "__init__" else first
 
 
 def test_every_layer_has_a_place_in_the_order():
@@ -46,8 +53,8 @@ def test_a_layer_imports_only_from_those_before_it(layer):
         for path in ENGINE
         if layer_of(path) == layer
         for name in imports(path)
-        for top, second, *_ in [[*name.split("."), ""]]
-        if (top == "review_agent" and second not in allowed)
+        for top in [name.partition(".")[0]]
+        if (top == "review_agent" and layer_named(name) not in allowed)
         or top in ("review_agent_checks", "checks")
         or (top == "anthropic" and layer != "llm")
     ]

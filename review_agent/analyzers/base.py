@@ -6,12 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import field
 
-from review_agent.model.detection import Detection
-from review_agent.model.plan import Replan, Tool
-from review_agent.model.records import mutable, record
-from review_agent.model.routes import RouteRow
+from review_agent.core.detection import Detection
+from review_agent.core.plan import Replan, Tool
+from review_agent.core.records import mutable, record
+from review_agent.core.routes import RouteRow
 from review_agent.planner.scope import Entry
-from review_agent.reach.flows import Flows
+from review_agent.python.reach.flows import Flows
 from review_agent.workspace import Workspace
 
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from review_agent.analyzers.base import Analyzer, Check, Detected
 from review_agent.analyzers.retries import describe
+from review_agent.core.change import ChangedFile
+from review_agent.core.packages import Pin
 from review_agent.dependencies.kinds import is_lock, kind_of
-from review_agent.model.change import ChangedFile
-from review_agent.model.packages import Pin
 from review_agent.planner.scope import Entry
 from review_agent.rule.dependencies import DependencyRule
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from review_agent.analyzers.base import Detected
 from review_agent.analyzers.retries import describe
-from review_agent.model.plan import Replan
+from review_agent.core.plan import Replan
 from review_agent.rule import FlowRule
 from review_agent.workspace import Workspace
 

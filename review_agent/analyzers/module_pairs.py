@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, overload
 
+from review_agent.python.index.files import Files
+from review_agent.python.syntax.module import Module
 from review_agent.rule.base import ModulePair
-from review_agent.semantic.files import Files
-from review_agent.semantic.module import Module
 from review_agent.workspace import Workspace
 
 

@@ -11,12 +11,12 @@ from review_agent.analyzers.flows import detect_flows
 from review_agent.analyzers.module_pairs import Pairs
 from review_agent.analyzers.retries import Job, attempt, describe, run_jobs
 from review_agent.baseline.touched import touched_ranges
+from review_agent.core.detection import Detection
+from review_agent.core.plan import CATEGORY_OF, Replan
 from review_agent.errors import Unreadable
 from review_agent.limits import deep_recursion
-from review_agent.model.detection import Detection
-from review_agent.model.plan import CATEGORY_OF, Replan
 from review_agent.planner.scope import Entry
-from review_agent.reach.flows import united
+from review_agent.python.reach.flows import united
 from review_agent.rule import ChangeRule, FlowRule, ModulePair, ParsedFile, RoutePass, RouteRule, SyntaxRule, TextRule
 from review_agent.sources.decoding import is_python
 from review_agent.workspace import Workspace

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from review_agent.analyzers.base import Detected
+from review_agent.core.detection import Detection
+from review_agent.core.plan import Replan
 from review_agent.errors import InputError, Unreadable
-from review_agent.model.detection import Detection
-from review_agent.model.plan import Replan
 from review_agent.rule.base import Rule
 
 Job = tuple[list[Detection], Callable[[], Iterable[Detection]]]

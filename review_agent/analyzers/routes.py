@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from review_agent.analyzers.base import Analyzer, Detected
 from review_agent.analyzers.retries import describe
-from review_agent.facts.guards import Access
-from review_agent.facts.guards.changes import RouteChange, identity
-from review_agent.model.routes import GuardRow, RouteRow
+from review_agent.core.routes import GuardRow, RouteRow
 from review_agent.planner.scope import Entry
+from review_agent.python.facts.guards import Access
+from review_agent.python.facts.guards.changes import RouteChange, identity
 from review_agent.workspace import Side, Workspace
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from review_agent.analyzers.base import Analyzer, Check, Detected
 from review_agent.analyzers.flows import detect_flows
+from review_agent.core.plan import CATEGORY_OF
 from review_agent.errors import Unreadable
-from review_agent.model.plan import CATEGORY_OF
 from review_agent.planner.scope import Entry
 from review_agent.rule import FlowRule
 

@@ -8,9 +8,9 @@ from functools import partial
 
 from review_agent.analyzers.base import Analyzer, Check, Detected
 from review_agent.analyzers.retries import Job, attempt
+from review_agent.core.detection import Detection
+from review_agent.core.plan import Tool
 from review_agent.errors import Unreadable
-from review_agent.model.detection import Detection
-from review_agent.model.plan import Tool
 from review_agent.planner.scope import Entry
 from review_agent.rule.base import TextFile, TextRule
 from review_agent.workspace import Workspace

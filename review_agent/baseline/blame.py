@@ -9,8 +9,8 @@ from dataclasses import replace
 from review_agent.baseline.defects import Outcome, worst_first
 from review_agent.baseline.dependencies import Definition, Dependencies
 from review_agent.baseline.pairing import LineMap
-from review_agent.model.detection import Detection, Site, Standing, TraceStep
-from review_agent.model.records import record
+from review_agent.core.detection import Detection, Site, Standing, TraceStep
+from review_agent.core.records import record
 
 DOUBT = "It was probably there before: this change leaves its code, and what that code uses, as it was."
 

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import field
 
-from review_agent.model.detection import Detection, Severity, Site, Standing
-from review_agent.model.records import mutable, record
+from review_agent.core.detection import Detection, Severity, Site, Standing
+from review_agent.core.records import mutable, record
 
 
 @mutable

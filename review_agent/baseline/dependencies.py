@@ -6,11 +6,11 @@ import ast
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
-from review_agent.model.change import Change
-from review_agent.semantic.files import Files
-from review_agent.semantic.module import Class, Function, FunctionNode, Module, statements
-from review_agent.semantic.project import Package, Project, Symbol, Variable
-from review_agent.semantic.scope import last_name
+from review_agent.core.change import Change
+from review_agent.python.index.files import Files
+from review_agent.python.index.project import Package, Project, Symbol, Variable
+from review_agent.python.syntax.module import Class, Function, FunctionNode, Module, statements
+from review_agent.python.syntax.scope import last_name
 
 Definition = Function | Class | Module
 _MOST_DEFINITIONS = 1500

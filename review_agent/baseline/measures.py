@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from review_agent.baseline.defects import Comparison, Defect, Outcome
 from review_agent.baseline.pairing import IN_PLACE, MOVED, Pairing, Pass, Place, candidates
-from review_agent.model.detection import Measure
+from review_agent.core.detection import Measure
 
 _SAME_FUNCTION = (
     *IN_PLACE,

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 
 from review_agent.baseline.defects import Defect
 from review_agent.baseline.pairing import LineMap, Pass
+from review_agent.core.detection import Detection, Site, Standing
 from review_agent.errors import Unreadable
-from review_agent.model.detection import Detection, Site, Standing
-from review_agent.semantic.files import Files
-from review_agent.semantic.module import Function
-from review_agent.semantic.scope import last_name
+from review_agent.python.index.files import Files
+from review_agent.python.syntax.module import Function
+from review_agent.python.syntax.scope import last_name
 
 _STRING = re.compile(r"""(?<!\S)b?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
 _WORD = re.compile(r"[^\W_]+")

@@ -19,7 +19,7 @@ from review_agent.baseline.pairing import (
     Place,
 )
 from review_agent.baseline.routes import new_routes
-from review_agent.model.detection import Detection, Site, Standing
+from review_agent.core.detection import Detection, Site, Standing
 
 Places = list[Place[Defect]]
 _KINDS = ((Standing.DEFECT, False), (Standing.DEFECT, True), *((standing, None) for standing in Standing))

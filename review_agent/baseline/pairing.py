@@ -9,9 +9,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from review_agent.model.change import ChangedFile
-from review_agent.model.detection import Site
-from review_agent.model.records import mutable, record
+from review_agent.core.change import ChangedFile
+from review_agent.core.detection import Site
+from review_agent.core.records import mutable, record
 
 Item = TypeVar("Item")
 _MOST_COMPARISONS = 2500

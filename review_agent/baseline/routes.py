@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from review_agent.baseline.defects import Defect, weight, worst_first
 from review_agent.baseline.moves import Moves
 from review_agent.baseline.pairing import EDITED, IN_PLACE, MOVED, MOVED_AND_EDITED, RENAMED, LineMap, Pairing
-from review_agent.model.detection import Detection, Site, Standing
+from review_agent.core.detection import Detection, Site, Standing
 
 _ANY_WAY = (*IN_PLACE, *RENAMED, *MOVED, *EDITED, *MOVED_AND_EDITED)
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from review_agent.model.change import ChangedFile
-from review_agent.semantic.module import Function, Module
+from review_agent.core.change import ChangedFile
+from review_agent.python.syntax.module import Function, Module
 
 Ranges = list[tuple[int, int]]
 

@@ -10,9 +10,9 @@ from review_agent.cli.inputs import add_input_arguments, request_from
 from review_agent.cli.output import check_destination, say, write
 from review_agent.compare.runs import DEFAULT_STEP_LIMIT, compare
 from review_agent.compare.showing import as_json, as_text
+from review_agent.core.words import counted
 from review_agent.errors import InputError
 from review_agent.llm.connection import connect
-from review_agent.model.words import counted
 
 _EXIT_INCOMPLETE = 3
 

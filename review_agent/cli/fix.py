@@ -8,12 +8,12 @@ from pathlib import Path
 from review_agent.api import open_workspace
 from review_agent.cli.inputs import add_input_arguments, request_from
 from review_agent.cli.output import check_destination, say, write_bytes
+from review_agent.core.review import Finding, Review
+from review_agent.core.words import counted
 from review_agent.errors import InputError
 from review_agent.executor.steps import execute
 from review_agent.fixes.combining import Combined, combine
 from review_agent.fixes.writing import write_edits
-from review_agent.model.review import Finding, Review
-from review_agent.model.words import counted
 from review_agent.pipeline import plan_for
 from review_agent.sources.local import repository_root
 

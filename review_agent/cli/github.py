@@ -9,9 +9,9 @@ import sys
 from review_agent.api import Request
 from review_agent.cli.inputs import add_gate_arguments, add_outside_arguments, with_outside_inputs
 from review_agent.cli.pull_request import DEFAULT_INLINE_FLOOR, MISSING_PERMISSION, OUTDATED, Job, Outcome
+from review_agent.core.detection import Severity
 from review_agent.errors import InputError
 from review_agent.executor.verdict import exit_status
-from review_agent.model.detection import Severity
 from review_agent.publish.runner import Runner
 from review_agent.sources.github.server import Server
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from review_agent.api import Request
+from review_agent.core.detection import Severity
 from review_agent.errors import InputError
 from review_agent.limits import MAX_PATCH_BYTES
-from review_agent.model.detection import Severity
 from review_agent.settings import Settings
 from review_agent.settings.gate import with_fail_on
 

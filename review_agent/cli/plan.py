@@ -8,8 +8,8 @@ from pathlib import Path
 from review_agent.api import run_planning
 from review_agent.cli.inputs import add_input_arguments, request_from
 from review_agent.cli.output import check_destination, say, write
-from review_agent.model.usage import Usage
-from review_agent.model.words import counted
+from review_agent.core.usage import Usage
+from review_agent.core.words import counted
 from review_agent.planner.document import plan_to_json
 from review_agent.report.escaping import json_text
 

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from review_agent.api import Request, open_workspace, run_review
 from review_agent.cli.output import say
+from review_agent.core.detection import Severity, Site
+from review_agent.core.plan import Plan
+from review_agent.core.records import record
+from review_agent.core.review import Review
 from review_agent.errors import InputError
 from review_agent.llm.access import obstacle
-from review_agent.model.detection import Severity, Site
-from review_agent.model.plan import Plan
-from review_agent.model.records import record
-from review_agent.model.review import Review
 from review_agent.publish.conversation import Conversation
 from review_agent.publish.posting import Manner, Publisher
 from review_agent.report.markdown import Links

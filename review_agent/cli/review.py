@@ -15,9 +15,9 @@ from review_agent.cli.inputs import (
     with_outside_inputs,
 )
 from review_agent.cli.output import check_destination, say, standard_output, write
+from review_agent.core.review import Review
 from review_agent.errors import InputError
 from review_agent.executor.verdict import exit_status
-from review_agent.model.review import Review
 from review_agent.report import FORMATS, render
 from review_agent.report.coverage import coverage_line
 from review_agent.report.text import render as render_text

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from review_agent.compare.tools import TOOLS, Comment, Misuse, Toolbox
+from review_agent.core.change import ChangedFile
+from review_agent.core.usage import Usage
+from review_agent.core.words import counted
 from review_agent.llm.caller import Caller
 from review_agent.llm.exchange import Body, Failure, Reply, Transport, invalid_reply
 from review_agent.llm.prompts import Prompts
-from review_agent.model.change import ChangedFile
-from review_agent.model.usage import Usage
-from review_agent.model.words import counted
 from review_agent.workspace import Workspace
 
 _MAX_TOKENS = 4_000

@@ -9,12 +9,12 @@ from review_agent import pipeline
 from review_agent.compare.react import React
 from review_agent.compare.scripted import Scripted, read_then_comment, restate
 from review_agent.compare.tools import Comment
+from review_agent.core.change import Change
+from review_agent.core.records import record
+from review_agent.core.usage import Usage
 from review_agent.llm.assistant import Assistant
 from review_agent.llm.connection import Connection
 from review_agent.llm.exchange import Transport
-from review_agent.model.change import Change
-from review_agent.model.records import record
-from review_agent.model.usage import Usage
 from review_agent.settings import Settings
 from review_agent.workspace import Workspace
 

@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from review_agent.compare.tools import Comment
+from review_agent.core.usage import Usage
 from review_agent.llm.exchange import Body, Reply, estimate_tokens
 from review_agent.llm.prompts import one_line
 from review_agent.llm.replies import ExplainReply, FindingAdvice, PlanReply, StepAdvice
-from review_agent.model.usage import Usage
 
 Policy = Callable[[Body], Body]
 """From a request to the one block of its reply."""

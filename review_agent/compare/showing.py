@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from review_agent.compare.runs import Comparison, Run
-from review_agent.model.words import counted
+from review_agent.core.words import counted
 from review_agent.report.escaping import json_text, one_line, terminal_text
 from review_agent.report.wording import clipped, duration
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 
 from pydantic import ValidationError
 
+from review_agent.core.change import ChangedFile, Hunk
+from review_agent.core.records import record
 from review_agent.llm.evidence import LONGEST_LINE
 from review_agent.llm.exchange import Body, estimate_tokens
 from review_agent.llm.prompts import Prompts, clipped, one_line
 from review_agent.llm.replies import Shape
-from review_agent.model.change import ChangedFile, Hunk
-from review_agent.model.records import record
 from review_agent.workspace import Workspace
 
 _CONTEXT = 10

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
+from review_agent.core.change import ChangedFile
+from review_agent.core.packages import Pin
+from review_agent.core.records import record
 from review_agent.dependencies.kinds import is_lock, kind_of, project_of
 from review_agent.dependencies.manifests import read_pins
 from review_agent.errors import Unreadable
-from review_agent.model.change import ChangedFile
-from review_agent.model.packages import Pin
-from review_agent.model.records import record
-from review_agent.semantic.files import Files
+from review_agent.python.index.files import Files
 
 Package = tuple[str, str]
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 
+from review_agent.core.packages import Release
 from review_agent.dependencies.osv import Record
-from review_agent.model.packages import Release
 
 
 class LookupFailed(Exception):

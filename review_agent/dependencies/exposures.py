@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
+from review_agent.core.packages import Advisory, Exposure, Pin, Release
 from review_agent.dependencies.changes import PackageChange
 from review_agent.dependencies.database import Database
 from review_agent.dependencies.osv import Record, advisories_of, ordered
-from review_agent.model.packages import Advisory, Exposure, Pin, Release
 
 _MOST_UPGRADES = 30
 

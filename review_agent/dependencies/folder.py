@@ -12,11 +12,11 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import IO
 
+from review_agent.core.packages import Release
 from review_agent.dependencies.database import Database, LookupFailed
 from review_agent.dependencies.manifests import normalised
 from review_agent.dependencies.osv import Record
 from review_agent.limits import MAX_FILE_BYTES
-from review_agent.model.packages import Release
 from review_agent.sources.decoding import decode_leniently
 
 _SUFFIXES = (".json", ".yaml", ".yml")

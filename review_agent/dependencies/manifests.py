@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 
+from review_agent.core.packages import Ecosystem, Pin, Release
 from review_agent.dependencies import go_mod, javascript, python
 from review_agent.dependencies.kinds import Kind, kind_of
 from review_agent.errors import Unreadable
-from review_agent.model.packages import Ecosystem, Pin, Release
 
 Reader = Callable[[str], Iterable[tuple[str, str, int]]]
 """From a file's text to each package's name, version and line."""

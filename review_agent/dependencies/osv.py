@@ -11,9 +11,9 @@ from packaging.version import Version
 from pydantic import BaseModel, ConfigDict, Field
 from semver import Version as SemanticVersion
 
+from review_agent.core.detection import Severity
+from review_agent.core.packages import Advisory, Release
 from review_agent.dependencies.manifests import normalised
-from review_agent.model.detection import Severity
-from review_agent.model.packages import Advisory, Release
 
 _RATINGS = {**{str(each): each for each in Severity}, "moderate": Severity.MEDIUM}
 _LONGEST_SUMMARY = 200

@@ -12,9 +12,9 @@ from pydantic import BaseModel, ValidationError
 from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
+from review_agent.core.packages import Release
 from review_agent.dependencies.database import Database, LookupFailed
 from review_agent.dependencies.osv import Record
-from review_agent.model.packages import Release
 from review_agent.version import VERSION
 
 BATCH_SIZE = 1000

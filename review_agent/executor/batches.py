@@ -10,12 +10,12 @@ from functools import partial
 from review_agent import limits
 from review_agent.analyzers.base import Detected
 from review_agent.analyzers.retries import describe
+from review_agent.core.change import Change
+from review_agent.core.plan import Tool
+from review_agent.core.records import mutable
+from review_agent.core.review import Maintainability
 from review_agent.executor.check_step import analyse
 from review_agent.executor.report_step import maintainability
-from review_agent.model.change import Change
-from review_agent.model.plan import Tool
-from review_agent.model.records import mutable
-from review_agent.model.review import Maintainability
 from review_agent.planner.scope import Entry
 from review_agent.rule.base import Rule
 from review_agent.settings import Settings

@@ -10,8 +10,8 @@ from review_agent.analyzers.base import Detected
 from review_agent.baseline.blame import Blame
 from review_agent.baseline.defects import Outcome
 from review_agent.baseline.dependencies import Definition, Dependencies
-from review_agent.model.detection import Detection
-from review_agent.reach.units import Units
+from review_agent.core.detection import Detection
+from review_agent.python.reach.units import Units
 from review_agent.workspace import Workspace
 
 

@@ -10,10 +10,10 @@ from review_agent.analyzers.text import text_rules_of
 from review_agent.baseline.defects import Defect, Outcome, group
 from review_agent.baseline.moves import Moves
 from review_agent.baseline.outcomes import compare
+from review_agent.core.plan import Step, Tool
 from review_agent.executor.findings import Findings, Results
 from review_agent.executor.history import check_history
 from review_agent.executor.policy import rated
-from review_agent.model.plan import Step, Tool
 from review_agent.rule import ChangeRule, Rule
 from review_agent.workspace import Workspace
 

@@ -7,13 +7,13 @@ from collections.abc import Collection, Hashable
 from dataclasses import field, replace
 
 from review_agent.baseline.defects import Comparison, Outcome
+from review_agent.core.detection import Detection, Severity, Site, TraceStep
+from review_agent.core.plan import FileNote
+from review_agent.core.records import mutable
+from review_agent.core.review import Finding, RuleInfo, Suppressed
 from review_agent.errors import Unreadable
 from review_agent.executor.grouping import MOST_OTHER_ROUTES, joined, shared_mend
 from review_agent.executor.policy import rate
-from review_agent.model.detection import Detection, Severity, Site, TraceStep
-from review_agent.model.plan import FileNote
-from review_agent.model.records import mutable
-from review_agent.model.review import Finding, RuleInfo, Suppressed
 from review_agent.rule.base import Rule, TextRule
 from review_agent.workspace import Side, Workspace
 from review_agent.workspace.suppression import Marker

@@ -6,8 +6,8 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from review_agent.baseline.defects import Outcome
-from review_agent.model.detection import TraceStep
-from review_agent.model.review import Finding
+from review_agent.core.detection import TraceStep
+from review_agent.core.review import Finding
 from review_agent.rule.base import TextRule
 from review_agent.workspace import Workspace
 

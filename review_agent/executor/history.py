@@ -8,9 +8,9 @@ from dataclasses import replace
 from review_agent.analyzers.base import Detected
 from review_agent.analyzers.retries import describe
 from review_agent.baseline.defects import Defect, Outcome
+from review_agent.core.change import PassingText
+from review_agent.core.detection import Detection, Severity
 from review_agent.executor.findings import Findings
-from review_agent.model.change import PassingText
-from review_agent.model.detection import Detection, Severity
 from review_agent.rule.base import TextFile, TextRule
 from review_agent.workspace import Side, Workspace
 

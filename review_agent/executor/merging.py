@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 
+from review_agent.core.review import Finding
 from review_agent.errors import Unreadable
 from review_agent.executor.findings import Results, ranked
-from review_agent.model.review import Finding
 from review_agent.workspace import Workspace
 
 Place = tuple[str, int]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from review_agent.model.detection import Confidence, Detection, Severity
+from review_agent.core.detection import Confidence, Detection, Severity
 
 
 def rate(detection: Detection, team_severity: Severity | None = None) -> tuple[Confidence, Severity]:

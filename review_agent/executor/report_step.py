@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from review_agent.analyzers.base import Check
+from review_agent.core.plan import FileNote
+from review_agent.core.review import Coverage, Finding, Maintainability, Theme
 from review_agent.errors import Unreadable
-from review_agent.model.plan import FileNote
-from review_agent.model.review import Coverage, Finding, Maintainability, Theme
 from review_agent.planner.languages import kind_of_file
-from review_agent.semantic.files import Files
+from review_agent.python.index.files import Files
 from review_agent.settings.table import suggestion
 from review_agent.workspace import Workspace
 
@@ -61,7 +61,7 @@ def maintainability(workspace: Workspace, paths: Iterable[str]) -> Iterator[Main
 
 
 def _index(files: Files, path: str) -> float | None:
-    from review_agent.semantic.metrics import maintainability
+    from review_agent.python.syntax.metrics import maintainability
 
     try:
         return round(maintainability(files.module(path)), 1)

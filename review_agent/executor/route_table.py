@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from review_agent.analyzers.routes import route_rows
+from review_agent.core.plan import FileNote
+from review_agent.core.routes import RouteTable
 from review_agent.errors import Unreadable
 from review_agent.limits import deep_recursion
-from review_agent.model.plan import FileNote
-from review_agent.model.routes import RouteTable
 from review_agent.workspace import Workspace
 
 

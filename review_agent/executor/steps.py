@@ -9,16 +9,16 @@ from functools import cached_property
 
 from review_agent.analyzers.base import Check, Detected
 from review_agent.analyzers.retries import describe
+from review_agent.core.plan import CATEGORY_OF, FileNote, Plan, Step, Tool
+from review_agent.core.review import Maintainability, Review
+from review_agent.core.routes import RouteRow
+from review_agent.core.words import counted
 from review_agent.executor import report_step
 from review_agent.executor.batches import Analysed, analyse_if_large
 from review_agent.executor.check_step import analyse, conclude
 from review_agent.executor.findings import Results, ranked, rule_info
 from review_agent.executor.verdict import judged
 from review_agent.limits import deep_recursion
-from review_agent.model.plan import CATEGORY_OF, FileNote, Plan, Step, Tool
-from review_agent.model.review import Maintainability, Review
-from review_agent.model.routes import RouteRow
-from review_agent.model.words import counted
 from review_agent.planner.planning import dropped_files, run_order
 from review_agent.workspace import Workspace
 

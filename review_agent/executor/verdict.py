@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from review_agent.model.detection import Severity
-from review_agent.model.review import Finding, Review, Theme, Verdict
-from review_agent.model.words import counted
+from review_agent.core.detection import Severity
+from review_agent.core.review import Finding, Review, Theme, Verdict
+from review_agent.core.words import counted
 
 
 def judged(review: Review) -> Review:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from review_agent.core.review import Review
+from review_agent.core.words import counted
 from review_agent.limits import deep_recursion
-from review_agent.model.review import Review
-from review_agent.model.words import counted
 from review_agent.workspace import Workspace
 
 MOST_FIXES = 50

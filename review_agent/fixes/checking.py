@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from review_agent.core.change import Change, ChangedFile, Snapshot
+from review_agent.core.plan import CATEGORY_OF
+from review_agent.core.review import Edit, Finding, Fix, Review
 from review_agent.errors import Unreadable
 from review_agent.executor.steps import execute
 from review_agent.fixes.edits import Declined, apply_edits, by_path
 from review_agent.fixes.unified import holds_secret, shown_diff
-from review_agent.model.change import Change, ChangedFile, Snapshot
-from review_agent.model.plan import CATEGORY_OF
-from review_agent.model.review import Edit, Finding, Fix, Review
 from review_agent.planner.planning import make_plan
-from review_agent.semantic.files import Files
-from review_agent.semantic.module import Module
+from review_agent.python.index.files import Files
+from review_agent.python.syntax.module import Module
 from review_agent.settings import Settings
 from review_agent.sources.decoding import is_python
 from review_agent.sources.memory import OverlaySnapshot

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from review_agent.errors import Unreadable
 from review_agent.fixes.edits import Declined
-from review_agent.semantic.files import Files
-from review_agent.semantic.module import Function, FunctionNode, Module
-from review_agent.semantic.project import Project, Symbol
+from review_agent.python.index.files import Files
+from review_agent.python.index.project import Project, Symbol
+from review_agent.python.syntax.module import Function, FunctionNode, Module
 
 _LIBRARIES = ("django", "sqlalchemy", "flask", "fastapi", "rest_framework", "yaml", "requests")
 _MOST_FILES = 40

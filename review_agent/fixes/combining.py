@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from review_agent.core.records import record
+from review_agent.core.review import Edit, Finding, Review
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.proposing import Proposal, Proposer, compatible
 from review_agent.fixes.unified import git_patch
 from review_agent.limits import deep_recursion
-from review_agent.model.records import record
-from review_agent.model.review import Edit, Finding, Review
 from review_agent.workspace import Workspace
 
 _REVIEWS_PER_FIX = 6

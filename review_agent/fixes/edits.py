@@ -6,8 +6,8 @@ import codecs
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from review_agent.core.review import Edit
 from review_agent.errors import Unreadable
-from review_agent.model.review import Edit
 from review_agent.sources.decoding import is_binary, is_python, python_encoding, wide_encoding
 from review_agent.sources.line_diff import diff_lines, split_lines
 

@@ -9,8 +9,8 @@ from collections.abc import Collection
 
 from review_agent.fixes.codebase import Code, Codebase, bindings_in
 from review_agent.fixes.edits import Declined
-from review_agent.semantic.module import Class, Function, Module
-from review_agent.semantic.scope import dotted, last_name
+from review_agent.python.syntax.module import Class, Function, Module
+from review_agent.python.syntax.scope import dotted, last_name
 
 MUTATORS = frozenset(
     {"add", "append", "extend", "insert", "update", "remove", "discard", "clear", "pop", "setdefault", "sort"}

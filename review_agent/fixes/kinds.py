@@ -11,9 +11,9 @@ from review_agent.fixes.calls import argument
 from review_agent.fixes.codebase import Code, Codebase, bindings_in, positional_parameters
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.narrowing import is_never_none
-from review_agent.semantic.module import Class, Function
-from review_agent.semantic.project import Symbol, Variable
-from review_agent.semantic.scope import dotted, last_name
+from review_agent.python.index.project import Symbol, Variable
+from review_agent.python.syntax.module import Class, Function
+from review_agent.python.syntax.scope import dotted, last_name
 
 Kind = Literal["request", "digits", "ascii", "digest", "str", "bytes", "int", "float", "none", "unknown"]
 """The first five are strings: as a client sent it, two sorts of literal, hexadecimal or Base64 text, and any other."""

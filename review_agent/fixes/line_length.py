@@ -8,7 +8,7 @@ import tomllib
 from functools import reduce
 from typing import Any
 
-from review_agent.semantic.project import Project
+from review_agent.python.index.project import Project
 
 _FLAKE8 = [(tool, key) for tool in ("flake8", "pycodestyle") for key in ("max-line-length", "max_line_length")]
 _SETTINGS: dict[str, list[tuple[str, ...]]] = {

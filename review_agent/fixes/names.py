@@ -8,10 +8,10 @@ import sys
 from functools import cached_property
 from typing import NamedTuple
 
+from review_agent.core.change import Snapshot
 from review_agent.fixes.edits import Declined
-from review_agent.model.change import Snapshot
-from review_agent.semantic import scope
-from review_agent.semantic.module import Module
+from review_agent.python.syntax import scope
+from review_agent.python.syntax.module import Module
 
 
 class Import(NamedTuple):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 
 from review_agent.fixes.codebase import Code, Codebase, bindings_in
-from review_agent.semantic.module import FunctionNode
-from review_agent.semantic.scope import dotted, last_name
+from review_agent.python.syntax.module import FunctionNode
+from review_agent.python.syntax.scope import dotted, last_name
 
 
 def is_never_none(codebase: Codebase, use: Code) -> bool:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from review_agent.core.detection import Mend
+from review_agent.core.records import record
+from review_agent.core.review import Edit, Finding
 from review_agent.fixes.checking import Checker
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.rewriting import Rewriter
 from review_agent.fixes.target import Rewrite
-from review_agent.model.detection import Mend
-from review_agent.model.records import record
-from review_agent.model.review import Edit, Finding
 from review_agent.workspace import Workspace
 
 UNCHECKED = "checking it would take too long"

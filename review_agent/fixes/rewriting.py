@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from review_agent.core.detection import Mend, TraceStep
+from review_agent.core.review import Edit
 from review_agent.errors import Unreadable
 from review_agent.fixes.codebase import Codebase
 from review_agent.fixes.edits import Declined, edits_between
@@ -12,9 +14,7 @@ from review_agent.fixes.line_length import stated_line_length
 from review_agent.fixes.rewriters import REWRITERS
 from review_agent.fixes.target import Rewrite, Source, Target
 from review_agent.fixes.wrapping import wrapped
-from review_agent.model.detection import Mend, TraceStep
-from review_agent.model.review import Edit
-from review_agent.semantic.files import Files
+from review_agent.python.index.files import Files
 
 
 class Rewriter:

@@ -11,12 +11,12 @@ from itertools import accumulate, takewhile
 
 import libcst as cst
 
+from review_agent.core.detection import Mend, Site, TraceStep
+from review_agent.core.records import record
 from review_agent.fixes.codebase import Code, Codebase, bindings_in
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.names import Import, Names
-from review_agent.model.detection import Mend, Site, TraceStep
-from review_agent.model.records import record
-from review_agent.semantic.module import FunctionNode, Module
+from review_agent.python.syntax.module import FunctionNode, Module
 
 
 @dataclass(frozen=True, slots=True, order=True)

@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 
+from review_agent.core.change import Hunk
+from review_agent.core.detection import Site
+from review_agent.core.review import Edit
 from review_agent.fixes.edits import Declined, by_path, byte_lines
-from review_agent.model.change import Hunk
-from review_agent.model.detection import Site
-from review_agent.model.review import Edit
 from review_agent.sources.line_diff import diff_lines, split_lines
 from review_agent.workspace import Workspace
 from review_agent.workspace.masking import MASK, redact

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from review_agent.errors import Unreadable
 from review_agent.fixes.edits import Declined
-from review_agent.semantic.parsing import parse
+from review_agent.python.syntax.parsing import parse
 from review_agent.sources.line_diff import diff_lines
 
 _DEEPEST = 3

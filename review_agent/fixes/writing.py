@@ -9,11 +9,11 @@ from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from review_agent.core.change import Snapshot
+from review_agent.core.records import record
+from review_agent.core.review import Edit
 from review_agent.errors import InputError
 from review_agent.fixes.edits import apply_edits, by_path
-from review_agent.model.change import Snapshot
-from review_agent.model.records import record
-from review_agent.model.review import Edit
 
 _UNTOUCHED = "Nothing was written."
 

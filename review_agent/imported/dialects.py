@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Literal
 
+from review_agent.core.detection import Category, Severity
+from review_agent.core.records import record
 from review_agent.imported.sarif import Descriptor, Run
-from review_agent.model.detection import Category, Severity
-from review_agent.model.records import record
 from review_agent.rule.base import Rule
 
 Columns = Literal["utf-16", "characters", "bytes"]

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from review_agent.core.detection import Detection
+from review_agent.core.imported import Imported
+from review_agent.core.words import counted
 from review_agent.errors import InputError
 from review_agent.imported.runs import Placed, ToolRun
 from review_agent.imported.sarif import read_runs
-from review_agent.model.detection import Detection
-from review_agent.model.imported import Imported
-from review_agent.model.words import counted
 from review_agent.workspace import Workspace
 
 _LONGEST_STATEMENT = 10

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
+from review_agent.core.detection import Detection, Site, TraceStep
+from review_agent.core.records import record
 from review_agent.errors import InputError, Unreadable
 from review_agent.imported.dialects import Columns, ImportedRule, dialect_of, imported_rule
 from review_agent.imported.paths import Paths, address_of
 from review_agent.imported.sarif import Descriptor, Location, Region, Result, Run
-from review_agent.model.detection import Detection, Site, TraceStep
-from review_agent.model.records import record
-from review_agent.semantic.files import Files
+from review_agent.python.index.files import Files
 from review_agent.workspace import Side, Workspace
 from review_agent.workspace.suppression import Marker
 

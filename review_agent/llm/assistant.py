@@ -6,15 +6,15 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from review_agent.core.detection import Category
+from review_agent.core.plan import CATEGORY_OF, Plan
+from review_agent.core.review import Finding, Review
+from review_agent.core.usage import Cost, Usage
 from review_agent.llm.caller import Answer, Caller, Question
 from review_agent.llm.exchange import Failure, Transport
 from review_agent.llm.explaining import MAX_TOKENS, Explaining
 from review_agent.llm.planning import Planning
 from review_agent.llm.prompts import Prompts
-from review_agent.model.detection import Category
-from review_agent.model.plan import CATEGORY_OF, Plan
-from review_agent.model.review import Finding, Review
-from review_agent.model.usage import Cost, Usage
 from review_agent.workspace import Workspace
 
 _PLANNING_SHARE = 1 / 3

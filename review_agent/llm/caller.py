@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from review_agent.core.usage import Usage
 from review_agent.llm.exchange import Body, Failure, Reply, Transport, estimate_tokens, invalid_reply, too_late
-from review_agent.model.usage import Usage
 
 Answer = TypeVar("Answer")
 Question = tuple[Body, Callable[[Reply], Answer]]

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
+from review_agent.core.records import record
 from review_agent.llm.access import model_id, obstacle
 from review_agent.llm.exchange import Failure, Transport
-from review_agent.model.records import record
 from review_agent.settings import LlmSettings
 from review_agent.workspace import Workspace
 

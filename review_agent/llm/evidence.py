@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from review_agent.core.detection import TraceStep
+from review_agent.core.records import record
+from review_agent.core.review import Finding
 from review_agent.errors import Unreadable
 from review_agent.llm.privacy import Privacy
 from review_agent.llm.prompts import clipped
-from review_agent.model.detection import TraceStep
-from review_agent.model.records import record
-from review_agent.model.review import Finding
 from review_agent.workspace import Workspace
 
 LONGEST_LINE = 240

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from typing import Any, Literal, Protocol
 
-from review_agent.model.records import record
-from review_agent.model.usage import Usage
+from review_agent.core.records import record
+from review_agent.core.usage import Usage
 
 Body = dict[str, Any]
 """A request, or a part of one, as the Messages API takes it."""

@@ -6,14 +6,14 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from review_agent.core.plan import Step
+from review_agent.core.review import Explanation, Finding
 from review_agent.llm.caller import Question
 from review_agent.llm.evidence import Case, Evidence
 from review_agent.llm.exchange import Body, Reply, invalid_reply
 from review_agent.llm.patches import checked_patch
 from review_agent.llm.prompts import Prompts, clipped, one_line
 from review_agent.llm.replies import ExplainReply, FindingAdvice, parsed
-from review_agent.model.plan import Step
-from review_agent.model.review import Explanation, Finding
 from review_agent.workspace import Workspace
 
 MAX_TOKENS = 10_000

@@ -6,13 +6,13 @@ import ast
 import unicodedata
 from collections.abc import Sequence
 
+from review_agent.core.review import Edit, Finding, Fix
 from review_agent.errors import Unreadable
 from review_agent.fixes.checking import Checker
 from review_agent.llm.evidence import Listing
 from review_agent.llm.privacy import Privacy
 from review_agent.llm.replies import FindingAdvice
-from review_agent.model.review import Edit, Finding, Fix
-from review_agent.semantic.module import Module
+from review_agent.python.syntax.module import Module
 from review_agent.workspace import Workspace
 from review_agent.workspace.suppression import Markers
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from bisect import bisect_left
 from dataclasses import replace
 
+from review_agent.core.plan import Plan, Step
 from review_agent.llm.caller import Question
 from review_agent.llm.exchange import Body, Reply, invalid_reply
 from review_agent.llm.prompts import Prompts, clipped, one_line
 from review_agent.llm.replies import PlanReply, StepAdvice, parsed
-from review_agent.model.plan import Plan, Step
 from review_agent.planner.scope import Entry
 from review_agent.workspace import Workspace
 

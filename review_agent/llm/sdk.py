@@ -10,10 +10,10 @@ from typing import Any
 import anthropic
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
+from review_agent.core.usage import Usage
 from review_agent.llm.access import aws_region, own_keys, variable
 from review_agent.llm.downgrade import refused_options, without_options
 from review_agent.llm.exchange import Body, Failure, Reply, invalid_reply, too_late
-from review_agent.model.usage import Usage
 from review_agent.settings.values import Provider
 
 Client = anthropic.Anthropic | anthropic.AnthropicBedrock | anthropic.AnthropicVertex

@@ -12,15 +12,15 @@ from typing import Any
 
 from review_agent import pipeline
 from review_agent.api import Request, open_workspace
+from review_agent.core.change import Snapshot
+from review_agent.core.review import Finding
 from review_agent.errors import InputError, Unreadable
 from review_agent.executor.route_table import route_table
 from review_agent.executor.steps import execute
 from review_agent.fixes.combining import combine
-from review_agent.model.change import Snapshot
-from review_agent.model.review import Finding
+from review_agent.python.syntax.module_cache import ModuleCache
 from review_agent.report.document import review_to_json
 from review_agent.report.routes import table_to_json
-from review_agent.semantic.module_cache import ModuleCache
 from review_agent.workspace import Workspace
 
 Json = dict[str, Any]

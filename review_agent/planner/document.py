@@ -7,8 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
 
+from review_agent.core.plan import Plan, Step, Tool
 from review_agent.errors import InputError
-from review_agent.model.plan import Plan, Step, Tool
 from review_agent.settings.table import Table, read_document
 
 SCHEMA_VERSION = 1

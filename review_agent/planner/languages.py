@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from review_agent.model.review import OTHER_FILE
+from review_agent.core.review import OTHER_FILE
 from review_agent.planner.scope import Entry
 
 _SUFFIXES = {

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from posixpath import basename
 
-from review_agent.facts.entry_points import EntryPoints
-from review_agent.facts.routes.served import RouteServing
-from review_agent.flow.engine import Engine
-from review_agent.flow.knowledge import Knowledge
+from review_agent.core.change import COMMON_TEST_FOLDERS, Change, ChangedFile, Role
+from review_agent.core.team import TeamKnowledge
 from review_agent.limits import deep_recursion
-from review_agent.model.change import COMMON_TEST_FOLDERS, Change, ChangedFile, Role
-from review_agent.model.team import TeamKnowledge
+from review_agent.python.facts.entry_points import EntryPoints
+from review_agent.python.facts.routes.served import RouteServing
+from review_agent.python.flow.engine import Engine
+from review_agent.python.flow.knowledge import Knowledge
+from review_agent.python.index.files import Files
+from review_agent.python.index.project import Project
+from review_agent.python.syntax.module import Function, Module
 from review_agent.rule.discovery import discover_libraries
-from review_agent.semantic.files import Files
-from review_agent.semantic.module import Function, Module
-from review_agent.semantic.project import Project
 
 _MOST_FUNCTIONS = 30
 

@@ -6,9 +6,9 @@ from collections import Counter
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
+from review_agent.core.plan import FileNote, Plan, Step, Tool
+from review_agent.core.words import counted
 from review_agent.errors import InputError
-from review_agent.model.plan import FileNote, Plan, Step, Tool
-from review_agent.model.words import counted
 from review_agent.planner.scope import Scope
 
 _CHECKS: dict[Tool, tuple[str, str]] = {

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from functools import cache, cached_property
 
+from review_agent.core.change import COMMON_TEST_FOLDERS, Role, Snapshot
 from review_agent.errors import Unreadable
-from review_agent.model.change import COMMON_TEST_FOLDERS, Role, Snapshot
 from review_agent.settings.globs import Globs
 
 _VENDOR_FOLDERS = frozenset(

@@ -6,10 +6,10 @@ import hashlib
 from dataclasses import replace
 from functools import cache, cached_property
 
+from review_agent.core.change import Change, ChangedFile, Role
+from review_agent.core.plan import FileNote, Tool
+from review_agent.core.records import record
 from review_agent.errors import Unreadable
-from review_agent.model.change import Change, ChangedFile, Role
-from review_agent.model.plan import FileNote, Tool
-from review_agent.model.records import record
 from review_agent.planner.live_code import live_files, may_be_live
 from review_agent.planner.roles import Roles
 from review_agent.planner.templates import ProjectTemplates

@@ -6,9 +6,9 @@ import re
 from functools import cached_property
 from posixpath import basename, dirname
 
+from review_agent.core.change import COMMON_TEST_FOLDERS, Change, ChangedFile
 from review_agent.errors import Unreadable
-from review_agent.model.change import COMMON_TEST_FOLDERS, Change, ChangedFile
-from review_agent.semantic.templates.names import is_named_as_a_page, may_be_a_template, name_in_folder
+from review_agent.python.syntax.templates.names import is_named_as_a_page, may_be_a_template, name_in_folder
 
 _ENGINES = ("django", "flask", "quart", "jinja2", "Jinja2Templates", "aiohttp_jinja2")
 _TAG = re.compile(rb"\{%[-+]?\s*+(?:extends|block|include|load|if|for|set|macro|url|with|trans|from|import|autoescape)")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from review_agent.model.records import record
-from review_agent.model.review import Finding
+from review_agent.core.records import record
+from review_agent.core.review import Finding
 from review_agent.report.escaping import visible
 
 _HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)")

@@ -11,7 +11,7 @@ from github.IssueComment import IssueComment
 from github.PullRequest import ReviewComment
 from github.PullRequestComment import PullRequestComment
 
-from review_agent.model.records import record
+from review_agent.core.records import record
 from review_agent.publish import markers
 from review_agent.publish.markers import Marker
 from review_agent.sources.github.client import Client, GitHubError

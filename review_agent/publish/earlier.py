@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
+from review_agent.core.review import Finding, Review, Suppressed
 from review_agent.executor.verdict import judged
-from review_agent.model.review import Finding, Review, Suppressed
 from review_agent.publish.conversation import Remark, Thread
 from review_agent.publish.markers import Marker
 

@@ -9,9 +9,9 @@ import hashlib
 import re
 from urllib.parse import quote, unquote
 
-from review_agent.model.detection import Severity
-from review_agent.model.records import record
-from review_agent.model.review import Finding
+from review_agent.core.detection import Severity
+from review_agent.core.records import record
+from review_agent.core.review import Finding
 from review_agent.workspace.masking import MASK
 
 SUMMARY = "<!-- review-agent:summary v1 -->"

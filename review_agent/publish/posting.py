@@ -9,10 +9,10 @@ from functools import cache
 
 from github.PullRequest import ReviewComment
 
-from review_agent.model.detection import Severity
-from review_agent.model.records import record
-from review_agent.model.review import Finding, Review
-from review_agent.model.words import counted
+from review_agent.core.detection import Severity
+from review_agent.core.records import record
+from review_agent.core.review import Finding, Review
+from review_agent.core.words import counted
 from review_agent.publish.anchors import Anchor, IsPublic, anchor, head_lines
 from review_agent.publish.conversation import Conversation, Remark, Thread
 from review_agent.publish.earlier import Earlier

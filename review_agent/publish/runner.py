@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, TextIO
 
+from review_agent.core.detection import Severity
+from review_agent.core.review import Finding, Review
 from review_agent.errors import InputError
-from review_agent.model.detection import Severity
-from review_agent.model.review import Finding, Review
 from review_agent.report import inert, markdown, render
 from review_agent.report.escaping import terminal_text
 from review_agent.report.terminal import writable

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from importlib import import_module
 
+from review_agent.core.review import Review
 from review_agent.errors import InputError
-from review_agent.model.review import Review
 
 _MODULES = {
     "text": "text",

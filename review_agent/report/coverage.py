@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import get_args
 
-from review_agent.model.detection import Category
-from review_agent.model.review import OTHER_FILE, Coverage, Review
-from review_agent.model.words import counted
+from review_agent.core.detection import Category
+from review_agent.core.review import OTHER_FILE, Coverage, Review
+from review_agent.core.words import counted
 
 _MOST_KINDS = 5
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from review_agent.model.detection import TraceStep
-from review_agent.model.review import Excerpt, Finding
-from review_agent.model.words import counted
+from review_agent.core.detection import TraceStep
+from review_agent.core.review import Excerpt, Finding
+from review_agent.core.words import counted
 from review_agent.report.escaping import one_line, terminal_text
 from review_agent.report.lines import GUTTER, SEVERITY_STYLES, Line, Span, cells, paragraph
 from review_agent.report.wording import clipped, each_line_once, fix_label, short

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from review_agent.model.detection import TraceStep
-from review_agent.model.plan import FileNote
-from review_agent.model.review import Finding, Fix, Review, Suppressed
+from review_agent.core.detection import TraceStep
+from review_agent.core.plan import FileNote
+from review_agent.core.review import Finding, Fix, Review, Suppressed
 from review_agent.planner.document import plan_to_json
 from review_agent.report.coverage import coverage_line
 from review_agent.report.escaping import json_text

@@ -6,8 +6,8 @@ import hashlib
 from collections.abc import Iterator
 from typing import Any
 
-from review_agent.model.detection import Severity
-from review_agent.model.review import Finding, Review
+from review_agent.core.detection import Severity
+from review_agent.core.review import Finding, Review
 from review_agent.report.escaping import json_text, one_line
 from review_agent.report.wording import clipped, needs_attention, short
 

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from review_agent.model.detection import Severity
+from review_agent.core.detection import Severity
 from review_agent.report.escaping import terminal_text
 
 SEVERITY_STYLES = {

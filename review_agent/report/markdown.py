@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from jinja2 import Environment
 
-from review_agent.model.records import record
-from review_agent.model.review import Excerpt, Finding, Review
+from review_agent.core.records import record
+from review_agent.core.review import Excerpt, Finding, Review
 from review_agent.report import inert
 from review_agent.report.escaping import terminal_text, visible
 from review_agent.report.templating import environment

@@ -11,8 +11,8 @@ from markupsafe import Markup, escape
 from pygments.lexers.python import PythonLexer
 from pygments.token import Token
 
-from review_agent.model.plan import Plan, Step
-from review_agent.model.review import Review
+from review_agent.core.plan import Plan, Step
+from review_agent.core.review import Review
 from review_agent.report.escaping import visible
 from review_agent.report.templating import environment
 from review_agent.report.wording import clipped

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
-from review_agent.model.plan import Plan
+from review_agent.core.plan import Plan
 from review_agent.report.escaping import one_line
 from review_agent.report.lines import STATUS_STYLES
 from review_agent.report.terminal import console_on, is_terminal, writable

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from review_agent.model.routes import GuardRow, RouteRow, RouteTable
-from review_agent.model.words import counted
+from review_agent.core.routes import GuardRow, RouteRow, RouteTable
+from review_agent.core.words import counted
 from review_agent.report.escaping import one_line
 from review_agent.report.lines import Line, Span, cells
 from review_agent.report.wording import clipped

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from review_agent.model.detection import Severity, TraceStep
-from review_agent.model.review import Finding, Review, RuleInfo
+from review_agent.core.detection import Severity, TraceStep
+from review_agent.core.review import Finding, Review, RuleInfo
 from review_agent.report import inert
 from review_agent.report.coverage import coverage_line
 from review_agent.report.escaping import json_text, visible

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from review_agent.model.words import counted
+from review_agent.core.words import counted
 from review_agent.report import routes, wording
 from review_agent.report.coverage import coverage_line
 from review_agent.version import VERSION

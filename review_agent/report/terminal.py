@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, TextIO
 
-from review_agent.model.review import Review
+from review_agent.core.review import Review
 from review_agent.report.escaping import terminal_text
 from review_agent.report.lines import Line
 from review_agent.report.text import render, report_lines

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from review_agent.model.plan import Plan
-from review_agent.model.review import Finding, Review
-from review_agent.model.words import counted
+from review_agent.core.plan import Plan
+from review_agent.core.review import Finding, Review
+from review_agent.core.words import counted
 from review_agent.report import routes, wording
 from review_agent.report.coverage import coverage_line
 from review_agent.report.diagnostic import diagnostic

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from review_agent.model.detection import Severity, TraceStep
-from review_agent.model.plan import Replan
-from review_agent.model.review import Finding, Fix, Maintainability, Review, Suppressed
-from review_agent.model.words import counted
+from review_agent.core.detection import Severity, TraceStep
+from review_agent.core.plan import Replan
+from review_agent.core.review import Finding, Fix, Maintainability, Review, Suppressed
+from review_agent.core.words import counted
 
 _LOW_INDEX = 20
 """radon's best rank starts here."""

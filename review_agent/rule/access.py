@@ -5,13 +5,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
-from review_agent.facts.guards import Access, Guards
-from review_agent.facts.guards.activity import Activities, Activity
-from review_agent.facts.guards.changes import RouteChanges
-from review_agent.facts.guards.losses import Edit, Loss, edit_behind, losses
-from review_agent.flow.origins import Place
-from review_agent.model.detection import Site
-from review_agent.model.policy import Requirement
+from review_agent.core.detection import Site
+from review_agent.core.policy import Requirement
+from review_agent.python.facts.guards import Access, Guards
+from review_agent.python.facts.guards.activity import Activities, Activity
+from review_agent.python.facts.guards.changes import RouteChanges
+from review_agent.python.facts.guards.losses import Edit, Loss, edit_behind, losses
+from review_agent.python.flow.origins import Place
 from review_agent.rule.base import Rule
 from review_agent.rule.passes import EventIndex, Pass
 

@@ -6,11 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
-from review_agent.model.change import ChangedFile, Role
-from review_agent.model.detection import Category, Detection, Severity
-from review_agent.model.records import record
-from review_agent.model.thresholds import Thresholds
-from review_agent.semantic.module import Module
+from review_agent.core.change import ChangedFile, Role
+from review_agent.core.detection import Category, Detection, Severity
+from review_agent.core.records import record
+from review_agent.core.thresholds import Thresholds
+from review_agent.python.syntax.module import Module
 
 Example = str | Mapping[str, str]
 """The text of `app.py`, or several files by path. A path may start with `base/` to stand on that side only.

@@ -5,9 +5,9 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
-from review_agent.model.change import Role
-from review_agent.model.detection import Detection
-from review_agent.model.packages import Advisory, Exposure
+from review_agent.core.change import Role
+from review_agent.core.detection import Detection
+from review_agent.core.packages import Advisory, Exposure
 from review_agent.rule.base import Rule
 
 __all__ = ["Advisory", "DependencyRule", "Exposure", "Role"]

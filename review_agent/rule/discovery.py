@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import get_args
 
-from review_agent.flow.library import Library
-from review_agent.model.detection import Category
+from review_agent.core.detection import Category
+from review_agent.python.flow.library import Library
 from review_agent.rule.base import Rule
 
 CATEGORIES: tuple[Category, ...] = get_args(Category)

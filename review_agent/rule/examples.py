@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import textwrap
 
-from review_agent.model.records import record
+from review_agent.core.records import record
 from review_agent.rule.base import Example
 
 _MARK = re.compile(r"(?<![ \t])[ \t]*# (fires|hint)$")

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar
 
-from review_agent.facts.guards import Guards
-from review_agent.facts.guards.losses import short_name
-from review_agent.facts.inputs import Inputs
-from review_agent.flow import facts
-from review_agent.flow.origins import REMOTE, Source, spelt
-from review_agent.flow.values import HOLE
-from review_agent.model.detection import Detection, Mend, Severity, Site, Standing
+from review_agent.core.detection import Detection, Mend, Severity, Site, Standing
+from review_agent.python.facts.guards import Guards
+from review_agent.python.facts.guards.losses import short_name
+from review_agent.python.facts.inputs import Inputs
+from review_agent.python.flow import facts
+from review_agent.python.flow.origins import REMOTE, Source, spelt
+from review_agent.python.flow.values import HOLE
 from review_agent.rule.flow import FlowRule
 from review_agent.rule.passes import Pass, without_repeats
 from review_agent.rule.taint import Taint

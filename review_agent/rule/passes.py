@@ -6,19 +6,19 @@ import ast
 from collections.abc import Sequence
 from typing import TypeVar, cast
 
-from review_agent.facts.effects import Effects, PassEffects
-from review_agent.facts.extents import Extent, Extents
-from review_agent.flow.engine import Engine
-from review_agent.flow.events import Event, Loop
-from review_agent.flow.fact import Fact
-from review_agent.flow.library import Destination, Sink
-from review_agent.flow.operations import Bind, Operation
-from review_agent.flow.origins import Place
-from review_agent.flow.values import NOTHING, Value
-from review_agent.model.detection import Detection, Mend, Severity, Site, Standing, TraceStep
+from review_agent.core.detection import Detection, Mend, Severity, Site, Standing, TraceStep
+from review_agent.python.facts.effects import Effects, PassEffects
+from review_agent.python.facts.extents import Extent, Extents
+from review_agent.python.flow.engine import Engine
+from review_agent.python.flow.events import Event, Loop
+from review_agent.python.flow.fact import Fact
+from review_agent.python.flow.library import Destination, Sink
+from review_agent.python.flow.operations import Bind, Operation
+from review_agent.python.flow.origins import Place
+from review_agent.python.flow.values import NOTHING, Value
+from review_agent.python.syntax.labels import words
+from review_agent.python.syntax.module import Function, Module
 from review_agent.rule.base import Rule
-from review_agent.semantic.labels import words
-from review_agent.semantic.module import Function, Module
 
 Op = TypeVar("Op", bound=Operation)
 F = TypeVar("F", bound=Fact)

@@ -1,10 +1,10 @@
 """The API with which a library table says how its framework declares routes."""
 
-from review_agent.facts.routes.framework import Action, Declaration, Framework, Mount, Router
-from review_agent.facts.routes.placeholders import SEGMENT, braces, converter_first, groups, name_first
-from review_agent.facts.routes.route import Layer
-from review_agent.facts.routes.terms import Reader, Term
-from review_agent.facts.routes.views import View
+from review_agent.python.facts.routes.framework import Action, Declaration, Framework, Mount, Router
+from review_agent.python.facts.routes.placeholders import SEGMENT, braces, converter_first, groups, name_first
+from review_agent.python.facts.routes.route import Layer
+from review_agent.python.facts.routes.terms import Reader, Term
+from review_agent.python.facts.routes.views import View
 
 __all__ = [
     "SEGMENT",

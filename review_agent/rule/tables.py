@@ -1,29 +1,30 @@
 """The whole API that a library table may use."""
 
-from review_agent.facts.entry_points import Contract, EventLoops
-from review_agent.facts.inputs import InputPart
-from review_agent.facts.model_forms import FormKind
-from review_agent.facts.models import FieldKind, ModelField, ModelRelation, Models, Orm
-from review_agent.facts.ownership import GenericViews, QueryForms, Rows
-from review_agent.facts.routes import Routes
-from review_agent.facts.serialising import Writers
-from review_agent.facts.settings import Configuration, Settings, SettingsSource
-from review_agent.facts.settings.environments import doubt_from_name, is_named_for_production
-from review_agent.facts.stored_text import Column, TextColumns
-from review_agent.flow import facts
-from review_agent.flow.alphabets import facts_for, facts_of_match, facts_without, read_pattern
-from review_agent.flow.attributes import remote
-from review_agent.flow.calls import call_method, call_value, dispatch, read_attribute
-from review_agent.flow.containers import collected, cut_to, element_of, enter_loop, size_of, slice_length
-from review_agent.flow.definitions import annotated, symbol_value
-from review_agent.flow.engine import Engine
-from review_agent.flow.events import Call, Event
-from review_agent.flow.expressions import path_joined
-from review_agent.flow.frame import Frame
-from review_agent.flow.guards import OFF_SITE, about_hosts, verdict
-from review_agent.flow.handlers import may_be_a_page
-from review_agent.flow.library import Caches, Check, Destination, Handler, Library, Sink
-from review_agent.flow.operations import (
+from review_agent.core.records import record
+from review_agent.python.facts.entry_points import Contract, EventLoops
+from review_agent.python.facts.inputs import InputPart
+from review_agent.python.facts.model_forms import FormKind
+from review_agent.python.facts.models import FieldKind, ModelField, ModelRelation, Models, Orm
+from review_agent.python.facts.ownership import GenericViews, QueryForms, Rows
+from review_agent.python.facts.routes import Routes
+from review_agent.python.facts.serialising import Writers
+from review_agent.python.facts.settings import Configuration, Settings, SettingsSource
+from review_agent.python.facts.settings.environments import doubt_from_name, is_named_for_production
+from review_agent.python.facts.stored_text import Column, TextColumns
+from review_agent.python.flow import facts
+from review_agent.python.flow.alphabets import facts_for, facts_of_match, facts_without, read_pattern
+from review_agent.python.flow.attributes import remote
+from review_agent.python.flow.calls import call_method, call_value, dispatch, read_attribute
+from review_agent.python.flow.containers import collected, cut_to, element_of, enter_loop, size_of, slice_length
+from review_agent.python.flow.definitions import annotated, symbol_value
+from review_agent.python.flow.engine import Engine
+from review_agent.python.flow.events import Call, Event
+from review_agent.python.flow.expressions import path_joined
+from review_agent.python.flow.frame import Frame
+from review_agent.python.flow.guards import OFF_SITE, about_hosts, verdict
+from review_agent.python.flow.handlers import may_be_a_page
+from review_agent.python.flow.library import Caches, Check, Destination, Handler, Library, Sink
+from review_agent.python.flow.operations import (
     Concerns,
     Cost,
     Effect,
@@ -33,7 +34,7 @@ from review_agent.flow.operations import (
     Shift,
     Sort,
 )
-from review_agent.flow.origins import (
+from review_agent.python.flow.origins import (
     ELEMENT,
     Hop,
     Located,
@@ -52,13 +53,13 @@ from review_agent.flow.origins import (
     up_to,
     whole_of,
 )
-from review_agent.flow.principal import principal
-from review_agent.flow.special_methods import as_text, special_call
-from review_agent.flow.stores import mutate
-from review_agent.flow.strings import concatenate, looks_like_sql, percent_format
-from review_agent.flow.templates import Extension, ExtensionKind, TemplateLanguage, render, variables_in
-from review_agent.flow.validators import Trial, doubted
-from review_agent.flow.values import (
+from review_agent.python.flow.principal import principal
+from review_agent.python.flow.special_methods import as_text, special_call
+from review_agent.python.flow.stores import mutate
+from review_agent.python.flow.strings import concatenate, looks_like_sql, percent_format
+from review_agent.python.flow.templates import Extension, ExtensionKind, TemplateLanguage, render, variables_in
+from review_agent.python.flow.validators import Trial, doubted
+from review_agent.python.flow.values import (
     HOLE,
     NO_CONSTANT,
     NOTHING,
@@ -74,12 +75,11 @@ from review_agent.flow.values import (
     refined,
     sequence,
 )
-from review_agent.model.records import record
-from review_agent.semantic.module import Class, Function, Module
-from review_agent.semantic.naming import library_name
-from review_agent.semantic.project import Package, Project, Variable
-from review_agent.semantic.scope import dotted, last_name
-from review_agent.semantic.words import lines_with, nodes_on
+from review_agent.python.index.naming import library_name
+from review_agent.python.index.project import Package, Project, Variable
+from review_agent.python.index.words import lines_with, nodes_on
+from review_agent.python.syntax.module import Class, Function, Module
+from review_agent.python.syntax.scope import dotted, last_name
 
 __all__ = [
     "ELEMENT",

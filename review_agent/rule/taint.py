@@ -6,13 +6,13 @@ import ast
 from itertools import takewhile
 from typing import NamedTuple
 
-from review_agent.flow import facts
-from review_agent.flow.events import Event
-from review_agent.flow.library import Sink
-from review_agent.flow.origins import ELEMENT, OPAQUE, REMOTE, Field, Origin, Source
-from review_agent.flow.values import HOLE
+from review_agent.python.flow import facts
+from review_agent.python.flow.events import Event
+from review_agent.python.flow.library import Sink
+from review_agent.python.flow.origins import ELEMENT, OPAQUE, REMOTE, Field, Origin, Source
+from review_agent.python.flow.values import HOLE
+from review_agent.python.syntax.scope import last_name
 from review_agent.rule.passes import Pass
-from review_agent.semantic.scope import last_name
 
 _MOST_FIELDS_NAMED = 3
 

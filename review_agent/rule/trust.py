@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from review_agent.facts.entry_points import EntryPoints
-from review_agent.facts.models import Models
-from review_agent.flow import facts
-from review_agent.flow.origins import ELEMENT, OPAQUE, Field, Source
+from review_agent.python.facts.entry_points import EntryPoints
+from review_agent.python.facts.models import Models
+from review_agent.python.flow import facts
+from review_agent.python.flow.origins import ELEMENT, OPAQUE, Field, Source
+from review_agent.python.syntax.scope import last_name
 from review_agent.rule.taint import Taint
-from review_agent.semantic.scope import last_name
 
 _STORED = frozenset({Source.ROW, Source.FILE, Source.REPLY})
 _NO_TEXT = frozenset({"number", "boolean", "time", "uuid"})

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import get_args
 
-from review_agent.model.policy import AccessPolicy, Marker, Requirement, RouteSelector, TeamGuard
-from review_agent.model.routes import GuardKind
+from review_agent.core.policy import AccessPolicy, Marker, Requirement, RouteSelector, TeamGuard
+from review_agent.core.routes import GuardKind
 from review_agent.settings.table import Table, suggestion
 
 _KINDS: tuple[GuardKind, ...] = get_args(GuardKind)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from review_agent.core.detection import Category, Severity
 from review_agent.errors import InputError
-from review_agent.model.detection import Category, Severity
 from review_agent.rule.discovery import CATEGORIES
 from review_agent.settings.table import Table, suggestion
 from review_agent.settings.values import Settings

@@ -6,8 +6,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from review_agent.core.change import Change, Snapshot
 from review_agent.errors import InputError, Unreadable
-from review_agent.model.change import Change, Snapshot
 from review_agent.settings.parsing import parse_settings
 from review_agent.settings.table import Table, document_text, read_document
 from review_agent.settings.values import Settings

@@ -6,10 +6,10 @@ import re
 from dataclasses import asdict
 from typing import get_args
 
-from review_agent.model.change import Role
-from review_agent.model.detection import Severity
-from review_agent.model.team import SINK_KINDS, TeamKnowledge, TeamSanitiser, TeamSink
-from review_agent.model.thresholds import Thresholds
+from review_agent.core.change import Role
+from review_agent.core.detection import Severity
+from review_agent.core.team import SINK_KINDS, TeamKnowledge, TeamSanitiser, TeamSink
+from review_agent.core.thresholds import Thresholds
 from review_agent.rule.discovery import CATEGORIES, discover
 from review_agent.settings.access import read_access
 from review_agent.settings.gate import read_gate

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import ClassVar
 
-from review_agent.model.detection import Category, Detection, Severity, Site
-from review_agent.model.records import record
+from review_agent.core.detection import Category, Detection, Severity, Site
+from review_agent.core.records import record
 from review_agent.rule.base import TextFile, TextRule
 from review_agent.settings.globs import Globs
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import field
 from typing import Literal
 
-from review_agent.model.change import Role
-from review_agent.model.detection import Category, Severity
-from review_agent.model.records import record
-from review_agent.model.team import TeamKnowledge
-from review_agent.model.thresholds import Thresholds
+from review_agent.core.change import Role
+from review_agent.core.detection import Category, Severity
+from review_agent.core.records import record
+from review_agent.core.team import TeamKnowledge
+from review_agent.core.thresholds import Thresholds
 from review_agent.rule.base import Rule
 from review_agent.settings.globs import Globs
 from review_agent.settings.pattern_rule import Pattern

@@ -7,9 +7,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from review_agent import limits
+from review_agent.core.change import ChangedFile, FileKind, Snapshot
+from review_agent.core.records import record
 from review_agent.errors import InputError
-from review_agent.model.change import ChangedFile, FileKind, Snapshot
-from review_agent.model.records import record
 from review_agent.sources.disk import DiskSnapshot
 from review_agent.sources.git import Git, path_text
 from review_agent.sources.git_diff import RAW, Entry, GitDiff, compare_entries, read_raw

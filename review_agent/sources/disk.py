@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from review_agent import limits
+from review_agent.core.change import FileKind
 from review_agent.errors import InputError, Unreadable
-from review_agent.model.change import FileKind
 from review_agent.sources.decoding import SNIFFED_BYTES
 from review_agent.sources.git import path_text
 from review_agent.sources.objects import start_of_oversized

@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import field, replace
 from pathlib import Path
 
+from review_agent.core.records import record
 from review_agent.errors import InputError
 from review_agent.limits import MAX_FILE_BYTES
-from review_agent.model.records import record
 
 _SETTINGS = {
     "core.fsmonitor": "",

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from review_agent import limits
-from review_agent.model.change import ChangedFile, Hunk, Snapshot
-from review_agent.model.records import record
+from review_agent.core.change import ChangedFile, Hunk, Snapshot
+from review_agent.core.records import record
 from review_agent.sources.git import Git, GitError, path_text
 from review_agent.sources.objects import ObjectStore
 from review_agent.sources.snapshot_diff import compare, in_order, with_hunks

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
+from review_agent.core.change import PassingText, Snapshot
+from review_agent.core.records import record
 from review_agent.errors import Unreadable
-from review_agent.model.change import PassingText, Snapshot
-from review_agent.model.records import record
 from review_agent.sources.git import Git, GitError
 from review_agent.sources.git_diff import RAW, Entry, read_raw
 from review_agent.sources.objects import ObjectStore

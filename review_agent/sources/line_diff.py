@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
-from review_agent.model.change import Hunk
+from review_agent.core.change import Hunk
 
 # Work is bounded so that no input takes quadratic time. Past a bound, a region counts as rewritten whole.
 _MAX_ROUNDS = 16

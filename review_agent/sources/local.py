@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from review_agent import limits
+from review_agent.core.change import Change, ChangedFile, FileKind, Snapshot
 from review_agent.errors import InputError
-from review_agent.model.change import Change, ChangedFile, FileKind, Snapshot
 from review_agent.sources import revisions
 from review_agent.sources.checkout import staged_diff, whole_working_tree, working_tree
 from review_agent.sources.disk import DiskSnapshot

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from review_agent.model.change import Change, Snapshot
+from review_agent.core.change import Change, Snapshot
 from review_agent.sources.snapshot_diff import compare
 from review_agent.sources.snapshots import LayeredSnapshot, search_by_reading
 

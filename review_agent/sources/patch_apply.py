@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from itertools import accumulate, takewhile
 
 from review_agent import limits
-from review_agent.model.change import Hunk
+from review_agent.core.change import Hunk
 from review_agent.sources.line_diff import diff_lines
 from review_agent.sources.patch_text import FilePatch, PatchHunk
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from review_agent import limits
+from review_agent.core.change import Change, ChangedFile, PassingText, Snapshot
 from review_agent.errors import InputError
-from review_agent.model.change import Change, ChangedFile, PassingText, Snapshot
 from review_agent.sources.history import describe, passing_text
 from review_agent.sources.memory import MemorySnapshot, OverlaySnapshot
 from review_agent.sources.patch_apply import context_size

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from review_agent import limits
+from review_agent.core.change import Hunk, Snapshot
 from review_agent.errors import InputError, Unreadable
-from review_agent.model.change import Hunk, Snapshot
 from review_agent.sources.decoding import is_binary, is_python
 from review_agent.sources.objects import ObjectStore
 from review_agent.sources.patch_apply import SparseFile, apply, is_blob, literal_content

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+from review_agent.core.change import ChangedFile, Snapshot
 from review_agent.errors import Unreadable
-from review_agent.model.change import ChangedFile, Snapshot
 from review_agent.sources.decoding import decode_leniently, is_binary
 from review_agent.sources.line_diff import diff_lines, split_lines
 

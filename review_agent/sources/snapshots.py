@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 
+from review_agent.core.change import Snapshot
 from review_agent.errors import Unreadable
-from review_agent.model.change import Snapshot
 from review_agent.sources.decoding import is_python, may_be_python
 
 _WORD = re.compile(rb"\w+")

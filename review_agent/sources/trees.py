@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Mapping
 
+from review_agent.core.change import FileKind
 from review_agent.errors import Unreadable
-from review_agent.model.change import FileKind
 from review_agent.sources.decoding import is_python, may_be_python
 from review_agent.sources.git import path_text
 from review_agent.sources.objects import ObjectStore

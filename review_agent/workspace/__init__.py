@@ -9,14 +9,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from review_agent.baseline.pairing import LineMap
+from review_agent.core.change import Change
+from review_agent.core.detection import Category
 from review_agent.errors import Unreadable
 from review_agent.limits import PARSED_CHARACTERS
-from review_agent.model.change import Change
-from review_agent.model.detection import Category
 from review_agent.planner.scope import Scope
+from review_agent.python.index.files import Files
 from review_agent.rule.base import Rule, TextRule
 from review_agent.rule.discovery import discover
-from review_agent.semantic.files import Files
 from review_agent.settings import Settings
 from review_agent.sources.decoding import is_python
 from review_agent.workspace.masking import MaskedFiles
@@ -25,8 +25,8 @@ from review_agent.workspace.suppression import Markers
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from review_agent.model.imported import Imported
-    from review_agent.reach.analysis import FlowAnalysis
+    from review_agent.core.imported import Imported
+    from review_agent.python.reach.analysis import FlowAnalysis
 
 
 class Side:
@@ -99,6 +99,6 @@ class Workspace:
 
     @cached_property
     def flow(self) -> FlowAnalysis:
-        from review_agent.reach.analysis import FlowAnalysis
+        from review_agent.python.reach.analysis import FlowAnalysis
 
         return FlowAnalysis(self.change, self.base_files, self.head_files, self.scope.reviewable, self.settings.team)

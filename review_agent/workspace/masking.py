@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
+from review_agent.core.detection import Site
+from review_agent.core.review import Excerpt
 from review_agent.errors import Unreadable
-from review_agent.model.detection import Site
-from review_agent.model.review import Excerpt
 from review_agent.rule.base import TextFile, TextRule
 
 MASK = "********"

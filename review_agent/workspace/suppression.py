@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
-from review_agent.model.records import record
+from review_agent.core.records import record
 from review_agent.rule.base import Rule
 
 _SIGNS = ("review-agent:", "nosec", "nosemgrep", "noqa:")

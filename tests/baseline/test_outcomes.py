@@ -3,7 +3,7 @@ import pytest
 from review_agent.baseline import pairing
 from review_agent.baseline.outcomes import compare
 from review_agent.baseline.pairing import LineMap
-from review_agent.model.change import ChangedFile, Hunk
+from review_agent.core.change import ChangedFile, Hunk
 from review_agent.rule import Detection, Severity, Site, Standing
 from support.reviewing import OTHER_PASSWORD, PASSWORD, Danger, places, reviewed
 

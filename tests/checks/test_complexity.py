@@ -7,15 +7,15 @@ import pytest
 from radon.metrics import mi_visit
 from radon.visitors import ComplexityVisitor
 
-import review_agent.semantic
-from review_agent.model.change import ChangedFile, Hunk
+import review_agent.python.syntax
+from review_agent.core.change import ChangedFile, Hunk
+from review_agent.python.syntax.metrics import maintainability
 from review_agent.rule import Module, ModulePair, ParsedFile, Thresholds
-from review_agent.semantic.metrics import maintainability
 from review_agent_checks.complexity.complex_function import ComplexFunction
 from review_agent_checks.complexity.copied_function import CopiedFunction
 from review_agent_checks.complexity.unused_variable import UnusedVariable
 
-OWN_SOURCES = sorted(Path(review_agent.semantic.__file__).parent.glob("*.py"))
+OWN_SOURCES = sorted(Path(review_agent.python.syntax.__file__).parent.glob("*.py"))
 
 
 def module(text, path="app.py"):

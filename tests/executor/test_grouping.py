@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from review_agent.model.review import Maintainability
+from review_agent.core.review import Maintainability
 from review_agent.report import render, wording
 from support.reviewing import OTHER_PASSWORD, PASSWORD, places, reviewed
 

@@ -6,9 +6,9 @@ import pytest
 from review_agent import pipeline
 from review_agent.analyzers.base import Detected
 from review_agent.analyzers.flows import detect_flows
+from review_agent.core.change import PassingText
 from review_agent.executor import check_step
 from review_agent.executor.steps import execute
-from review_agent.model.change import PassingText
 from review_agent.pipeline import plan_for
 from review_agent.report import FORMATS, render
 from review_agent.rule import ChangeRule, TextRule

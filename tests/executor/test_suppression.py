@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from review_agent.core.review import Suppressed
 from review_agent.executor.verdict import judged
-from review_agent.model.review import Suppressed
 from support.reviewing import PASSWORD, Danger, places, reviewed
 
 

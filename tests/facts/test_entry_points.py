@@ -1,6 +1,6 @@
 import pytest
 
-from review_agent.facts.entry_points import EntryPoints
+from review_agent.python.facts.entry_points import EntryPoints
 from support.facts import definition, engine_of
 
 WORK = "def work(): ...\n"

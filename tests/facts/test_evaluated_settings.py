@@ -1,6 +1,6 @@
 import pytest
 
-from review_agent.facts.settings import UNKNOWN_VALUE, Settings
+from review_agent.python.facts.settings import UNKNOWN_VALUE, Settings
 from support.facts import engine_of
 
 CHOOSE = "import os\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'site_.settings.{}')\n"

@@ -4,8 +4,8 @@ from textwrap import dedent
 
 import pytest
 
-from review_agent.facts.guards import Guards
-from review_agent.facts.routes import Routes
+from review_agent.python.facts.guards import Guards
+from review_agent.python.facts.routes import Routes
 from support.facts import engine_of
 
 

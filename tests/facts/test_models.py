@@ -1,6 +1,6 @@
 import pytest
 
-from review_agent.facts.models import Models
+from review_agent.python.facts.models import Models
 from support.facts import definition, engine_of
 
 DJANGO = {

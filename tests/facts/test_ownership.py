@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 
-from review_agent.facts.ownership import Ownership
+from review_agent.python.facts.ownership import Ownership
 from support.facts import definition, engine_of
 from support.reviewing import reviewed
 

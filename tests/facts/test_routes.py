@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from review_agent.facts.routes import Routes
-from review_agent.facts.routes.placeholders import groups
-from review_agent.flow import facts
+from review_agent.python.facts.routes import Routes
+from review_agent.python.facts.routes.placeholders import groups
+from review_agent.python.flow import facts
 from support import resolvers
 from support.facts import definition, engine_of, engines_of
 

@@ -1,11 +1,11 @@
 import pytest
 
+from review_agent.core.review import Edit
 from review_agent.executor.steps import execute
 from review_agent.fixes import attaching, rewriting
 from review_agent.fixes.attaching import with_fixes
 from review_agent.fixes.checking import Checker, check_edits
 from review_agent.fixes.edits import Declined, apply_edits
-from review_agent.model.review import Edit
 from review_agent.pipeline import plan_for
 from support.reviewing import PASSWORD, Danger, workspace_of
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from review_agent.flow.origins import Source
+from review_agent.python.flow.origins import Source
 from support.facts import definition, engine_of
 
 OPENING = """

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from review_agent.core.detection import Severity
+from review_agent.core.plan import FileNote
+from review_agent.core.review import Edit, Fix, Suppressed
 from review_agent.executor.verdict import judged
-from review_agent.model.detection import Severity
-from review_agent.model.plan import FileNote
-from review_agent.model.review import Edit, Fix, Suppressed
 from review_agent.publish.conversation import Conversation
 from review_agent.publish.markers import SUMMARY, Marker
 from review_agent.publish.posting import Manner, Publisher

@@ -12,8 +12,8 @@ from review_agent import pipeline
 from review_agent.api import Request
 from review_agent.cli import main
 from review_agent.mcp.resident import Resident
-from review_agent.semantic import module_cache
-from review_agent.semantic.module_cache import ModuleCache
+from review_agent.python.syntax import module_cache
+from review_agent.python.syntax.module_cache import ModuleCache
 from support.repos import Repo
 from support.reviewing import PASSWORD
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from review_agent.model.plan import FileNote
+from review_agent.core.plan import FileNote
 from review_agent.report import inert, render
 from review_agent.report.markdown import Links, comment, summary
 from support.markup import ACTIVE_WORD, HOSTILE, rendered

@@ -8,9 +8,9 @@ from markdown_it import MarkdownIt
 
 from review_agent import render
 from review_agent.cli import main
+from review_agent.core.routes import GuardRow, RouteRow
 from review_agent.executor import batches
-from review_agent.facts.guards import Guards
-from review_agent.model.routes import GuardRow, RouteRow
+from review_agent.python.facts.guards import Guards
 from review_agent.report.markdown import summary
 from support.repos import Repo
 from support.reviewing import PASSWORD, reviewed

@@ -6,7 +6,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from review_agent.model.detection import Severity
+from review_agent.core.detection import Severity
 from review_agent.report import render
 from support.code_scanning import alerts
 from support.markup import HOSTILE

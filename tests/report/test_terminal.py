@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from review_agent.model.review import Excerpt
+from review_agent.core.review import Excerpt
 from review_agent.report import render
 from review_agent.report.escaping import terminal_text
 from review_agent.report.progress import step_progress

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from review_agent.core.team import TeamKnowledge, TeamSanitiser, TeamSink
 from review_agent.errors import InputError
-from review_agent.model.team import TeamKnowledge, TeamSanitiser, TeamSink
 from review_agent.settings import Settings, load_settings
 from support.reviewing import change_of, places, reviewed
 

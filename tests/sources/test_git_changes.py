@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from review_agent import limits
+from review_agent.core.change import Hunk
 from review_agent.errors import InputError, Unreadable
-from review_agent.model.change import Hunk
 from review_agent.sources.decoding import decode, is_binary
 from review_agent.sources.local import open_change
 from support.changes import contents, numbered, read_change

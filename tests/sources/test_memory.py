@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from review_agent.model.change import ChangedFile, Hunk
+from review_agent.core.change import ChangedFile, Hunk
 from review_agent.sources.line_diff import diff_lines
 from review_agent.sources.memory import MemorySnapshot, OverlaySnapshot, change_between
 from support.changes import assert_hunks_explain, contents, numbered

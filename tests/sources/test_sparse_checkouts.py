@@ -6,7 +6,7 @@ import pytest
 
 from review_agent.cli import main
 from review_agent.errors import InputError
-from review_agent.semantic.files import Files
+from review_agent.python.index.files import Files
 from review_agent.sources.local import open_change
 from support.changes import numbered, read_change
 

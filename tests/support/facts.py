@@ -1,10 +1,10 @@
 """The engines of a change in memory, for asking facts."""
 
-from review_agent.facts.routes.served import RouteServing
-from review_agent.flow.engine import Engine
-from review_agent.flow.knowledge import Knowledge
+from review_agent.python.facts.routes.served import RouteServing
+from review_agent.python.flow.engine import Engine
+from review_agent.python.flow.knowledge import Knowledge
+from review_agent.python.index.project import Project
 from review_agent.rule.discovery import discover_libraries
-from review_agent.semantic.project import Project
 from support.reviewing import workspace_of
 
 

@@ -4,13 +4,13 @@ import textwrap
 
 from hypothesis import settings
 
+from review_agent.core.detection import Mend, Site
 from review_agent.executor.steps import execute
 from review_agent.fixes.combining import combine
 from review_agent.fixes.edits import apply_edits, by_path
 from review_agent.fixes.rewriting import Rewriter
-from review_agent.model.detection import Mend, Site
 from review_agent.pipeline import plan_for
-from review_agent.semantic.files import Files
+from review_agent.python.index.files import Files
 from review_agent.sources.memory import MemorySnapshot
 from support.reviewing import reviewed, workspace_of
 

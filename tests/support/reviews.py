@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from review_agent.model.detection import Severity, TraceStep
-from review_agent.model.plan import FileNote, Plan, Replan, Step
-from review_agent.model.review import (
+from review_agent.core.detection import Severity, TraceStep
+from review_agent.core.plan import FileNote, Plan, Replan, Step
+from review_agent.core.review import (
     Coverage,
     Edit,
     Excerpt,
@@ -17,7 +17,7 @@ from review_agent.model.review import (
     Suppressed,
     Theme,
 )
-from review_agent.model.usage import Usage
+from review_agent.core.usage import Usage
 
 BASE, HEAD = "1a" * 20, "2b" * 20
 QUERY = "    cursor.execute(f\"SELECT * FROM users WHERE name = '{name}'\")"

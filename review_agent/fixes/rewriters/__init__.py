@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from review_agent.core.detection import MendKind
 from review_agent.fixes.rewriters.async_sleep import await_sleep
 from review_agent.fixes.rewriters.compare_digest import compare_in_constant_time
 from review_agent.fixes.rewriters.keywords import add_tar_filter, add_timeout
@@ -12,7 +13,6 @@ from review_agent.fixes.rewriters.safe_yaml import load_safely
 from review_agent.fixes.rewriters.secure_random import use_secrets
 from review_agent.fixes.rewriters.sql.binding import bind_parameters
 from review_agent.fixes.target import Target
-from review_agent.model.detection import MendKind
 
 REWRITERS: dict[MendKind, Callable[[Target], None]] = {
     "bind-sql": bind_parameters,

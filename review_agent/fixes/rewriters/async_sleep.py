@@ -9,7 +9,7 @@ from itertools import takewhile
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.effects import MUTATORS, is_fresh_container, root_name
 from review_agent.fixes.target import Target
-from review_agent.semantic.scope import last_name
+from review_agent.python.syntax.scope import last_name
 
 _HOLD_NOTHING = frozenset({"open", "suppress", "TemporaryDirectory", "NamedTemporaryFile"})
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.kinds import ASCII, STRINGS, Inference, Kinds
 from review_agent.fixes.target import Target, code_of
-from review_agent.semantic.scope import dotted, last_name
+from review_agent.python.syntax.scope import dotted, last_name
 
 _TRUTH_TAKERS = (ast.If, ast.IfExp, ast.While, ast.Assert, ast.BoolOp, ast.Return, ast.Assign, ast.comprehension)
 

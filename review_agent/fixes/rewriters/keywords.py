@@ -8,7 +8,7 @@ import re
 from review_agent.fixes.calls import argument, concrete_call, quoted, with_argument
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.target import Target
-from review_agent.semantic.scope import last_name
+from review_agent.python.syntax.scope import last_name
 
 TIMEOUT_SECONDS = 30
 _ASKS_TO_WAIT = r"(?i)(?<![a-z])(?:timeout|wait|watch|(?:long_?)?poll(?:ing)?)(?![a-z])"

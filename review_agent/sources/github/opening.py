@@ -9,8 +9,8 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from dataclasses import replace
 from pathlib import Path
 
+from review_agent.core.change import Change
 from review_agent.errors import InputError
-from review_agent.model.change import Change
 from review_agent.sources.git import Git, complaint
 from review_agent.sources.github.client import Client, GitHubError
 from review_agent.sources.github.proposal import Proposal

@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from review_agent.core.records import record
 from review_agent.errors import InputError
-from review_agent.model.records import record
 
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _QUEUED_PULL = re.compile(r"/pr-(\d+)-[0-9a-f]+$")

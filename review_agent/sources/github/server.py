@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import field
 from urllib.parse import urlsplit
 
+from review_agent.core.records import record
 from review_agent.errors import InputError
-from review_agent.model.records import record
 
 _PUBLIC = "https://github.com"
 _REPOSITORY = r"[\w-][\w.-]{0,99}/(?!\.\.?(?:[/#]|$))[\w.-]{1,100}"

@@ -11,9 +11,9 @@ from review_agent.fixes.codebase import Code, Codebase, bindings_in
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.rewriters.orm.uses import Loop, Uses
 from review_agent.fixes.target import Target
-from review_agent.semantic.module import Class
-from review_agent.semantic.project import Variable
-from review_agent.semantic.scope import dotted, last_name
+from review_agent.python.index.project import Variable
+from review_agent.python.syntax.module import Class
+from review_agent.python.syntax.scope import dotted, last_name
 
 _LOOKUPS = r"(?:__(?:i?exact|i?contains|i?startswith|i?endswith|in|[gl]te?|range|isnull|year|month|day|date))*"
 _ADD_NO_ROWS = frozenset({"all", "select_related", "prefetch_related", "count", "exists", "iterator"})

@@ -14,8 +14,8 @@ from review_agent.fixes.effects import ReadOnly
 from review_agent.fixes.rewriters.orm.counting import annotate_count, use_of
 from review_agent.fixes.rewriters.orm.uses import KEEP_THE_ROWS, Uses
 from review_agent.fixes.target import Target, code_of
-from review_agent.semantic.module import Class
-from review_agent.semantic.scope import last_name
+from review_agent.python.syntax.module import Class
+from review_agent.python.syntax.scope import last_name
 
 _RUNS_ITS_ARGUMENT = frozenset({"list", "tuple", "sorted", "execute", "exec", "scalars", "scalar", "stream_scalars"})
 _RUNS_ITS_RECEIVER = frozenset({"all", "first", "last", "get", "one", "scalars", "unique", "fetchall", "iterator"})

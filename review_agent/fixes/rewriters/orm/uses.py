@@ -7,9 +7,9 @@ import ast
 from review_agent.fixes.codebase import Code, Codebase, bindings_in, positional_parameters
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.effects import ReadOnly, root_name
-from review_agent.semantic.module import Class, Function, FunctionNode
-from review_agent.semantic.project import Symbol
-from review_agent.semantic.scope import dotted, last_name
+from review_agent.python.index.project import Symbol
+from review_agent.python.syntax.module import Class, Function, FunctionNode
+from review_agent.python.syntax.scope import dotted, last_name
 
 Loop = ast.For | ast.AsyncFor | ast.comprehension
 

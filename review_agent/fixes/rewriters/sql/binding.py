@@ -8,6 +8,7 @@ import re
 
 import libcst as cst
 
+from review_agent.core.records import record
 from review_agent.fixes.calls import argument, concrete_call, expression, quoted, with_argument
 from review_agent.fixes.codebase import positional_parameters
 from review_agent.fixes.edits import Declined
@@ -17,8 +18,7 @@ from review_agent.fixes.rewriters.sql.styles import PERCENT_STYLES, own_marks, s
 from review_agent.fixes.rewriters.sql.template import HOLE, Cell, Template
 from review_agent.fixes.rewriters.sql.values import Values, is_fixed_name, tree_of
 from review_agent.fixes.target import Target, code_of
-from review_agent.model.records import record
-from review_agent.semantic.scope import last_name
+from review_agent.python.syntax.scope import last_name
 
 _SQL = ("sql", "query", "operation", "statement", "raw_query", "text")
 _PARAMETERS = ("params", "parameters", "vars", "args")

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.target import Target
-from review_agent.semantic.module import FunctionNode
-from review_agent.semantic.scope import last_name
+from review_agent.python.syntax.module import FunctionNode
+from review_agent.python.syntax.scope import last_name
 
 _READERS = frozenset({"get", "str", "int", "float", "strip", "lower", "upper", "isoformat"})
 _OPENERS = frozenset({"cursor", "connect", "begin", "acquire", "closing", "get_db", "get_connection"})

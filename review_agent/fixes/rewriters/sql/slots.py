@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
+from review_agent.core.records import record
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.rewriters.sql.template import HOLE
-from review_agent.model.records import record
 
 Role = Literal["quoted", "bare", "count", "table"]
 """A string literal that holds holes, a value without quotes, a LIMIT or OFFSET, or a table's name."""

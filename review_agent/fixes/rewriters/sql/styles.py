@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 from review_agent.fixes.edits import Declined
 from review_agent.fixes.target import Target
-from review_agent.semantic.scope import last_name
+from review_agent.python.syntax.scope import last_name
 
 PERCENT_STYLES = ("format", "django")
 _DRIVERS = {

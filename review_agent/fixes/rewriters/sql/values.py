@@ -11,7 +11,7 @@ from review_agent.fixes.kinds import NUMBERS, STRINGS, Inference, Kinds
 from review_agent.fixes.rewriters.sql.slots import Slot
 from review_agent.fixes.rewriters.sql.template import HOLE, Cell
 from review_agent.fixes.target import Target
-from review_agent.semantic.scope import last_name
+from review_agent.python.syntax.scope import last_name
 
 _ESCAPED = r"(?i)escape|quote|sanit|\.replace\(|\bre\.sub\(|\.join\(|\brepr\("
 _KEY = r"(?:\w+_)?(?:id|pk)|rowid"

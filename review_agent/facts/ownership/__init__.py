@@ -1,7 +1,0 @@
-"""Which rows a route fetches by an id from the request, and what ties them to whoever asks."""
-
-from review_agent.facts.ownership.fetch import Fetch, GenericViews, QueryForms, Rows, Tie
-from review_agent.facts.ownership.joins import Joins
-from review_agent.facts.ownership.table import Ownership, Precedent
-
-__all__ = ["Fetch", "GenericViews", "Joins", "Ownership", "Precedent", "QueryForms", "Rows", "Tie"]

@@ -1,6 +1,0 @@
-"""The route table: which code answers which requests."""
-
-from review_agent.facts.routes.route import Layer, Route
-from review_agent.facts.routes.table import Routes
-
-__all__ = ["Layer", "Route", "Routes"]

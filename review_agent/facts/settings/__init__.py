@@ -1,7 +1,0 @@
-"""The settings of the reviewed application, as they stand where it is deployed."""
-
-from review_agent.facts.settings.evaluation import Setting
-from review_agent.facts.settings.literals import UNKNOWN_VALUE
-from review_agent.facts.settings.table import Configuration, Settings, SettingsSource
-
-__all__ = ["UNKNOWN_VALUE", "Configuration", "Setting", "Settings", "SettingsSource"]

@@ -1,0 +1,193 @@
+"""What a handler reads and writes, which says whether it needs a guard."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple, TypeGuard
+
+from review_agent.python.facts.guards.demands import SAFE_METHODS
+from review_agent.python.facts.guards.table import Access
+from review_agent.python.facts.guards.vocabulary import words
+from review_agent.python.facts.models import Models
+from review_agent.python.flow.fact import Fact
+from review_agent.python.flow.origins import Place, Source
+from review_agent.python.syntax.module import Class, Function
+from review_agent.python.syntax.scope import last_name
+
+_DEPTH = 2
+_MOST_HELPERS = 12
+_WRITES = frozenset({"save", "asave", "commit", "bulk_create", "bulk_update", "update_or_create"})
+_DELETES = frozenset({"delete", "adelete", "rmtree"})
+_NO_DATA = frozenset({"cache", "redis", "requests", "client", "cookies"})
+_PROOFS = frozenset(
+    [
+        "password",
+        "passwords",
+        "passwd",
+        "login",
+        "logout",
+        "signin",
+        "signup",
+        "authenticate",
+        "authorize",
+        "oauth",
+        "oidc",
+        "saml",
+        "sso",
+        "otp",
+        "totp",
+        "captcha",
+        "token",
+        "jwt",
+        "signature",
+        "signing",
+        "signed",
+        "unsign",
+        "hmac",
+        "secret",
+        "invite",
+        "invitation",
+        "confirmation",
+        "verification",
+        "credentials",
+    ]
+)
+"""The words of what a sign-in, a sign-up or a signed request has to read, call or check."""
+_OF_A_SUBMISSION = frozenset(
+    {"method", "POST", "FILES", "form", "files", "body", "data", "json", "get_json", "validate_on_submit", "is_valid"}
+)
+
+
+class Activity(NamedTuple):
+    writes: Place | None = None
+    deletes: Place | None = None
+    gives_rows: bool = False
+    """Whether what it returns is seen to hold stored data."""
+    does_work: bool = False
+    """Whether it calls the project's code or a database at all, as a health check or a fixed page does not."""
+    proof: str = ""
+    """What it reads by which a stranger can prove who they are, such as `password` or `signature`."""
+    needs_a_submission: bool = False
+    """Whether it looks at the request's method or body."""
+    leaves_sight: bool = False
+    """Whether it calls into a package of which nothing is known, which may do anything."""
+
+
+class Activities(Fact):
+    def of(self, access: Access) -> Activity:
+        route = access.route
+        keys = [name for name in route.parameters if not words(name).isdisjoint(_PROOFS | {"code", "hash"})]
+        if route.function:
+            function = route.function
+            found = self.project.memo(("activity", function), lambda: self._of(function))
+        else:
+            found = self._inherited(access)
+        return found._replace(proof=found.proof or next(iter(keys), ""))
+
+    def _inherited(self, access: Access) -> Activity:
+        """A generic view works on its `model` or `queryset`."""
+        route, view = access.route, access.route.view
+        has_rows = view and any(self.project.class_member(view, it) for it in ("model", "queryset", "get_queryset"))
+        if not view or not has_rows:
+            return Activity(proof="" if not view else _proof_in(self._class_nodes(view)), needs_a_submission=True)
+        writes = None if set(route.methods) <= SAFE_METHODS else Place(view.module, view.node)
+        return Activity(writes, None, True, True, _proof_in(self._class_nodes(view)), needs_a_submission=True)
+
+    def _class_nodes(self, view: Class) -> list[ast.AST]:
+        """Its own code, and the classes that it names, such as its form."""
+        nodes = list(ast.walk(view.node))
+        return nodes + [node for it in self._named(view, nodes) if isinstance(it, Class) for node in _declared(it)]
+
+    def _named(self, user: Function | Class, nodes: list[ast.AST]) -> Iterator[Function | Class]:
+        inside = user if isinstance(user, Function) else None
+        for node in nodes:
+            if isinstance(node, ast.Attribute) and inside and inside.owner and last_name(node.value) == "self":
+                found = self.project.class_member(inside.owner, node.attr)
+            elif isinstance(node, ast.Call | ast.Assign):
+                found = self.project.resolve(
+                    user.module, node.func if isinstance(node, ast.Call) else node.value, inside
+                )
+            else:
+                found = (
+                    self.project.resolve(user.module, node.annotation)
+                    if isinstance(node, ast.arg) and node.annotation
+                    else None
+                )
+            if isinstance(found, Function | Class):
+                yield found
+
+    def _of(self, function: Function) -> Activity:
+        own = _nodes(function)
+        named = list(dict.fromkeys(self._named(function, own)))
+        reached, frontier = {function: own}, [it for it in named if isinstance(it, Function)]
+        for _ in range(_DEPTH):
+            found = {it: _nodes(it) for it in frontier[:_MOST_HELPERS] if it not in reached}
+            reached |= found
+            frontier = [
+                it for user, nodes in found.items() for it in self._named(user, nodes) if isinstance(it, Function)
+            ]
+        calls = [Place(it.module, node) for it, nodes in reached.items() for node in nodes if _is_on_data(node)]
+        deletes = next((it for it in calls if last_name(it.node) in _DELETES), None)
+        writes = deletes or next((it for it in calls if last_name(it.node) in _WRITES), None)
+        outermost = function
+        while outermost.parent:
+            outermost = outermost.parent
+        analysis = self.engine.analyse(outermost)
+        lines = range(function.first_line, function.last_line + 1)
+        events = [it for it in analysis.events if it.entry.node.lineno in lines]
+        writes = writes or next((it.place for it in events if it.operation.effect in ("write", "commit")), None)
+        is_queried = any(it.operation.effect == "query" for it in events)
+        given = analysis.summary.result.all_origins() if outermost is function else ()
+        gives_rows = any(it.source is Source.ROW for it in given) or (is_queried and outermost is not function)
+        # A form or a body's model says what is read.
+        forms = [it for it in named if isinstance(it, Class) and not self._is_a_table(it)]
+        proof = _proof_in([*own, *(node for it in forms for node in _declared(it))])
+        callees = [self.project.resolve(function.module, it.func, function) for it in own if isinstance(it, ast.Call)]
+        leaves_sight = any(isinstance(it, str) and not self._is_familiar(it) for it in callees)
+        does_work = bool(writes or is_queried or len(reached) > 1) or leaves_sight or any(map(_is_on_an_object, own))
+        is_submitted = any(it.attr in _OF_A_SUBMISSION for it in own if isinstance(it, ast.Attribute))
+        return Activity(writes, deletes, gives_rows, does_work, proof, is_submitted, leaves_sight)
+
+    def _is_a_table(self, class_: Class) -> bool:
+        return self.engine.fact(Models).orm_of(class_) is not None
+
+    def _is_familiar(self, name: str) -> bool:
+        package = name.partition(".")[0]
+        return package in self.knowledge.modules or package in sys.stdlib_module_names
+
+
+def _is_on_an_object(node: ast.AST) -> bool:
+    """`self.store.find(key)`"""
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and bool(node.args)
+
+
+def _nodes(function: Function) -> list[ast.AST]:
+    body = function.node.body[ast.get_docstring(function.node) is not None :]
+    return [node for part in (function.node.args, *body) for node in ast.walk(part)]
+
+
+def _declared(class_: Class) -> list[ast.AST]:
+    """Its fields, and those that a nested `Meta` lists."""
+    parts = [it for it in class_.node.body if isinstance(it, ast.Assign | ast.AnnAssign | ast.ClassDef)]
+    return [node for it in (*class_.node.bases, *parts) for node in ast.walk(it)]
+
+
+def _is_on_data(node: ast.AST) -> TypeGuard[ast.Call]:
+    if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Attribute):
+        return False
+    return words(last_name(node.func.value)).isdisjoint(_NO_DATA)
+
+
+def _proof_in(nodes: list[ast.AST]) -> str:
+    for node in nodes:
+        text = (
+            node.value
+            if isinstance(node, ast.Constant)
+            else getattr(node, "attr", None) or getattr(node, "id", None) or getattr(node, "arg", None)
+        )
+        is_a_name = isinstance(text, str) and len(text) < 60 and text.replace("-", "_").isidentifier()
+        if is_a_name and not words(str(text)).isdisjoint(_PROOFS):
+            return str(text)
+    return ""

@@ -1,0 +1,1 @@
+"""One file at a time: parsing, lowering, scopes, and what encloses what."""

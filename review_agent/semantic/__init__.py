@@ -1,1 +1,0 @@
-"""What source code means: syntax trees, definitions, imports and classes."""
