@@ -1,6 +1,6 @@
 import ast
 
-from review_agent.rule import Event, FlowRule, Pass, Place, Severity, Sink, TextFile, label_of
+from review_agent.rule import Comparison, Event, FlowRule, Pass, Place, Severity, Sink, TextFile, label_of
 
 from .credentials.scan import credentials
 from .credentials.values import Look, look
@@ -53,7 +53,8 @@ class ConstantSigningKey(FlowRule):
 
 
 def _doubt(run: Pass, event: Event[Sink]) -> str:
-    if event.operation.detail == "signs messages" and not run.destinations("verified", of=event.place):
+    checks = [*run.destinations("verified"), *run.events(Comparison)]
+    if event.operation.detail == "signs messages" and not any(it.value.is_made_at(event.place) for it in checks):
         return "The result is not seen to be checked, and a fixed key may only keep two uses of a hash apart."
     return event.operation.doubt or doubt_about_deployment(event.place)
 

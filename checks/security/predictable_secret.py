@@ -42,7 +42,8 @@ class PredictableSecret(FlowRule):
     def check(self, run: Pass) -> None:
         for event in run.events(Bind):
             # Picking one of several things makes nothing new, unless the picks are joined into text.
-            drawn = event.value.marks("predictable", "picked" if event.value.type in ("str", "bytes") else "")
+            is_joined = event.value.type in ("str", "bytes") or len(event.value.marks("picked")) > 1
+            drawn = event.value.marks("predictable", "picked" if is_joined else "")
             name = event.operation.label
             if drawn and (may_be_a_secret(words(name)) or run.fact(Challenges).is_kept_by(event.place)):
                 for made in [it.place for it in drawn if not any("salt" in each for each in run.names_for(it.place))]:

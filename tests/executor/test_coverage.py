@@ -16,7 +16,7 @@ VIEW = "from flask import request\n\n\ndef add():\n    return eval(request.args[
 NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": [VIEW]}]})
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [it for it in FORMATS if it != "gitlab"])  # That one is a bare list of findings.
 def test_a_pass_says_what_it_left_out(format):
     review = reviewed({}, {"a.py": "x = 1\n", "b.py": "y = 1\n", "ui/app.ts": "eval(location.hash)\n"})
     assert review.verdict == "pass"

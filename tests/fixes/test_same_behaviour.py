@@ -130,7 +130,9 @@ def test_yaml(document):
 @quickly
 @given(n=st.integers(1, 3))
 def test_a_draw_has_the_same_outcomes(draw, n):
-    before, after = versions(f"import random\ndef make(n):\n    reset_token = random.{draw}\n    return reset_token\n")
+    before, after = versions(
+        f"import random\ndef make(n):\n    reset_token = str(random.{draw})\n    return reset_token\n"
+    )
     # The chance that 400 draws miss one of eight outcomes is below 1e-22.
     assert {after["make"](n) for _ in range(400)} == {before["make"](n) for _ in range(400)}
 

@@ -37,7 +37,7 @@ def doubt(hub, monkeypatch):
     return lambda: monkeypatch.setattr(SqlInjection, "check", doubting)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [it for it in FORMATS if it != "gitlab"])  # That one is a bare list of findings.
 def test_a_report_counts_hints_and_lists_them_on_request(format, hub, doubt, capsys):
     doubt()
     for flags in ([], ["--hints"]):

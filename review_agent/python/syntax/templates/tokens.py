@@ -12,7 +12,7 @@ Kind = Literal["text", "output", "tag", "comment"]
 _KINDS: dict[str, Kind] = {"{{": "output", "{%": "tag", "{#": "comment"}
 _ENDS = {"{{": "}}", "{%": "%}", "{#": "#}"}
 _OPENING = re.compile(r"\{[{%#]")
-_INSIDE = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|%\}|[{}]""", re.DOTALL)
+_INSIDE = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|%\}|[{}]""", re.DOTALL)
 _END_OF_RAW = re.compile(r"\{%[-+]?\s*+endraw\s*+[-+]?%\}")
 _DJANGO = re.compile(
     r"\{% *+(?:load|url|csrf_token|static|comment|blocktrans|blocktranslate|translate|empty|verbatim)\b"
