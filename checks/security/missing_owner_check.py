@@ -85,10 +85,19 @@ class MissingOwnerCheck(FlowRule):
         trace = [start, fetch.query.step("any row can be fetched")]
         lost = f"{what} is no longer tied to whoever asks"
         run.report(site, lost, standing=Standing.UNGUARDED, trace=trace)
-        if other := run.fact(Ownership).precedent(view, fetch):
-            contrast = f"`{other.view.qualname}` ties it to {_TIED_TO[other.tie.to]}, and this route does not"
-            trace.insert(1, other.tie.place.step(f"`{other.view.qualname}` has the check"))
-            run.report(site, f"{what} can be anyone's: {contrast}", trace=trace, doubt=other.doubt)
+
+        def contrast(run: Pass) -> None:
+            if other := run.fact(Ownership).precedent(view, fetch):
+                name, steps = (
+                    other.view.qualname,
+                    [start, other.tie.place.step(f"`{other.view.qualname}` has the check")],
+                )
+                message = (
+                    f"{what} can be anyone's: `{name}` ties it to {_TIED_TO[other.tie.to]}, and this route does not"
+                )
+                run.report(site, message, trace=[*steps, trace[1]], doubt=other.doubt)
+
+        run.unless_on_both_sides((site.function, site.code, fetch.noun, fetch.is_changed), contrast)
 
 
 def _site(view: Function | Class, fetch: Fetch, rights: int) -> Site:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar, cast
 
 from review_agent.core.detection import Detection, Mend, Severity, Site, Standing, TraceStep
@@ -42,6 +42,11 @@ class Pass:
         self._engine = engine
         self._events = events
         self.detections: list[Detection] = []
+        self.postponed: list[tuple[Hashable, Callable[[Pass], None]]] = []
+
+    def unless_on_both_sides(self, key: Hashable, search: Callable[[Pass], None]) -> None:
+        """Put off a costly search. It is dropped if this function has the same `key` at base and at head."""
+        self.postponed.append((key, search))
 
     def events(self, *types: type[Op]) -> list[Event[Op]]:
         """The events of these operations, its callees' too, in the order in which they happen."""

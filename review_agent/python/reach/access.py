@@ -12,7 +12,6 @@ from review_agent.python.facts.guards.changes import Definition, RouteChange, Ro
 from review_agent.python.facts.guards.demands import asks_who
 from review_agent.python.facts.guards.protections import catalogue_of
 from review_agent.python.facts.guards.reading import Reading
-from review_agent.python.facts.guards.table import Access
 from review_agent.python.facts.models import Models
 from review_agent.python.facts.ownership import Ownership
 from review_agent.python.facts.routes import Route, Routes
@@ -46,11 +45,24 @@ def changed_routes(
     else:
         before, after = _Search(sides, old_paths).routes()
     pairs = [(old, new) for old, new in paired(before, after) if reviewable(_home(new or old))]
-    return RouteChanges(sides, [RouteChange(_access(sides.base, old), _access(sides.head, new)) for old, new in pairs])
+    return RouteChanges(sides, [_with_guards(sides, old, new) for old, new in pairs])
 
 
-def _access(engine: Engine, route: Route | None) -> Access | None:
-    return route and engine.fact(Ownership).with_ties(engine.fact(Guards).access(route))
+def _with_guards(sides: Sides, old: Route | None, new: Route | None) -> RouteChange:
+    """Ties to an owner take long to find, so they are left out for a route whose code and other guards are the same."""
+    change = RouteChange(old and sides.base.fact(Guards).access(old), new and sides.head.fact(Guards).access(new))
+    is_required = any("owner" in it.guards for it in sides.head.knowledge.access.required)
+    if old and new and not change.kind and not is_required and _code_of(old) == _code_of(new):
+        return change
+    engines = (sides.base, sides.head)
+    return RouteChange(
+        *(it and engine.fact(Ownership).with_ties(it) for engine, it in zip(engines, change, strict=True))
+    )
+
+
+def _code_of(route: Route) -> str:
+    definition = route.function or route.view
+    return _text(definition) if definition else ""
 
 
 def _home(route: Route | None) -> str:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import field
 
 from review_agent.core.change import Change
@@ -27,6 +28,9 @@ from review_agent.python.reach.side_code import with_doubts
 from review_agent.rule.discovery import discover_libraries
 from review_agent.rule.flow import FlowRule
 from review_agent.rule.passes import EventIndex, Pass
+
+_Seen = tuple[list[Detection], list[tuple[FlowRule, Hashable, Callable[[Pass], None]]]]
+"""One side's detections, and the searches that its rules have put off."""
 
 
 @mutable
@@ -119,7 +123,15 @@ class FlowAnalysis:
 
 def _both_sides(engines: Sequence[Engine], analyses: Sequence[Analysis | None], rules: Sequence[FlowRule]) -> Sides:
     sides = list(zip(engines, analyses, strict=True))
-    found = [_detections(engine, analysis, rules) if analysis else [] for engine, analysis in sides]
+    seen = [_detections(engine, analysis, rules) if analysis else ([], []) for engine, analysis in sides]
+    keys = [Counter((rule.id, key) for rule, key, _ in postponed) for _, postponed in seen]
+    found = []
+    for (engine, analysis), (detections, postponed) in zip(sides, seen, strict=True):
+        found.append(list(detections))
+        for rule, key, search in postponed:
+            if analysis and keys[0][rule.id, key] != keys[1][rule.id, key]:
+                search(run := Pass(rule, engine, EventIndex(analysis.events)))
+                found[-1] += run.detections
     guarded = {it.rule for it in found[0] if it.standing is Standing.GUARDED}
     base, head = (
         with_doubts(engine, analysis.unit, detections, rules, guarded) if analysis else []
@@ -128,15 +140,17 @@ def _both_sides(engines: Sequence[Engine], analyses: Sequence[Analysis | None], 
     return base, head
 
 
-def _detections(engine: Engine, analysis: Analysis, rules: Sequence[FlowRule]) -> list[Detection]:
+def _detections(engine: Engine, analysis: Analysis, rules: Sequence[FlowRule]) -> _Seen:
     """The two sides share these unless the analysis, or a fact that a rule asks for, looked at a changed file."""
 
-    def check() -> list[Detection]:
-        events, found = EventIndex(engine.analyse(analysis.unit).events), []
+    def check() -> _Seen:
+        events = EventIndex(engine.analyse(analysis.unit).events)
+        found, postponed = [], []
         for rule in rules:
             run = Pass(rule, engine, events)
             rule.check(run)
             found += run.detections
-        return found
+            postponed += [(rule, key, search) for key, search in run.postponed]
+        return found, postponed
 
-    return engine.project.memo(("detections", analysis.unit, *rules), check) if analysis.events else []
+    return engine.project.memo(("detections", analysis.unit, *rules), check) if analysis.events else ([], [])
