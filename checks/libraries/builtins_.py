@@ -33,6 +33,7 @@ from review_agent.rule.tables import (
     join_all,
     last_name,
     merge,
+    note_walk,
     origins_of,
     refined,
     sequence,
@@ -42,6 +43,7 @@ from review_agent.rule.tables import (
 )
 
 _FEW = 12
+_FROZEN = frozenset({"frozenset", "sum", "min", "max"})
 _NUMBERS = frozenset({"int", "float", "bool", "Decimal", "UUID"})
 
 
@@ -60,6 +62,19 @@ def _collection(type_: str) -> Callable[[Frame, Call], Value]:
         return collected(frame, call.first, type_, _node(call))
 
     return model
+
+
+def _whole(model: Callable[[Frame, Call], Value]) -> Callable[[Frame, Call], Value]:
+    """For a function that reads all of its one argument."""
+
+    def walking(frame: Frame, call: Call) -> Value:
+        # A queryset runs a query instead, and a sort in the loop itself is told of as a sort.
+        is_told = isinstance(call.first.type, Modelled) or (call.method == "sorted" and frame.is_root)
+        if len(call.node.args) == 1 and not is_told:
+            note_walk(frame, call.node, _node(call), call.first, call.method in _FROZEN)
+        return model(frame, call)
+
+    return walking
 
 
 def _keyed(frame: Frame, call: Call) -> Value:
@@ -250,12 +265,13 @@ BUILTINS = Library(
         Sink("code", "builtins.{eval,exec}", "0 source", _has_own_namespace, detail="own namespace"),
     ),
     calls={
-        "builtins.list": _collection("list"),
-        "builtins.tuple": _collection("tuple"),
-        "builtins.{set,frozenset}": _collection("set"),
+        "builtins.list": _whole(_collection("list")),
+        "builtins.tuple": _whole(_collection("tuple")),
+        "builtins.{set,frozenset}": _whole(_collection("set")),
         "collections.deque": _collection("deque"),
-        "builtins.{sorted,reversed,iter}": _reordered,
-        "builtins.dict collections.{OrderedDict,defaultdict,Counter}": _dictionary,
+        "builtins.sorted": _whole(_reordered),
+        "builtins.{reversed,iter}": _reordered,
+        "builtins.dict collections.{OrderedDict,defaultdict,Counter}": _whole(_dictionary),
         "builtins.len": _length,
         "builtins.range": _range,
         "builtins.{enumerate,zip}": _paired,
@@ -263,14 +279,15 @@ BUILTINS = Library(
         "builtins.filter": _filtered,
         "builtins.str.is{alnum,alpha,digit,decimal,numeric,identifier}": _character_test,
         "builtins.map": _mapped,
-        "builtins.{next,min,max}": _one_element,
+        "builtins.next": _one_element,
+        "builtins.{min,max}": _whole(_one_element),
         "builtins.{all,any}": _quantifier,
         "builtins.isinstance": _is_instance,
         "builtins.{str,bytes}": _text,
         "builtins.bytearray": lambda frame, call: Value(call.origins(), "bytearray"),
         "builtins.bool": _truth,
         "builtins.getattr": _any_attribute,
-        "builtins.sum": _total,
+        "builtins.sum": _whole(_total),
         "builtins.compile copy.{copy,deepcopy} contextlib.closing tqdm.tqdm": lambda frame, call: call.first,
         "typing.cast": lambda frame, call: call.argument(1),
     },

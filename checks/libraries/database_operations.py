@@ -53,6 +53,8 @@ class Query(Cost):
 
     def batching_advice(self, method: str) -> str:
         orm = self.rows.orm if self.rows else ""
+        if method == "prefetch_related_objects":
+            return "Prefetch once before the loop, for the whole list."
         return (
             _ANNOTATE if orm == "django" and method in ("count", "exists", "aggregate") else _BATCH_ADVICE.get(orm, "")
         )

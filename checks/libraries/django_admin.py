@@ -15,41 +15,74 @@ from review_agent.rule.tables import (
     Source,
     Value,
     call_method,
+    call_value,
     enter_loop,
     last_name,
+    read_attribute,
     symbol_value,
 )
 
 from .django_models import is_model, relation_of
+from .django_orm import manager_of
+from .django_querysets import QuerySet
 from .rows import EVERYTHING, Fetched, Loaded
 
 _ADMIN = "django.contrib.admin.ModelAdmin"
 
 
 def _change_list(frame: Frame, admin: Function | Class) -> None:
-    """With a queryset of its own, or a base of the project's, an admin may load anything."""
+    """With any other base, an admin may load anything."""
     if not isinstance(admin, Class) or frame.project.ancestors(admin)[1:] != (_ADMIN,):
         return
     model, listed = _registered(frame, admin), _setting(admin, "list_display")
-    if model is None or not isinstance(listed, ast.List | ast.Tuple) or frame.project.own_member(admin, "get_queryset"):
+    if model is None or not isinstance(listed, ast.List | ast.Tuple):
         return
     names = [it.value for it in listed.elts if isinstance(it, ast.Constant) and isinstance(it.value, str)]
-    state = Loaded("admin", frame.place(listed), model.name, _joined(frame, admin, model, names))
+    loaded = _joined(frame, admin, model, names) | _loaded_by_its_query(frame, admin, listed)
+    state = Loaded("admin", frame.place(listed), model.name, loaded)
     rows = Value(frame.unknown(listed, "rows", Source.ROW).origins, Fetched("cached", state.place, model, state))
     loop, outer = enter_loop(frame, listed, listed, rows), frame.loops
     frame.loops = (*outer, loop)
     for name in names:
         if isinstance(column := frame.project.own_member(admin, name), Function):
             receiver = Value(frame.unknown(listed).origins, Instance(admin))
-            node = ast.copy_location(ast.Call(ast.copy_location(ast.Name(name), listed), [], []), listed)
+            node = _call_of(name, listed)
             call_method(frame, Call(node, "", name, receiver, [loop.element], {}), Routine.of(column), receiver)
+        elif isinstance(frame.project.class_member(model, name), Function):
+            column_value = read_attribute(frame, loop.element, name, listed)
+            if isinstance(column_value.type, Routine):
+                call_value(frame, _call_of(name, listed), column_value, [])
     frame.loops = outer
 
 
+def _call_of(name: str, at: ast.expr) -> ast.Call:
+    return ast.copy_location(ast.Call(ast.copy_location(ast.Name(name), at), [], []), at)
+
+
+def _loaded_by_its_query(frame: Frame, admin: Class, node: ast.expr) -> frozenset[tuple[str, ...]]:
+    getter = frame.project.own_member(admin, "get_queryset")
+    if not isinstance(getter, Function):
+        return frozenset()
+    receiver = Value(frame.unknown(node).origins, Instance(admin))
+    call = Call(_call_of(getter.name, node), "", getter.name, receiver, [frame.unknown(node)], {})
+    rows = call_method(frame, call, Routine.of(getter), receiver).type
+    return rows.state.relations if isinstance(rows, QuerySet) else frozenset({(EVERYTHING,)})
+
+
+def _all_rows(frame: Frame, call: Call) -> Value | None:
+    admin = call.receiver and call.receiver.type
+    model = _registered(frame, admin.class_) if isinstance(admin, Instance) else None
+    return manager_of(frame, model, "objects", call.node, model.name) if model else None
+
+
 def _registered(frame: Frame, admin: Class) -> Class | None:
-    for decorator in admin.node.decorator_list:
-        if isinstance(decorator, ast.Call) and last_name(decorator) == "register" and len(decorator.args) == 1:
-            model = symbol_value(frame, frame.project.resolve(admin.module, decorator.args[0]), decorator).type
+    """By `@admin.register(Model)`, or by `admin.site.register(Model, ModelAdmin)` in the same module."""
+    calls = [it.value for it in admin.module.tree.body if isinstance(it, ast.Expr) and isinstance(it.value, ast.Call)]
+    given = [(it, 1) for it in admin.node.decorator_list]
+    given += [(it, 2) for it in calls if it.args and last_name(it.args[-1]) == admin.name]
+    for call, count in given:
+        if isinstance(call, ast.Call) and last_name(call) == "register" and len(call.args) == count:
+            model = symbol_value(frame, frame.project.resolve(admin.module, call.args[0]), call).type
             return model if isinstance(model, Class) and is_model(frame.project, model) else None
     return None
 
@@ -68,4 +101,6 @@ def _joined(frame: Frame, admin: Class, model: Class, columns: list[str]) -> fro
     return frozenset({(EVERYTHING,)} if joins_all else ())
 
 
-ADMIN = Library(modules="django", read_whole=_ADMIN, definition=_change_list)
+ADMIN = Library(
+    modules="django", read_whole=_ADMIN, calls={f"{_ADMIN}.get_queryset": _all_rows}, definition=_change_list
+)

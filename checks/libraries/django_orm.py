@@ -55,6 +55,8 @@ def _prefetch_objects(frame: Frame, call: Call) -> Value:
             holder, loaded = holder.value, loaded.with_item(".object_list", loaded)  # A page gives these same rows.
         mutate(frame, holder, loaded)
     elif call.node.args and isinstance(listed := call.node.args[0], ast.List | ast.Tuple):
+        state = Loaded("django", frame.place(call.node), "row")
+        frame.emit(Query(state), call.node, Value(call.first.all_origins()), call)
         for node, row in zip(listed.elts, call.first.contents(), strict=False):
             if isinstance(row.type, Instance):
                 state_of_one = alone(frozenset(loaded_paths(call, skip=1)))
@@ -216,12 +218,17 @@ class Pages(Modelled):
         return rows.with_item(".object_list", rows)
 
 
-def _paginator(frame: Frame, call: Call) -> Value | None:
-    rows = call.argument(0, "object_list")
-    if rows is None or not isinstance(rows.type, QuerySet):
+def page_of(rows: Value) -> Value | None:
+    if not isinstance(query := rows.type, QuerySet):
         return None
-    page = Fetched("cached", rows.type.state.place, rows.type.model if rows.type.has_rows else None, rows.type.state)
-    return Value(rows.origins, Pages(), element=Value(rows.origins, page))
+    return Value(
+        rows.origins, Fetched("cached", query.state.place, query.model if query.has_rows else None, query.state)
+    )
+
+
+def _paginator(frame: Frame, call: Call) -> Value | None:
+    page = page_of(call.argument(0, "object_list") or NOTHING)
+    return page and Value(page.origins, Pages(), element=page)
 
 
 DJANGO_ORM = Library(

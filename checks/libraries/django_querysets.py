@@ -80,7 +80,8 @@ class QuerySet(Modelled):
         if not isinstance(other, QuerySet):
             return self
         first = other if self.is_cached and not other.is_cached else self
-        return replace(first, state=replace(first.state, relations=self.state.relations | other.state.relations))
+        relations, is_keyed = self.state.relations | other.state.relations, self.state.is_keyed and other.state.is_keyed
+        return replace(first, state=replace(first.state, relations=relations, is_keyed=is_keyed))
 
     def _run(self, frame: Frame, value: Value, node: ast.expr, call: Call | None = None, writes: bool = False) -> None:
         if self.is_evaluated:
@@ -107,8 +108,9 @@ class QuerySet(Modelled):
         self._run(frame, value, node)
         if how != "subscript" and isinstance(node, ast.Name) and frame.state.variables.get(node.id) is value:
             frame.state.variables[node.id] = value._replace(type=replace(self, is_evaluated=True))
+        is_broad = how == "iterate" and not self.state.is_keyed and value.size >= Size.UNKNOWN
         if not (self.is_cached or self.is_evaluated) and (
-            how in ("len", "truth") or (how == "contains" and self.has_rows and self.model)
+            how in ("len", "truth") or (self.has_rows and self.model and (how == "contains" or is_broad))
         ):
             frame.emit(Waste("django", how, self.state.place), node, value)
         model = self.model if self.has_rows else None
@@ -239,7 +241,9 @@ def _filtered(state: Loaded, call: Call) -> Loaded:
     groups = [it for it in call.node.keywords if it.arg and it.arg.endswith("__in")]
     is_batch = state.is_batch or any(is_a_batch(it.value, call.keywords[it.arg or ""]) for it in groups)
     obstacle = BY_ANY_FIELDS if call.more_keywords and not call.keywords else state.obstacle
-    return replace(state, lookups=state.lookups.union(call.keywords), is_batch=is_batch, obstacle=obstacle)
+    is_keyed = state.is_keyed or (call.method != "exclude" and not all(it.is_constant for it in call.inputs()))
+    lookups = state.lookups.union(call.keywords)
+    return replace(state, lookups=lookups, is_batch=is_batch, obstacle=obstacle, is_keyed=is_keyed)
 
 
 def _has_a_key(state: Loaded) -> bool:

@@ -65,7 +65,7 @@ def _serialise(frame: Frame, serializer: Class, row: Value, node: ast.expr, dept
         call_method(frame, call, Routine.of(own), owner_value)
         if "super(" not in ast.unparse(own.node):
             return
-    for owner, name, field in _fields(frame, serializer):
+    for owner, name, field in _fields(frame, serializer, row.type.class_):
         inner = Frame(frame.engine, owner.module, None, frame.budget)
         inner.state.known = frame.state.known
         _read_field(inner, serializer, row, name, field, depth)
@@ -75,7 +75,7 @@ def _serialise(frame: Frame, serializer: Class, row: Value, node: ast.expr, dept
             frame.record(event._replace(chain=(hop, *event.chain)))
 
 
-def _fields(frame: Frame, serializer: Class) -> Iterator[tuple[Class, str, ast.expr]]:
+def _fields(frame: Frame, serializer: Class, model: Class) -> Iterator[tuple[Class, str, ast.expr]]:
     """Each field with its declaration, or with its name in `Meta.fields`."""
     project = frame.project
     declared: dict[str, tuple[Class, ast.expr]] = {}
@@ -93,6 +93,15 @@ def _fields(frame: Frame, serializer: Class) -> Iterator[tuple[Class, str, ast.e
                 yield owner, entry.value, field
     else:
         yield from ((owner, name, field) for name, (owner, field) in declared.items())
+        if isinstance(names, ast.Constant) and isinstance(listed, Variable) and listed.owner:
+            # `"__all__"` takes in the model's many-to-many fields.
+            yield from ((listed.owner, name, names) for name in _many_to_many(frame, model) if name not in declared)
+
+
+def _many_to_many(frame: Frame, model: Class) -> list[str]:
+    owners = (base for base in frame.project.ancestors(model) if isinstance(base, Class))
+    fields = (it for owner in owners for it in owner.node.body if isinstance(it, ast.Assign))
+    return [last_name(it.targets[0]) for it in fields if last_name(it.value) == "ManyToManyField"]
 
 
 def _read_field(frame: Frame, serializer: Class, row: Value, name: str, field: ast.expr, depth: int) -> None:

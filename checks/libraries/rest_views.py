@@ -6,12 +6,15 @@ import ast
 from collections.abc import Sequence
 
 from review_agent.rule.tables import (
+    NOTHING,
+    Call,
     Class,
     Frame,
     Function,
     Instance,
     Library,
     Project,
+    Source,
     Value,
     Variable,
     call_value,
@@ -20,9 +23,14 @@ from review_agent.rule.tables import (
     symbol_value,
 )
 
+from .django_orm import page_of
+from .django_querysets import QuerySet
 from .rest_serializers import serialise_many
+from .validated_input import view_serializer
 
 _LISTS = ("ModelViewSet", "ListAPIView", "ListCreateAPIView", "ListModelMixin")
+_GENERIC = """rest_framework.{viewsets.GenericViewSet,viewsets.ModelViewSet,viewsets.ReadOnlyModelViewSet,
+    generics.GenericAPIView,generics.ListAPIView,generics.ListCreateAPIView}"""
 _CHOOSER = "get_serializer_class"
 _WHILE_LISTING = {"self.action": "list", "self.request.method": "GET"}
 
@@ -51,7 +59,9 @@ def _lists_plainly(project: Project, view: Class) -> bool:
         return False
     methods = _assigned(project.class_member(view, "http_method_names"))
     takes_get = not isinstance(methods, ast.List | ast.Tuple) or "'get'" in ast.unparse(methods)
-    return takes_get and not any(project.class_member(view, name) for name in ("list", "filter_queryset"))
+    own = project.class_member(view, "list")
+    hands_on = own is None or (isinstance(own, Function) and "super().list(" in ast.unparse(own.node))
+    return takes_get and hands_on and not project.class_member(view, "filter_queryset")
 
 
 def _assigned(member: object) -> ast.expr | None:
@@ -96,4 +106,44 @@ def _holds(test: ast.expr) -> bool:
     return (repr(value) in other or "SAFE_METHODS" in other) == isinstance(test.ops[0], ast.Eq | ast.In)
 
 
-REST_VIEWS = Library(modules="rest_framework", definition=_list_view)
+def _view_of(call: Call) -> Class | None:
+    receiver = call.receiver.type if call.receiver else None
+    return receiver.class_ if isinstance(receiver, Instance) else None
+
+
+def _declared_rows(frame: Frame, call: Call) -> Value | None:
+    view = _view_of(call)
+    member = frame.project.class_member(view, "queryset") if view else None
+    rows = symbol_value(frame, member, call.node) if isinstance(member, Variable) else NOTHING
+    origins = frame.unknown(call.node, "rows", Source.ROW).origins
+    return rows.with_origins(origins) if isinstance(rows.type, QuerySet) else None
+
+
+def _filtered(frame: Frame, call: Call) -> Value | None:
+    return call.first if isinstance(call.first.type, QuerySet) else None
+
+
+def _page(frame: Frame, call: Call) -> Value | None:
+    return page_of(call.first) if frame.imports("rest_framework") else None
+
+
+def _get_serializer(frame: Frame, call: Call) -> Value | None:
+    """Another action than listing may choose another class."""
+    view, method = _view_of(call), frame.function
+    if view and method and call.constant(None, "many") is True:
+        is_chosen = frame.project.class_member(view, _CHOOSER) or method.node.decorator_list
+        if (method.name in ("list", "get") or not is_chosen) and (serializer := _serializer(frame.project, view)):
+            serialise_many(frame, serializer, call.first, call.node)
+    return view_serializer(frame, call)
+
+
+REST_VIEWS = Library(
+    modules="rest_framework",
+    calls={
+        f"{_GENERIC}.get_queryset": _declared_rows,
+        f"{_GENERIC}.filter_queryset": _filtered,
+        "*.paginate_queryset": _page,
+        "*.get_serializer": _get_serializer,
+    },
+    definition=_list_view,
+)

@@ -56,6 +56,8 @@ class Loaded:
     """Whether a filter takes a group of keys that differs from pass to pass."""
     lookups: frozenset[str] = frozenset()
     """The keywords of its filters, such as `pk` and `start__lte`."""
+    is_keyed: bool = False
+    """Whether a filter picks the rows by a value from elsewhere, as `owner=user` does and `is_active=True` does not."""
 
     def has(self, name: str) -> bool:
         wanted = (*self.path, name)
@@ -148,6 +150,8 @@ class Fetched(Modelled):
             return Value(value.origins, "list", size=value.size if value.size < Size.UNKNOWN else Size.GROWS)
         if how in ("len", "truth") or (how == "subscript" and _takes_first(node)) or _takes_a_few(node, how):
             frame.emit(Waste(self.orm, how, self.place, self.is_filtered), node, value)
+        if how == "iterate" and self.orm == "django" and self.model and self.state and not self.state.is_keyed:
+            frame.emit(Waste(self.orm, how, self.place), node, value)
         if how == "slice":
             return value._replace(size=cut_to(value.size, slice_length(frame, node), HANDFUL))
         if how in ("iterate", "subscript"):

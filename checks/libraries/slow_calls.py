@@ -15,7 +15,7 @@ SLOW_CALLS = Library(
         Sink("effect", "shutil.{copy,copy2,copyfile,copytree,move,rmtree}", "*", detail="storage"),
         Sink(
             "effect",
-            """django.core.mail.{send_mail,mail_admins,mail_managers} flask_mail.Mail.send
+            """flask_mail.Mail.send
             django.core.mail.{EmailMessage,EmailMultiAlternatives}.send smtplib.SMTP{,_SSL}.{sendmail,send_message}""",
             "*",
             detail="network",

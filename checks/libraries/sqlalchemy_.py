@@ -236,8 +236,20 @@ def _any_select(frame: Frame, call: Call) -> Value | None:
     return _select(frame, call) if _mapped(frame, call.first) else None
 
 
+def _waits_itself(frame: Frame, call: Call) -> bool:
+    """A session of no known type is not asynchronous if its result is used on the spot, as in `execute(...).all()`."""
+    is_a_statement = isinstance(call.first.type, Query)
+    if call.awaited or call.name.startswith(_SESSION):
+        return not call.awaited and not is_a_statement  # Running a statement tells of it.
+    if call.name or not (is_a_statement or call.first.name == "sqlalchemy.TextClause"):
+        return False
+    return isinstance(next(iter(frame.place(call.node).parents()), None), ast.Attribute | ast.Expr | ast.For)
+
+
 def _execute(frame: Frame, call: Call) -> Value | None:
     statement = call.first.type
+    if _waits_itself(frame, call):
+        frame.emit(_BLOCKS, call.node, NOTHING)
     if not isinstance(statement, Query):
         is_text = call.first.name == "sqlalchemy.TextClause" or looks_like_sql(call.first.text)
         return run_sql(frame, call) if is_text or call.name.startswith(("sqlalchemy", "dbapi")) else None

@@ -126,7 +126,7 @@ def _declared(frame: Frame, view: Class | None, setting: str, node: ast.expr) ->
     return form if isinstance(form, Class) else None
 
 
-def _view_serializer(frame: Frame, call: Call) -> Value | None:
+def view_serializer(frame: Frame, call: Call) -> Value | None:
     data = call.keywords.get("data", NOTHING)
     form = _declared(frame, _class_of(call), "serializer_class", call.node) if data.is_remote else None
     return _bound(frame, form, data.origins, call.node) if form else None
@@ -203,7 +203,6 @@ FORMS = Library(
         "django.forms.{Form,ModelForm}.clean": lambda frame, call: ((call.receiver or NOTHING).items or {}).get(
             ".cleaned_data"
         ),
-        "*.get_serializer": _view_serializer,
         "flask_wtf.{FlaskForm,form.FlaskForm,Form}.__init__": _flask_form,
         "wtforms.{Form,form.Form}.__init__": _plain_wtform,
         "marshmallow.Schema.load": _schema_load,

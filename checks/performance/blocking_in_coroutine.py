@@ -4,6 +4,7 @@ import ast
 
 from review_agent.rule import (
     Concurrency,
+    Define,
     Event,
     FlowRule,
     Function,
@@ -13,6 +14,7 @@ from review_agent.rule import (
     Severity,
     Sink,
     Source,
+    Standing,
     follows_a_failure,
     last_name,
     uses,
@@ -26,6 +28,7 @@ _KINDS = {
     "network": ("a network call", "Use the library's asynchronous client, or `await asyncio.to_thread(...)`."),
     "process": ("a wait for a process", "Use `asyncio.create_subprocess_exec` and await it."),
     "file": ("file access", "Do it in `await asyncio.to_thread(...)`, or use `anyio.Path`."),
+    "key": ("work on a password or key, which is slow by design", "Do it in `await asyncio.to_thread(...)`."),
     "database": ("a database call", "Use the asynchronous API (`aget`, `AsyncSession`, asyncpg), or a thread."),
 }
 _BRIEF = ("database", "network", "file")
@@ -37,7 +40,8 @@ class BlockingInCoroutine(FlowRule):
     process.
 
     Work that is handed to a thread or an executor is not reported. It is a hint if the coroutine has its loop to
-    itself, or if it already made brief calls of the same kind before the change.
+    itself, or if it already made brief calls of the same kind before the change. So is a quick call such as
+    `path.exists()`, unless the change takes it out of a thread or the same file gives it to one elsewhere.
     """
 
     id = "blocking-in-coroutine"
@@ -70,9 +74,15 @@ class BlockingInCoroutine(FlowRule):
     )
 
     def check(self, run: Pass) -> None:
-        for event in run.sinks("blocking"):
+        for definition in run.events(Define):
+            if isinstance(definition.place.node, ast.AsyncFunctionDef):
+                for callee in run.fact(Concurrency).handed_to_threads(definition.place.node):
+                    run.report(definition.place.module.site(callee), "", standing=Standing.GUARDED)
+        for event in run.sinks("blocking", "brief wait"):
             coroutine, kind, site = event.coroutine, event.operation.detail, event.entry.site()
             if coroutine is None or (event.call and event.call.awaited):
+                continue
+            if event.operation.kind == "brief wait" and any(isinstance(it, ast.Lambda) for it in event.place.parents()):
                 continue
             what, advice = _KINDS[kind]
             if event.chain:
@@ -85,20 +95,27 @@ class BlockingInCoroutine(FlowRule):
             tables = [it.place for it in run.events(Query) if it.operation.is_unfiltered and it.entry == event.entry]
             lengthy = [*tables, *loops]
             is_brief = kind in _BRIEF and not lengthy and last_name(event.place.node) not in _WHOLE_TREES
+            message = f"`{event.entry.code(40)}` blocks the event loop with {what}" + ", in a loop" * bool(loops)
+            trace = [
+                start.step(f"`{coroutine.name}` runs on the event loop"),
+                *calls,
+                event.place.step(f"{what} blocks"),
+            ]
+            severity, quick = Severity.MEDIUM if kind == "file" else self.severity, _is_quick(run, event)
+            if quick and isinstance(event.entry.node, ast.Call):
+                # However quick, it is a finding if the change has taken it out of a thread.
+                named = event.entry.module.site(event.entry.node.func)
+                run.report(named, message, severity=severity, advice=advice, trace=trace, standing=Standing.UNGUARDED)
             run.report(
                 site,
-                f"`{event.entry.code(40)}` blocks the event loop with {what}" + ", in a loop" * bool(loops),
-                severity=Severity.MEDIUM if kind == "file" else self.severity,
+                message,
+                severity=severity,
                 advice=advice,
-                trace=[
-                    start.step(f"`{coroutine.name}` runs on the event loop"),
-                    *calls,
-                    event.place.step(f"{what} blocks"),
-                ],
+                trace=trace,
                 mend=Mend("async-sleep", site) if kind == "sleep" and not event.chain else None,
                 cause=lengthy[0].site() if lengthy else None,
                 habit=f"blocked with {what}" if is_brief else "",
-                doubt=_is_quick(run, event) or _holds_up_nobody(run, event, coroutine),
+                doubt=quick or _holds_up_nobody(run, event, coroutine),
             )
 
 
@@ -112,6 +129,9 @@ def _holds_up_nobody(run: Pass, event: Event[Sink], coroutine: Function) -> str:
 
 def _is_quick(run: Pass, event: Event[Sink]) -> str:
     kind, place, origins = event.operation.detail, event.place, event.value.all_origins()
+    if event.operation.kind == "brief wait":
+        is_avoided = last_name(place.node) in map(last_name, run.fact(Concurrency).handed_to_threads(place.module.tree))
+        return "" if is_avoided else "It moves no contents, and such a call is mostly quick."
     if kind == "database" and run.imports(event.entry.module, "tornado"):
         return "In Tornado applications, quick queries on the loop are a deliberate and common design."
     if kind == "sleep" and len(event.chain) > 1 and follows_a_failure(place.block, place.node):

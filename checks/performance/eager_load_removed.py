@@ -15,6 +15,7 @@ from review_agent.rule import (
     dotted,
     last_name,
     normalised,
+    statements,
     uses,
 )
 
@@ -69,8 +70,9 @@ class EagerLoadRemoved(ChangeRule):
             removed = [(it.old_start, it.old_count) for it in pair.change.hunks]
             written = [(it.new_start - 1, it.new_count + 2) for it in pair.change.hunks]
             before = {key: loads for _, key, loads in _statements(pair.base, removed) if loads}
-            for statement, key, loads in _statements(pair.head, written) if before else ():
-                dropped = before.get(key, set()) - loads if loads <= before.get(key, set()) else set()
+            edited = _statements(pair.head, written) if before else ()
+            losses = [(it, before[key] - loads) for it, key, loads in edited if key in before and loads <= before[key]]
+            for statement, dropped in losses or _deleted_steps(pair.base, pair.head, removed):
                 names = sorted(it for it in dropped if _is_only_dropped(it.rpartition("__")[2], files))
                 if names and _escapes(pair.head, statement):
                     message = f"`{'`, `'.join(names)}` is no longer loaded with these rows"
@@ -91,6 +93,21 @@ def _statements(module: Module, spans: list[tuple[int, int]]) -> Iterator[tuple[
                 yield node, (function.qualname if function else "", code), stripper.loads
             elif not isinstance(node, ast.expr):
                 pending.append(node)
+
+
+def _deleted_steps(base: Module, head: Module, spans: list[tuple[int, int]]) -> Iterator[tuple[ast.stmt, set[str]]]:
+    """For `rows = rows.select_related(...)`, the statement at head that still makes those rows in the same way."""
+    for statement, (qualname, _), loads in _statements(base, spans):
+        if loads and isinstance(statement, ast.Assign) and (old := base.function_at(statement.lineno)):
+            name, new = (
+                dotted(statement.targets[0]),
+                next((it for it in head.functions if it.qualname == qualname), None),
+            )
+            if new and dotted(_Stripper().visit(copy.deepcopy(statement.value))) == name:
+                made = [ast.dump(it) for it in uses.values_of(old.node, name) if it is not statement.value]
+                values = uses.values_of(new.node, name)
+                if values and list(map(ast.dump, values)) == made:
+                    yield from ((it, loads) for it in statements(new.node) if getattr(it, "value", None) is values[0])
 
 
 class _Stripper(ast.NodeTransformer):

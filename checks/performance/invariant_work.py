@@ -1,27 +1,40 @@
 from __future__ import annotations
 
-import ast
-
-from review_agent.rule import FlowRule, Pass, Severity, Sink, branches_over, statements, uses
+from review_agent.rule import (
+    Event,
+    Extents,
+    FlowRule,
+    Operation,
+    Pass,
+    Place,
+    Severity,
+    Sink,
+    Walk,
+    branches_over,
+    consulting,
+    dotted,
+    uses,
+)
 
 from ..libraries.database_operations import Query
-from .loops import Repeat, innermost, per_item
+from .loops import Repeat, per_item
 
-_FURTHEST_HELPER = 2
+_FURTHEST_HELPER = 3
 
 
 class InvariantWork(FlowRule):
-    """A query, file read or request whose inputs are the same on every pass gives the same answer each time, at full
-    cost.
+    """A query, file read, request or pass over a collection whose inputs are the same on every pass of a loop gives
+    the same answer each time, at full cost.
 
-    Loops that poll, retry, or write in between are left alone.
+    Loops that poll, retry, or write in between are left alone, and so is a copy that is changed or kept. A pass over a
+    collection is a hint unless the loop runs over the same one, or one of the two is seen to grow with the data.
     """
 
     id = "loop-invariant-work"
     category = "performance"
     severity = Severity.MEDIUM
     cwe = (1050,)
-    summary = "A loop repeats the same query, read or request"
+    summary = "A loop repeats the same query, read, request or computation"
     advice = "Do it once before the loop."
     fires = (
         """
@@ -44,43 +57,62 @@ class InvariantWork(FlowRule):
     )
 
     def check(self, run: Pass) -> None:
-        queries = [event for event in run.events(Query) if not event.operation.is_volatile]
+        queries = [it for it in run.events(Query) if not it.operation.is_volatile and not per_item(run, it)]
         for event in (*queries, *run.sinks("fetch")):
-            if not event.loops or len(event.chain) > _FURTHEST_HELPER or event.loops[-1].loop.is_bounded:
-                continue
-            repeat = None if per_item(run, event) else innermost(run, event)
-            if repeat and repeat.at == event.entry and _is_the_same_each_time(run, repeat):
+            if (repeat := _unchanging(run, event)) and _gets_the_same_answer(run, repeat):
                 what = event.operation.detail if isinstance(event.operation, Sink) else "query"
-                run.report(
-                    repeat.at.site(),
-                    f"`{repeat.at.code(50)}` repeats the same {what} for each {repeat.item}",
-                    trace=repeat.trace(f"the {what} runs"),
-                    assumption=repeat.extent.assumption,
-                    doubt=repeat.extent.doubt or _has_other_work(run, repeat),
-                )
+                message = f"`{repeat.at.code(50)}` repeats the same {what} for each {repeat.item}"
+                _report(run, repeat, message, f"the {what} runs", repeat.extent.doubt or _has_other_work(run, repeat))
+        for walk in run.events(Walk):
+            repeat = _unchanging(run, walk)
+            if repeat and (walk.chain or not _changes(repeat, consulting.free_names(walk.place.node))):
+                collection = Place(walk.place.module, walk.operation.collection)
+                message = f"`{walk.place.code(50)}` is worked out anew for each {repeat.item}, so the loop is quadratic"
+                _report(run, repeat, message, "the whole collection is read", _is_cheap(run, repeat, collection))
 
 
-def _is_the_same_each_time(run: Pass, repeat: Repeat) -> bool:
-    """A loop that only counts its passes polls or retries, and one that writes or waits may get another answer."""
-    loop, call = repeat.loop, repeat.at.node
-    if loop.over is None or loop.is_counting or not isinstance(call, ast.Call):
-        return False
-    if branches_over(loop.node, call) or repeat.failure_doubt:
-        return False
-    if not _reads_a_fixed_file(repeat) and not loop.syntax.changed.isdisjoint(uses.names_in(call)):
-        return False
-    effects = run.effects_of(loop)
+def _report(run: Pass, repeat: Repeat, message: str, cost: str, doubt: str) -> None:
+    run.report(repeat.at.site(), message, trace=repeat.trace(cost), assumption=repeat.extent.assumption, doubt=doubt)
+
+
+def _unchanging(run: Pass, event: Event[Operation]) -> Repeat | None:
+    """This function's innermost loop, if each pass gives the operation the same. One that counts polls or retries."""
+    loop, at = next((it for it in reversed(event.loops) if it.at == event.entry), (None, None))
+    if not (loop and at and loop.over) or loop.is_bounded or loop.is_counting or loop.varies(event.value):
+        return None
+    repeat = Repeat(event, loop, at, run.fact(Extents).of_loop(loop))
+    is_rare = branches_over(loop.node, at.node) or repeat.failure_doubt or len(event.chain) > _FURTHEST_HELPER
+    return None if is_rare else repeat
+
+
+def _changes(repeat: Repeat, names: set[str]) -> bool:
+    return not repeat.loop.syntax.changed_inside(repeat.loop.place.node).isdisjoint(names)
+
+
+def _gets_the_same_answer(run: Pass, repeat: Repeat) -> bool:
+    """A loop that writes or waits may get another."""
+    event, call = repeat.event, repeat.at.node
+    if _changes(repeat, uses.names_in(call)):
+        # The helpers are given something else each time, and the operation must be seen not to use it.
+        is_fixed = (
+            repeat.extent.is_long if isinstance(event.operation, Query) else event.call and event.call.first.string
+        )
+        if not (event.chain and is_fixed and repeat.is_unconditional):
+            return False
+    effects = run.effects_of(repeat.loop)
     return not effects.stores and not effects.at("sleep", "process", "storage", "http", "file") - {repeat.at}
 
 
-def _reads_a_fixed_file(repeat: Repeat) -> bool:
-    """Whether helpers read a file of a constant name on every call, whatever they are given."""
-    event = repeat.event
-    is_fixed = (
-        event.chain and event.call and event.call.first.string and getattr(event.operation, "detail", "") == "file read"
-    )
-    places = [*(place for place, _ in event.chain[1:]), event.place] if is_fixed else []
-    return bool(places) and not any(isinstance(it, ast.If | ast.Try) for at in places for it in statements(at.block))
+def _is_cheap(run: Pass, repeat: Repeat, collection: Place) -> str:
+    length = run.extent_of(repeat.event.value.contents()[0], collection)
+    shorter, longer = sorted((length, repeat.extent), key=lambda it: it.rank)
+    is_squared = not repeat.calls and dotted(repeat.loop.place.node) in uses.names_in(collection.node)
+    if not shorter.is_long or not (longer.is_data or is_squared):
+        return shorter.doubt or f"`{shorter.code}` is not seen to grow with the data."
+    if repeat.calls and not repeat.is_unconditional:
+        return "The helper does it only on some calls."
+    effects = run.effects_of(repeat.loop)
+    return effects.dwarfing() or "Each pass also asks the database." * bool(effects.at("query", "write"))
 
 
 def _has_other_work(run: Pass, repeat: Repeat) -> str:

@@ -15,6 +15,9 @@ from review_agent.rule import (
     Size,
     Standing,
     Value,
+    consulting,
+    last_name,
+    uses,
 )
 
 from .loops import Repeat, innermost
@@ -67,11 +70,12 @@ class ListSearchInLoop(FlowRule):
             if any(not it.loop.is_bounded for it in lookup.loops):
                 run.report(lookup, "", standing=Standing.GUARDED)
         reported: set[object] = set()
-        uses: list[Event[Scan | Shift]] = [*run.events(Shift), *run.events(Scan)]
-        for event in uses:
+        events: list[Event[Scan | Shift]] = [*run.events(Shift), *run.events(Scan)]
+        for event in events:
             name, is_scan = event.operation.variable, isinstance(event.operation, Scan)
             repeat = innermost(run, event) if event.value.size > Size.FEW else None
             if repeat is None or not _outlives_a_pass(repeat, name):
+                _check_kept_list(run, event)
                 continue
             length = run.extent_of(event.value, Place(event.place.module, _list_in(event.place.node)))
             is_long = _is_a_long_search(repeat, name, length) if is_scan else _is_a_long_queue(repeat, name, length)
@@ -92,6 +96,16 @@ class ListSearchInLoop(FlowRule):
                 assumption=repeat.extent.assumption,
                 doubt=repeat.extent.doubt or length.doubt if is_long and event.value.size != Size.GROWS else "",
             )
+
+
+def _check_kept_list(run: Pass, event: Event[Scan | Shift]) -> None:
+    """The calls that an object gets are a loop that is out of sight."""
+    holder, _, name = event.operation.variable.partition(".")
+    owner = event.function.owner if event.function and holder == "self" and not event.chain else None
+    if owner and consulting.is_only_filled_and_searched(owner.node, name):
+        message = f"Each call searches `self.{name}` from its start, and the list only ever grows"
+        assumption = "Nothing in sight limits how much one object is given."
+        run.report(event, message, advice="Make it a set.", assumption=assumption)
 
 
 def _list_in(operation: ast.expr | ast.stmt | ast.arg) -> ast.expr | ast.stmt | ast.arg:
@@ -116,8 +130,11 @@ def _is_a_long_search(repeat: Repeat, name: str, length: Extent) -> bool:
     event, syntax, node = repeat.event, repeat.loop.syntax, repeat.event.place.node
     needle = node.left if isinstance(node, ast.Compare) else next(iter(getattr(node, "args", ())), node)
     is_here, grows = event.function is repeat.at.function, event.value.size == Size.GROWS
-    if isinstance(needle, ast.Constant) or not (grows or (is_here and length.is_long)):
+    if isinstance(needle, ast.Constant) or not (grows or length.is_data or (is_here and length.is_long)):
         return False
+    tests = (it.loop.place.node for it in event.loops if it.loop.over is None and is_here and grows)
+    if last_name(node) == "remove" and any(name in uses.names_in(test) for test in tests):
+        return True  # `while pending:` goes on until each item has been sought and removed.
     if repeat.loop.over is None:
         return syntax.takes_items and (not is_here or syntax.adds_to(name))
     if repeat.extent.kind == "capped" or repeat.extent.is_data:

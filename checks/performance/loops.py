@@ -5,7 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from review_agent.rule import Event, Extent, Extents, Hop, Loop, Operation, Pass, Place, TraceStep, follows_a_failure
+from review_agent.rule import (
+    Event,
+    Extent,
+    Extents,
+    Hop,
+    Loop,
+    Operation,
+    Pass,
+    Place,
+    TraceStep,
+    always_runs,
+    follows_a_failure,
+)
 
 
 class Repeat(NamedTuple):
@@ -27,6 +39,11 @@ class Repeat(NamedTuple):
         rows = self.loop.over and self.loop.over.type
         model = getattr(getattr(rows, "state", None), "model", "row") if getattr(rows, "has_rows", True) else "row"
         return model if model != "row" else f"item of `{self.loop.place.code(40)}`"
+
+    @property
+    def is_unconditional(self) -> bool:
+        """Whether each call of the helpers comes to the operation."""
+        return all(always_runs(it.block, it.node) for it in (*(hop.place for hop in self.calls[1:]), self.event.place))
 
     @property
     def failure_doubt(self) -> str:

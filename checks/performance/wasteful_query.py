@@ -11,6 +11,7 @@ from review_agent.rule import (
     Severity,
     attributes_filtered_on,
     dotted,
+    reads_only_keys,
     uses,
 )
 
@@ -29,6 +30,7 @@ _PROBLEMS = {
     ("truth", "django"): (_LOADED + "learn whether there is one", "Use `.exists()`."),
     ("truth", "sqlalchemy"): (_LOADED + "learn whether there is one", "Use `.first()` or `exists()`."),
     ("contains", "django"): (_LOADED + "look for one", "Use `.filter(...).exists()` or `.contains(...)`."),
+    ("iterate", "django"): (_LOADED + "read its key", 'Use `.values_list("pk", flat=True)`.'),
     ("slice", "django"): (_LOADED + "keep a few", "Slice the queryset before making a list of it."),
     ("slice", "sqlalchemy"): (_LOADED + "keep a few", "Use `.limit()`."),
     ("subscript", "django"): (_LOADED + "take the first", "Use `.first()`."),
@@ -74,7 +76,8 @@ class WastefulQuery(FlowRule):
     def check(self, run: Pass) -> None:
         for waste in run.events(Waste):
             problem = _PROBLEMS.get((waste.operation.how, waste.operation.orm))
-            if problem and _is_used_once(waste):
+            is_needed = waste.operation.how == "iterate" and not reads_only_keys(waste.place.block, waste.place.node)
+            if problem and not is_needed and _is_used_once(waste):
                 _report(run, waste, problem, _doubt(run, waste))
         for table in run.events(WholeTable):
             columns = attributes_filtered_on(table.place.block, table.place.node)
@@ -113,7 +116,7 @@ def _is_used_once(event: Event[Waste]) -> bool:
     subject = node.value if isinstance(node, ast.Subscript) and is_indexed else node
     # A queryset in a variable keeps its rows for the next test of what it contains.
     if not isinstance(subject, ast.Name) or event.operation.how == "contains" or event.function is None:
-        return isinstance(subject, ast.Call)
+        return isinstance(subject, ast.Call | ast.BinOp)
     # `rows[0] if rows else None` is what `first()` does.
     return event.operation.query.block is block and not uses.is_read_elsewhere(block, subject, is_indexed)
 

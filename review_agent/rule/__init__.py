@@ -39,18 +39,21 @@ from review_agent.python.flow.operations import (
     Sort,
     Spread,
     Store,
+    Walk,
 )
 from review_agent.python.flow.origins import ELEMENT, OPAQUE, Field, Hop, Origin, Place, Source
 from review_agent.python.flow.strings import looks_like_sql
 from review_agent.python.flow.values import HOLE, NO_CONSTANT, Modelled, Routine, Size, Value
 from review_agent.python.index.naming import library_name
-from review_agent.python.syntax import uses
+from review_agent.python.syntax import consulting, uses
 from review_agent.python.syntax.labels import label_of, labels_in, words, words_in
 from review_agent.python.syntax.loop_syntax import (
+    always_runs,
     are_alternatives,
     attributes_filtered_on,
     branches_over,
     follows_a_failure,
+    reads_only_keys,
 )
 from review_agent.python.syntax.module import Class, Function, FunctionNode, Module, statements
 from review_agent.python.syntax.normalise import normalised
@@ -157,9 +160,12 @@ __all__ = [
     "UnsafeCallRule",
     "Use",
     "Value",
+    "Walk",
+    "always_runs",
     "are_alternatives",
     "attributes_filtered_on",
     "branches_over",
+    "consulting",
     "described",
     "dotted",
     "doubt_from_name",
@@ -175,6 +181,7 @@ __all__ = [
     "mutable",
     "normalised",
     "own_guards",
+    "reads_only_keys",
     "record",
     "short_name",
     "site_at",

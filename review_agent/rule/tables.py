@@ -75,6 +75,7 @@ from review_agent.python.flow.values import (
     refined,
     sequence,
 )
+from review_agent.python.flow.walks import note_walk
 from review_agent.python.index.naming import library_name
 from review_agent.python.index.project import Package, Project, Variable
 from review_agent.python.index.words import lines_with, nodes_on
@@ -182,6 +183,7 @@ __all__ = [
     "merge",
     "mutate",
     "nodes_on",
+    "note_walk",
     "origins_of",
     "path_joined",
     "percent_format",

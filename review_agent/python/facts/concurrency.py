@@ -8,13 +8,27 @@ from review_agent.python.facts.entry_points import HAND_RUN, EntryPoints
 from review_agent.python.facts.entry_points.contracts import Contracts
 from review_agent.python.flow.fact import Fact
 from review_agent.python.syntax.module import Function
+from review_agent.python.syntax.scope import dotted, last_name
 from review_agent.python.syntax.uses import around, holds
+
+_TO_A_THREAD = ("to_thread", "run_in_executor", "run_in_threadpool", "run_sync", "add_executor_job")
 
 
 class Concurrency(Fact):
     def is_alone(self, coroutine: Function, node: ast.expr | ast.stmt | ast.arg) -> bool:
         """Whether it has its loop to itself when it comes to a node: nothing serves yet, and no task has been made."""
         return self.project.memo(("alone", node), lambda: self._is_alone(coroutine, node), False)
+
+    def handed_to_threads(self, block: ast.AST) -> list[ast.expr]:
+        """`path.unlink` for `await to_thread(path.unlink)`, and for a lambda there that calls it."""
+
+        def collect() -> list[ast.expr]:
+            calls = (it.value for it in ast.walk(block) if isinstance(it, ast.Await) and isinstance(it.value, ast.Call))
+            given = [it for call in calls if last_name(call).endswith(_TO_A_THREAD) for it in call.args[:2]]
+            inner = (it.body.func for it in given if isinstance(it, ast.Lambda) and isinstance(it.body, ast.Call))
+            return [it for it in (*given, *inner) if dotted(it)]
+
+        return self.project.memo(("handed to threads", block), collect)
 
     def _is_alone(self, coroutine: Function, node: ast.expr | ast.stmt | ast.arg) -> bool:
         entry_points = self.engine.fact(EntryPoints)

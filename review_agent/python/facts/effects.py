@@ -17,6 +17,7 @@ _SLOW: dict[Effect, str] = {
     "storage": "reads or writes a stored file",
     "process": "runs a process",
     "sleep": "sleeps",
+    "key": "hashes a password or makes a key",
     "commit": "commits",
 }
 """Each takes longer than a query by a key."""

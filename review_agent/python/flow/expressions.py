@@ -43,6 +43,7 @@ from review_agent.python.flow.values import (
     refined,
     sequence,
 )
+from review_agent.python.flow.walks import note_walk
 from review_agent.python.syntax.scope import dotted
 
 _MOST_ITEMS = 40
@@ -163,6 +164,8 @@ def binary(frame: Frame, node: ast.BinOp | ast.AugAssign, left: Value, right: Va
     if op is ast.Add:
         if frame.loops:
             frame.emit(Rebuild(right), node, left)
+        if isinstance(left.type, Modelled) and type(left.type) is type(right.type):
+            return join(left, right)  # Two lists of rows.
         if left.type == "bytearray":
             return concatenate(frame, [left, right], node)._replace(type=left.type)
         if left.type in _TEXT or right.type in _TEXT:
@@ -245,11 +248,11 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
 def _comprehension(frame: Frame, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Value:
     outer_state, outer_loops = frame.state, frame.loops
     frame.state = outer_state.copy()
-    size, if_empty = Size.FEW, None
+    size, if_empty, first = Size.FEW, None, None
     for generator in node.generators:
         frame.awaited = generator.iter if generator.is_async else None
         over = frame.eval(generator.iter)
-        loop = enter_loop(frame, node, generator.iter, over)
+        first, loop = first or over, enter_loop(frame, node, generator.iter, over)
         size = max(size, size_of(frame, over, generator.iter))
         frame.loops = (*frame.loops, loop)
         assign(frame, generator.target, loop.element, node)
@@ -261,6 +264,8 @@ def _comprehension(frame: Frame, node: ast.ListComp | ast.SetComp | ast.Generato
     keys = refined(frame.eval(node.key), frame.state.known).all_origins() if isinstance(node, ast.DictComp) else ()
     element = refined(frame.eval(node.value if isinstance(node, ast.DictComp) else node.elt), frame.state.known)
     frame.state, frame.loops, frame.is_stopped = outer_state, outer_loops, False
+    if first and not isinstance(node, ast.GeneratorExp):
+        note_walk(frame, node, node.generators[0].iter, first)
     type_ = {ast.ListComp: "list", ast.SetComp: "set", ast.DictComp: "dict"}.get(type(node), "iterator")
     if size > Size.FEW and not any(origin.is_data for origin in element.all_origins()):
         keys = merge(keys, derive(loop.element.origins, "#", facts.HARMLESS))

@@ -44,7 +44,7 @@ AttributeModel = Callable[["Frame", Value, str, ast.expr], Value | None]
 
 _SINK_CONCERNS = {
     **dict.fromkeys(("blocking", "effect", "fetch"), Concerns.EVERY_CALLER),
-    **dict.fromkeys(("concatenate", "timeout"), Concerns.NO_CALLER),
+    **dict.fromkeys(("concatenate", "timeout", "brief wait"), Concerns.NO_CALLER),
 }
 
 

@@ -20,7 +20,7 @@ from review_agent.python.flow.guards import (
     string_test,
     verdict,
 )
-from review_agent.python.flow.operations import Scan, Shift, Sort
+from review_agent.python.flow.operations import Lookup, Scan, Shift, Sort
 from review_agent.python.flow.origins import derive, knowing, merge
 from review_agent.python.flow.stores import mutate, note_binding
 from review_agent.python.flow.strings import brace_format, joined
@@ -163,6 +163,8 @@ def _search(frame: Frame, call: Call, receiver: Value) -> Value | None:
         frame.emit(Scan(dotted(_holder(call))), call.node, receiver)
         if call.method == "remove":
             mutate(frame, _holder(call), _shrunk(receiver))
+    elif receiver.type == "set" and frame.loops and frame.is_root:
+        frame.emit(Lookup(), call.node, NOTHING)
     return verdict(call.origins())._replace(outcomes=None) if call.arguments else None
 
 

@@ -15,9 +15,11 @@ if TYPE_CHECKING:
 
 
 Effect = Literal[
-    "query", "write", "staging", "commit", "http", "network", "storage", "file", "process", "sleep", "prompt"
+    "query", "write", "staging", "commit", "http", "network", "storage", "file", "process", "sleep", "prompt", "key"
 ]
-"""`staging` hands a row to a session, which writes it later. `storage` moves a whole file, maybe to another host."""
+"""`staging` hands a row to a session, which writes it later. `storage` moves a whole file, maybe to another host.
+`key` hashes a password or makes a key pair, which is slow by design.
+"""
 
 
 class Concerns(Enum):
@@ -107,6 +109,16 @@ class Comparison(LocalOperation):
 @record
 class ItemComparison(Cost):
     """A helper that is called from a loop compares the items of its argument, which is the third content."""
+
+
+@record
+class Walk(Cost):
+    """A total, a set or the like is made from a whole collection, and then only consulted.
+
+    The contents of the event's value are the collection, and all that the expression reads.
+    """
+
+    collection: ast.expr
 
 
 @record

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 
 from review_agent.python.syntax.module import statements
 from review_agent.python.syntax.scope import dotted, last_name, targets_of
@@ -54,6 +55,11 @@ class LoopSyntax:
             if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
                 names.add(dotted(node.value if isinstance(node, ast.Subscript) else node))
         return names - {""}
+
+    def changed_inside(self, iterable: ast.AST) -> set[str]:
+        """Like `changed`, for one clause of a comprehension: what the clauses before it assign stays the same."""
+        earlier = takewhile(lambda clause: clause.iter is not iterable, self.clauses[:-1])
+        return self.changed.difference(*(names_in(clause.target) for clause in earlier))
 
     @property
     def takes_items(self) -> bool:
@@ -150,6 +156,15 @@ def are_alternatives(block: ast.AST, first: ast.AST, second: ast.AST) -> bool:
     return any(taken.get(test, outcome) != outcome for test, outcome in branches_over(block, second))
 
 
+def always_runs(block: ast.AST, node: ast.expr | ast.stmt | ast.arg) -> bool:
+    """Whether no branch, handler or earlier `return` of a function stands in the way of a node."""
+    outers = around(block, node)
+    tests = [it for it in outers if isinstance(it, ast.If | ast.IfExp) and not holds(it.test, node)]
+    others = [it for it in outers if isinstance(it, ast.BoolOp | ast.Try | ast.Match)]
+    exits = [it for it in statements(block) if isinstance(it, ast.Return) and (it.end_lineno or 0) < node.lineno]
+    return not (tests or others or exits)
+
+
 def follows_a_failure(block: ast.AST, node: ast.AST) -> bool:
     """Whether it stands in an `except` clause, or words an error that is raised."""
     return any(isinstance(outer, ast.ExceptHandler | ast.Raise) for outer in around(block, node))
@@ -162,6 +177,15 @@ def attributes_filtered_on(block: ast.AST, iterable: ast.AST) -> Iterator[str]:
             item, _, name = dotted(test.left if isinstance(test, ast.Compare) else test).rpartition(".")
             if item in syntax.variables and len(mentions_of(test, item)) == 1:
                 yield name
+
+
+def reads_only_keys(block: ast.AST, iterable: ast.AST) -> bool:
+    """`[it.id for it in iterable]`, or the same in a set."""
+    loop = next(reversed(around(block, iterable)), None)
+    if not isinstance(loop, ast.ListComp | ast.SetComp | ast.GeneratorExp) or len(loop.generators) > 1:
+        return False
+    item = dotted(loop.generators[0].target)
+    return not loop.generators[0].ifs and dotted(loop.elt) in (f"{item}.id", f"{item}.pk")
 
 
 def _conjuncts(test: ast.expr) -> Iterator[ast.expr]:
