@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import ast
+from functools import partial
 
 from review_agent.rule import (
     Concurrency,
@@ -40,8 +41,8 @@ class BlockingInCoroutine(FlowRule):
     process.
 
     Work that is handed to a thread or an executor is not reported. It is a hint if the coroutine has its loop to
-    itself, or if it already made brief calls of the same kind before the change. So is a quick call such as
-    `path.exists()`, unless the change takes it out of a thread or the same file gives it to one elsewhere.
+    itself, or if it, or the coroutines beside it, already made brief calls before the change. So is a quick call
+    such as `path.exists()`, unless the change takes it out of a thread or the same file gives it to one elsewhere.
     """
 
     id = "blocking-in-coroutine"
@@ -78,45 +79,40 @@ class BlockingInCoroutine(FlowRule):
             if isinstance(definition.place.node, ast.AsyncFunctionDef):
                 for callee in run.fact(Concurrency).handed_to_threads(definition.place.node):
                     run.report(definition.place.module.site(callee), "", standing=Standing.GUARDED)
-        for event in run.sinks("blocking", "brief wait"):
-            coroutine, kind, site = event.coroutine, event.operation.detail, event.entry.site()
-            if coroutine is None or (event.call and event.call.awaited):
-                continue
-            if event.operation.kind == "brief wait" and any(isinstance(it, ast.Lambda) for it in event.place.parents()):
-                continue
-            what, advice = _KINDS[kind]
-            if event.chain:
-                advice = (
-                    f"Hand the call to a thread with `await asyncio.to_thread(...)`, or make it a coroutine. {advice}"
-                )
-            start = Place(coroutine.module, coroutine.node)
-            calls = [place.step(note) for place, note in event.chain]
-            loops = [it.loop.place for it in event.loops if not it.loop.is_bounded and it.at != event.entry]
-            tables = [it.place for it in run.events(Query) if it.operation.is_unfiltered and it.entry == event.entry]
-            lengthy = [*tables, *loops]
-            is_brief = kind in _BRIEF and not lengthy and last_name(event.place.node) not in _WHOLE_TREES
-            message = f"`{event.entry.code(40)}` blocks the event loop with {what}" + ", in a loop" * bool(loops)
-            trace = [
-                start.step(f"`{coroutine.name}` runs on the event loop"),
-                *calls,
-                event.place.step(f"{what} blocks"),
-            ]
-            severity, quick = Severity.MEDIUM if kind == "file" else self.severity, _is_quick(run, event)
-            if quick and isinstance(event.entry.node, ast.Call):
-                # However quick, it is a finding if the change has taken it out of a thread.
-                named = event.entry.module.site(event.entry.node.func)
-                run.report(named, message, severity=severity, advice=advice, trace=trace, standing=Standing.UNGUARDED)
-            run.report(
-                site,
-                message,
-                severity=severity,
-                advice=advice,
-                trace=trace,
-                mend=Mend("async-sleep", site) if kind == "sleep" and not event.chain else None,
-                cause=lengthy[0].site() if lengthy else None,
-                habit=f"blocked with {what}" if is_brief else "",
-                doubt=quick or _holds_up_nobody(run, event, coroutine),
-            )
+        waits = [it for it in run.sinks("blocking", "brief wait") if it.coroutine and not (it.call and it.call.awaited)]
+        for event in waits:
+            is_deferred = event.operation.kind != "blocking" and ast.Lambda in map(type, event.place.parents())
+            if event.coroutine and not is_deferred:
+                alike = {it.entry for it in waits if it.operation.family == event.operation.family}
+                _report(run, event, event.coroutine, is_one_of_several=len(alike) > 1)
+
+
+def _report(run: Pass, event: Event[Sink], coroutine: Function, is_one_of_several: bool) -> None:
+    kind, site, start = event.operation.detail, event.entry.site(), Place(coroutine.module, coroutine.node)
+    what, advice = _KINDS[kind]
+    if event.chain:
+        advice = f"Hand the call to a thread with `await asyncio.to_thread(...)`, or make it a coroutine. {advice}"
+    loops = [it.loop.place for it in event.loops if not it.loop.is_bounded and it.at != event.entry]
+    tables = [it.place for it in run.events(Query) if it.operation.is_unfiltered and it.entry == event.entry]
+    lengthy = [*tables, *loops]
+    is_brief = kind in _BRIEF and not lengthy and last_name(event.place.node) not in _WHOLE_TREES
+    message = f"`{event.entry.code(40)}` blocks the event loop with {what}" + ", in a loop" * bool(loops)
+    calls = [place.step(note) for place, note in event.chain]
+    trace = [start.step(f"`{coroutine.name}` runs on the event loop"), *calls, event.place.step(f"{what} blocks")]
+    severity = Severity.MEDIUM if kind == "file" else Severity.HIGH
+    report = partial(run.report, message=message, severity=severity, advice=advice, trace=trace)
+    if (quick := _is_quick(run, event)) and isinstance(event.entry.node, ast.Call):
+        # However quick, it is a finding if the change has taken it out of a thread.
+        report(event.entry.module.site(event.entry.node.func), standing=Standing.UNGUARDED)
+    doubt = quick or _holds_up_nobody(run, event, coroutine)
+    report(
+        site,
+        mend=Mend("async-sleep", site) if kind == "sleep" and not event.chain else None,
+        # A coroutine's brief calls have one mend: a thread, another client, or a plain `def`.
+        cause=lengthy[0].site() if lengthy else start.site() if is_brief and is_one_of_several else None,
+        habit="made brief blocking calls" * (is_brief and event.operation.kind == "blocking" and doubt == quick),
+        doubt=doubt,
+    )
 
 
 def _holds_up_nobody(run: Pass, event: Event[Sink], coroutine: Function) -> str:

@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import ast
+
 from review_agent.rule import (
     Event,
     Extents,
@@ -92,6 +94,8 @@ def _changes(repeat: Repeat, names: set[str]) -> bool:
 def _gets_the_same_answer(run: Pass, repeat: Repeat) -> bool:
     """A loop that writes or waits may get another."""
     event, call = repeat.event, repeat.at.node
+    if isinstance(call, ast.Name):
+        return False  # A queryset in a variable keeps its rows.
     if _changes(repeat, uses.names_in(call)):
         # The helpers are given something else each time, and the operation must be seen not to use it.
         is_fixed = (

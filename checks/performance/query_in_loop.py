@@ -54,14 +54,18 @@ class QueryInLoop(FlowRule):
                 load = read.operation
                 doubt = _doubt(run, repeat) or _shared_parent(run, load)
                 reads.setdefault((load.rows.place, doubt), {}).setdefault((*load.rows.path, load.name), (load, repeat))
+        queries = [
+            (it, repeat) for it in run.events(Query) if not it.operation.is_batch and (repeat := per_item(run, it))
+        ]
+        # One call that both reads a relation and runs a query is one defect.
+        calls = {repeat.at for by_relation in reads.values() for _, repeat in by_relation.values() if repeat.calls}
+        calls &= {repeat.at for _, repeat in queries}
         for (_, doubt), by_relation in reads.items():
-            report_lazy_loads(run, list(by_relation.values()), doubt)
+            report_lazy_loads(run, list(by_relation.values()), doubt, calls)
 
         first_queries: dict[ast.AST, Place] = {}
-        for event in run.events(Query):
+        for event, repeat in queries:
             query = event.operation
-            if query.is_batch or not (repeat := per_item(run, event)):
-                continue
             doubt = query.obstacle or _doubt(run, repeat) or _hard_to_batch(run, repeat)
             # A loop with several queries is one defect, and each further query is a route into it.
             first = repeat.at if doubt else first_queries.setdefault(repeat.loop.node, repeat.at)
@@ -74,6 +78,7 @@ class QueryInLoop(FlowRule):
                 advice=query.batching_advice(event.call.method if event.call else ""),
                 trace=repeat.trace("a query runs"),
                 source=None if first == repeat.at else repeat.at.site(),
+                cause=repeat.loop.place.site() if repeat.at in calls else None,
                 assumption=repeat.extent.assumption,
                 doubt=doubt,
             )

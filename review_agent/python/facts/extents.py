@@ -100,6 +100,8 @@ class Extents(Fact):
         sources = [(it, it.path) for it in value.origins if it.is_data] or inside or counted
         found = [self._of_origin(origin, path, value, place, depth) for origin, path in sources if origin.is_data]
         longest = max(found, key=lambda it: it.rank, default=Extent("unknown", code))
+        if longest.is_long and (shorter := _by_its_form(place, longest, value)):
+            return Extent(shorter, code)
         is_gathered = value.size == Size.GROWS or any(
             it.source in _DATA or "all" in it.path for it in value.all_origins()
         )
@@ -175,6 +177,17 @@ def _argument(call: ast.Call, function: Function, name: str) -> ast.expr:
     names = function.parameters[bool(function.owner and function.parameters[0] in ("self", "cls")) :]
     given = {**dict(zip(names, call.args, strict=False)), **{it.arg: it.value for it in call.keywords if it.arg}}
     return given.get(name, call)
+
+
+def _by_its_form(place: Place, whole: Extent, value: Value) -> Kind | None:
+    """`wanted - present` is only what has changed, and `groups[key]` is one entry of a file or an argument."""
+    node = behind(place.block, place.node) if isinstance(place.node, ast.expr) else place.node
+    node = node.values[0] if isinstance(node, ast.BoolOp) else node
+    method = last_name(node) if isinstance(node, ast.Call) else ""
+    if method == "difference" or (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub) and value.type == "set"):
+        return "gathered"
+    is_an_entry = method == "get" or (isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Slice))
+    return "children" if is_an_entry and whole.kind in ("file", "argument") and value.size != Size.GROWS else None
 
 
 def _is_computed(place: Place) -> bool:

@@ -21,10 +21,11 @@ from review_agent.python.index.files import Files
 from review_agent.python.index.project import Project
 from review_agent.python.reach.access import changed_routes
 from review_agent.python.reach.flows import Flows, Sides
-from review_agent.python.reach.habits import beside_old_habits
+from review_agent.python.reach.habits import beside_old_habits, beside_old_neighbours
 from review_agent.python.reach.rerouting import routes_of
 from review_agent.python.reach.selection import Key, Selection
 from review_agent.python.reach.side_code import with_doubts
+from review_agent.python.syntax.module import Function
 from review_agent.rule.discovery import discover_libraries
 from review_agent.rule.flow import FlowRule
 from review_agent.rule.passes import EventIndex, Pass
@@ -109,16 +110,34 @@ class FlowAnalysis:
     ) -> None:
         try:
             base, head = _both_sides(self._engines[depth], selection.analyses[key], rules)
+            head = self._beside_habits(selection, key, depth, rules, base, head)
         except Exception as error:
             result.failures.setdefault(key.path, f"{type(error).__name__}: {error}")
             return
         if base or head:
-            result.flows[key.path, key.unit, depth] = base, beside_old_habits(base, head)
+            result.flows[key.path, key.unit, depth] = base, head
         for at_base, found in ((True, base), (False, head)):
             for detection in found:
                 if detection.standing is Standing.DEFECT and not self._change.whole_tree:
                     for site in filter(None, (detection.site, detection.source)):
                         selection.add_around(site.path, site.line, at_base)
+
+    def _beside_habits(
+        self,
+        selection: Selection,
+        key: Key,
+        depth: Depth,
+        rules: Sequence[FlowRule],
+        base: list[Detection],
+        head: list[Detection],
+    ) -> list[Detection]:
+        (old, new), analysis = self._engines[depth], selection.analyses[key][1]
+        head, before = beside_old_habits(base, head), selection.module_at_base(key.path)
+        if not (analysis and before and isinstance(analysis.unit, Function)) or any(it.habit for it in base):
+            return head
+        return beside_old_neighbours(
+            head, new, analysis.unit, before, lambda it: _detections(old, old.analyse(it), rules)[0]
+        )
 
 
 def _both_sides(engines: Sequence[Engine], analyses: Sequence[Analysis | None], rules: Sequence[FlowRule]) -> Sides:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from review_agent.core.detection import Detection, Standing
 
 Sides = tuple[list[Detection], list[Detection]]
@@ -24,5 +26,15 @@ def _without_ordinary(base: list[Detection], head: list[Detection]) -> list[Dete
         source = detection.source or detection.site
         return detection.rule, source.function.rpartition(".")[2], source.code
 
+    def use(detection: Detection) -> tuple[str, ...]:
+        return *subject(detection), detection.site.path, detection.site.function
+
     guarded = {subject(detection) for detection in base if detection.standing is Standing.GUARDED}
-    return [it for it in head if it.standing is not Standing.UNGUARDED or subject(it) in guarded]
+    before, after = (Counter(use(it) for it in set(side) if it.standing is Standing.GUARDED) for side in (base, head))
+    # Where one branch checked a value and another did not, and it is still so, no guard was lost.
+    as_before = {use(it) for it in base if it.standing is Standing.UNGUARDED and 0 < before[use(it)] <= after[use(it)]}
+    return [
+        it
+        for it in head
+        if it.standing is not Standing.UNGUARDED or (subject(it) in guarded and use(it) not in as_before)
+    ]

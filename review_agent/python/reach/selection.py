@@ -139,6 +139,10 @@ class Selection:
         users = units.mentioning([unit.name]) if isinstance(unit, Function) and unit.name.startswith("_") else []
         return any([self.add(Key(path, each)) for each in (key, *users)])  # noqa: C419 (every one must be added)
 
+    def module_at_base(self, path: str) -> Module | None:
+        units = self._versions(path)[0]
+        return units.module if units else None
+
     def _versions(self, path: str) -> tuple[Units | None, Units | None]:
         base, head = (engine.project.files for engine in self._engines)
         old_path = self._old_paths.get(path, path)
