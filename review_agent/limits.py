@@ -2,10 +2,13 @@
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from review_agent.errors import InputError, Unreadable
+
+T = TypeVar("T")
 
 MAX_FILE_BYTES = 20_000_000
 MAX_PATCH_BYTES = 100_000_000
@@ -26,6 +29,17 @@ GC_THRESHOLDS = (500_000, 50, 100)
 """A review builds millions of tree nodes and frees almost none, so frequent collection only costs time."""
 
 _FRAMES_PER_LEVEL = 8
+
+
+def on_a_roomy_stack(work: Callable[[], T]) -> T:
+    """Call `work` from a frame so large that CPython sets aside room for all the frames that follow it.
+
+    Otherwise it maps 16 KB at a time, and unmaps it on each return: 27,000 times in one review of four files.
+    """
+    return work()
+
+
+on_a_roomy_stack.__code__ = on_a_roomy_stack.__code__.replace(co_stacksize=2**17)
 
 
 def too_large(size: int) -> Unreadable:

@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from review_agent.errors import InputError
-from review_agent.limits import GC_THRESHOLDS
+from review_agent.limits import GC_THRESHOLDS, on_a_roomy_stack
 from review_agent.version import VERSION
 
 COMMANDS = {
@@ -46,7 +46,7 @@ def run_and_exit() -> NoReturn:
 def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(*GC_THRESHOLDS)
     try:
-        return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        return on_a_roomy_stack(lambda: _dispatch(list(sys.argv[1:] if arguments is None else arguments)))
     except InputError as error:
         _complain(f"error: {error}")
         return EXIT_INPUT

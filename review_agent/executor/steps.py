@@ -18,7 +18,7 @@ from review_agent.executor.batches import Analysed, analyse_if_large
 from review_agent.executor.check_step import analyse, conclude
 from review_agent.executor.findings import Results, ranked, rule_info
 from review_agent.executor.verdict import judged
-from review_agent.limits import deep_recursion
+from review_agent.limits import deep_recursion, on_a_roomy_stack
 from review_agent.planner.planning import dropped_files, run_order
 from review_agent.workspace import Workspace
 
@@ -30,7 +30,8 @@ def execute(
     workspace: Workspace, plan: Plan, progress: Progress | None = None, *, maintainability: bool = True
 ) -> Review:
     with deep_recursion():
-        return judged(_Execution(workspace, plan, progress or (lambda plan: None), maintainability).run())
+        execution = _Execution(workspace, plan, progress or (lambda plan: None), maintainability)
+        return judged(on_a_roomy_stack(execution.run))
 
 
 class _Execution:

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import IO, Generic, TypeVar, cast
 
-from review_agent.limits import GC_THRESHOLDS
+from review_agent.limits import GC_THRESHOLDS, on_a_roomy_stack
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -107,5 +107,5 @@ def serve() -> None:
     sys.stdout = sys.stderr
     work = cast(Callable[[], Callable[[object], object]], _receive(questions))()
     while questions.peek(1):  # type: ignore[union-attr]
-        answers.write(pickle.dumps(work(_receive(questions))))
+        answers.write(pickle.dumps(on_a_roomy_stack(lambda: work(_receive(questions)))))
         answers.flush()

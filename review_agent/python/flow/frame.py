@@ -136,6 +136,8 @@ class Frame:
         """What the caches around this point leave of its costs."""
         self.counts_costs = False
         """Whether a caller is in a loop or a coroutine, so that costs are worth following deeper."""
+        self.is_repeating = False
+        """Whether this has been evaluated before, so that what it changes is changed already."""
         self.is_stopped = False
         """Whether the call just made never returns."""
         self.reads: set[str] = set()
@@ -147,9 +149,10 @@ class Frame:
 
     def quietly(self, node: ast.expr) -> Value:
         """Evaluate again what has been evaluated already, without repeating its events."""
-        count = len(self.events)
+        count, was_repeating, self.is_repeating = len(self.events), self.is_repeating, True
         value = self.eval(node)
         del self.events[count:]
+        self.is_repeating = was_repeating
         return value
 
     def place(self, node: Located) -> Place:

@@ -72,7 +72,7 @@ def invoke(frame: Frame, call: Call, routine: Routine, callee: Value, constructs
     mutated = {name: binding.value(value) for name, value in summary.mutated.items() if name in arguments}
     if constructs and receiver:
         return mutated.get(next(iter(given), ""), receiver)
-    for name, value in mutated.items():
+    for name, value in () if frame.is_repeating else mutated.items():
         _write_back(frame, call, routine, name, given.get(name), value, receiver is not None)
     if summary.hands_out and (
         holder := _argument_node(frame, call, routine, str(summary.hands_out[0]), receiver is not None)

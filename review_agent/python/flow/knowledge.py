@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 from review_agent.core.team import TeamKnowledge
 from review_agent.python.flow.facts import Facts, safe_for
@@ -36,6 +36,8 @@ class Knowledge:
         self.trusted = _names(table.trusted for table in tables)
         self.holders = _names(table.holders for table in tables)
         self._providers = [provider for table in tables for provider in table.providers]
+        self._providers_by_kind: dict[type, list[Any]] = {}
+        self._canonical = dict(self.aliases)
         self.read_whole = _names(table.read_whole for table in tables)
         self.reads = _names(table.reads for table in tables)
         self.gives = _by_name(table.gives for table in tables)
@@ -73,17 +75,17 @@ class Knowledge:
         return Source.MESSAGE if name in self.messages else Source.REQUEST
 
     def providers(self, kind: type[T]) -> list[T]:
-        return [provider for provider in self._providers if isinstance(provider, kind)]
+        if kind not in self._providers_by_kind:
+            self._providers_by_kind[kind] = [it for it in self._providers if isinstance(it, kind)]
+        return self._providers_by_kind[kind]
 
     def canonical(self, name: str) -> str:
         """One name for a thing, however it was imported."""
-        if name in self.aliases:
-            return self.aliases[name]
-        owner, dot, member = name.rpartition(".")
-        if not dot:
-            return name
-        name = f"{self.canonical(owner)}.{member}"
-        return self.aliases.get(name, name)
+        if name not in self._canonical:
+            owner, dot, member = name.rpartition(".")
+            spelt = f"{self.canonical(owner)}.{member}" if dot else name
+            self._canonical[name] = self.aliases.get(spelt, spelt)
+        return self._canonical[name]
 
 
 def _team_library(team: TeamKnowledge) -> Library:

@@ -152,7 +152,7 @@ class Value(NamedTuple):
 
     @property
     def is_remote(self) -> bool:
-        return any(origin.is_remote for origin in self.all_origins())
+        return _is_remote(self, _DEEPEST_CONTENTS)
 
     @property
     def bits(self) -> int:
@@ -216,6 +216,16 @@ class Value(NamedTuple):
 NOTHING = Value()
 """A value of which nothing is known, except that it is not from outside."""
 NONE = Value(constant=None)
+
+
+def _is_remote(value: Value, depth: int) -> bool:
+    """Whether one of `all_origins` is, without the cost of merging them."""
+    for origin in value.origins:
+        if origin.is_remote:
+            return True
+    if (not value.items and value.element is None) or not depth or isinstance(value.type, Instance):
+        return False
+    return any(_is_remote(part, depth - 1) for part in value.contents())
 
 
 def constant(value: object) -> Value:

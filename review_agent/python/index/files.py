@@ -41,6 +41,7 @@ class Files:
         self._search: WordSearch = twin._search if twin else WordSearch(snapshot)
         self._search_of_changed = WordSearch(snapshot, changed)
         self._modules: dict[str, Module | Unreadable] = {}
+        self._texts: dict[str, str] = {}
         self.parsed_characters = 0
         self.not_in_clone = self._search.not_in_clone
         """The files that were wanted and could not be had, each with the reason."""
@@ -48,7 +49,7 @@ class Files:
 
     def forget(self) -> None:
         """Let go of the trees. A module that is asked for again is a new object."""
-        self._modules = {}
+        self._modules, self._texts = {}, {}
         self.parsed_characters = 0
 
     @classmethod
@@ -81,6 +82,11 @@ class Files:
 
     def text(self, path: str) -> str:
         """Raises `Unreadable`."""
+        if path not in self._texts:
+            self._texts[path] = self._read(path)
+        return self._texts[path]
+
+    def _read(self, path: str) -> str:
         try:
             data = self.snapshot.read(path)
         except NotInClone as error:

@@ -34,7 +34,8 @@ class Recording(Frame):
 
     def eval(self, node: ast.expr) -> Value:
         # One of the things that it may be is enough to tell its kind, and following all can take seconds.
-        value = self._values[node] = super().eval(node)._replace(rivals=())
+        value = super().eval(node)
+        value = self._values[node] = value._replace(rivals=()) if value.rivals else value
         if self.is_stopped:
             self.stops.add(node)
         return value
