@@ -14,6 +14,7 @@ from review_agent.python.flow.facts import SINK_KINDS
 from review_agent.python.index.files import Files
 from review_agent.python.index.words import lines_with
 from review_agent.python.reach.interface import interface, stored
+from review_agent.python.reach.newcomers import already_imported, files_of_open_sinks
 from review_agent.python.reach.ownership import decides_by_less, view_that_lost
 from review_agent.python.reach.rerouting import rerouted_lines
 from review_agent.python.reach.templates import differ, rendering_lines, templates_using
@@ -22,6 +23,8 @@ from review_agent.python.syntax.module import Class, Function, Module
 from review_agent.python.syntax.templates.names import may_be_a_template
 
 _MOST_ROUNDS = 6
+_MOST_OLD_USERS = 60
+"""Of added files, in each round."""
 _RARE = 6
 """A member's name in at most this many files is taken to mean that member in all of them."""
 _COMMON = 40
@@ -41,6 +44,15 @@ class _Name(NamedTuple):
     path: str
     owner: str = ""
     is_local: bool = False
+
+
+def _called_as(function: Function, path: str) -> _Name:
+    owner = function.owner.name if function.owner else ""
+    return _Name(owner, path) if owner and _is_special(function) else _Name(function.name, path, owner)
+
+
+def _is_special(function: Function) -> bool:
+    return function.name.startswith("__") and function.name.endswith("__")
 
 
 class Selection:
@@ -77,6 +89,18 @@ class Selection:
         if not self._change.whole_tree and self._engines[1].depth == "project":
             for path in dict.fromkeys(key.path for key in list(self.analyses) if not may_be_a_template(key.path)):
                 self._add_rerouted(path)
+            self._add_old_users()
+
+    def _add_old_users(self) -> None:
+        """The untouched code that hands data to the sinks of an added file."""
+        keys = [key for key, (before, after) in self.analyses.items() if not before and files_of_open_sinks(after)]
+        added = already_imported(self._change, self._engines[1].project, {key.path for key in keys})
+        for _ in range(_MOST_ROUNDS if added else 0):
+            analyses = [(key.path, self.analyses[key][1]) for key in keys]
+            units = [(path, it.unit) for path, it in analyses if it and files_of_open_sinks(it) & added]
+            users = self._users(_called_as(unit, path) for path, unit in units if isinstance(unit, Function))
+            keys = [key for key in dict.fromkeys(users) if key not in self.analyses][:_MOST_OLD_USERS]
+            keys = list(filter(self.add, keys))
 
     def _renderers(self, templates: Sequence[str]) -> list[Key]:
         """The views that may give data to what changed in these templates."""
@@ -194,9 +218,8 @@ class Selection:
         names = [_Name(word, key.path, owner) for word in fields if old_fields.get(word, fields[word]) != fields[word]]
         differs = interface(old, before) != interface(function, after) or self._reads_more(before, after)
         if differs or decides_by_less(self._engines[1], function, before, after):
-            is_special = function.name.startswith("__") and function.name.endswith("__")
-            names.append(_Name(owner, key.path) if is_special and owner else _Name(function.name, key.path, owner))
-            names += [] if is_special else self._overridden(function, after)
+            names.append(_called_as(function, key.path))
+            names += [] if _is_special(function) else self._overridden(function, after)
         return names
 
     def _overridden(self, method: Function, analysis: Analysis | None) -> list[_Name]:
