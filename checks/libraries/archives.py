@@ -1,13 +1,29 @@
-"""Archives, whose members are named by whoever made them."""
+"""Archives and mails, whose members are named by whoever made them."""
 
 from __future__ import annotations
 
-from review_agent.rule.tables import ELEMENT, NOTHING, Call, Frame, Library, Sink, Value, both, derive, facts, up_to
+from review_agent.rule.tables import (
+    ELEMENT,
+    NOTHING,
+    Call,
+    Frame,
+    Library,
+    Sink,
+    Source,
+    Value,
+    both,
+    derive,
+    facts,
+    knowing,
+    opaque_call,
+    up_to,
+)
 
 from .files import writes
 
 _NAMES = frozenset({"name", "path", "linkname", "getnames"})
 _INSPECTED = frozenset({facts.INSPECTED})
+_FOREIGN = frozenset({facts.FOREIGN})
 _EXTRACT = "tarfile.TarFile.{extractall,extract}"
 
 
@@ -42,17 +58,28 @@ def _note_test(frame: Frame, test: Value) -> None:
             frame.vetted = both(frame.vetted, {archive: _INSPECTED})
 
 
-def _uploaded(frame: Frame, call: Call) -> Value | None:
-    """Whoever uploads an archive chooses its members' names."""
-    upload = call.argument(0, "file", "fileobj") or NOTHING
-    is_upload = upload.is_remote and upload.type not in ("str", "pathlib.Path") and not writes(call)
-    return Value(derive(upload.origins, "members"), "zipfile.ZipFile") if is_upload else None
+def _opened(frame: Frame, call: Call) -> Value | None:
+    """Whoever makes an archive chooses its members' names. One that the program names is taken to be its own."""
+    given, is_zip = call.argument(0, "file", "name", "fileobj") or NOTHING, call.name == "zipfile.ZipFile"
+    if writes(call) or all(it.source is Source.CONFIGURATION for it in given.data()):
+        return None
+    if is_zip and given.is_remote and given.type not in ("str", "pathlib.Path"):
+        return Value(derive(given.origins, "members"), call.name)
+    archive = opaque_call(frame, call)
+    origins = tuple(it if facts.INDIRECT in it.facts else it.knowing(_FOREIGN) for it in archive.origins)
+    return Value(origins, call.name if is_zip else "tarfile.TarFile")
+
+
+def _attachment_name(frame: Frame, call: Call) -> Value | None:
+    is_mail = frame.imports("email") and not (call.receiver or NOTHING).is_remote and not call.arguments
+    return Value(knowing(frame.unknown(call.node, "attachment").origins, _FOREIGN), "str") if is_mail else None
 
 
 ARCHIVES = Library(
     modules="tarfile zipfile",
     returns={"tarfile.open tarfile.TarFile.{open,taropen,gzopen}": "tarfile.TarFile"},
-    calls={"zipfile.ZipFile": _uploaded},
+    calls={"zipfile.ZipFile tarfile.{open,TarFile.open}": _opened, "*.get_filename": _attachment_name},
+    trusted="zipfile.ZipFile.extract",
     reads="tarfile.{open,TarFile,TarFile.open,TarFile.taropen,TarFile.gzopen} zipfile.ZipFile",
     test=_note_test,
     sinks=(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from review_agent.rule.tables import HOLE, NOTHING, Call, Frame, Library, Sink, Value, looks_like_sql
+from review_agent.rule.tables import HOLE, NOTHING, Call, Frame, Library, Sink, Value, looks_like_sql, origins_of
 
 from .database_operations import OF_ANOTHER_TABLE, Query, Write
 from .rows import Fetched, stored_data
@@ -27,6 +27,15 @@ def bind_advice(style: str) -> str:
 
 def _is_sql(call: Call) -> bool:
     return looks_like_sql((call.argument(0, "sql", "query") or NOTHING).text)
+
+
+def _sql_among(call: Call) -> Value | None:
+    """A wrapper may take a connection or a database's name first."""
+    return next((it for it in call.inputs() if looks_like_sql(it.text)), None)
+
+
+def _clauses(call: Call) -> Value:
+    return Value(origins_of(it for name, it in call.keywords.items() if name in ("where", "select", "tables")))
 
 
 def _is_given_text(call: Call) -> bool:
@@ -95,7 +104,9 @@ ASYNCPG = Library(
 _RUNNERS = """execute,executemany,executescript,exec_driver_sql,execute_sql,
     fetch,fetchrow,fetchval,fetch_all,fetch_one,query,sql"""
 _RARER_RUNNERS = """raw,execute_query,execute_query_dict,execute_script,execute_many,execute_async,execute_string,
-    execute_fetchall,fetch_val,copy_expert,command,query_df,raw_query,run_sql,query_raw,execute_raw"""
+    execute_fetchall,fetch_val,copy_expert,command,query_df,raw_query,run_sql,query_raw,execute_raw,
+    run,exec,exec_sql,execute_statement,run_query,select,select_one,query_one,query_all,fetchone,fetchall,fetch_many,
+    get_records,get_first,get_pandas_df,read_sql,prepare,runQuery,runOperation"""
 ANY_DRIVER = Library(
     modules="",
     sanitisers={"{psycopg2,psycopg}.sql.{Identifier,Literal,Placeholder} psycopg2.extensions.quote_ident": "sql"},
@@ -110,7 +121,9 @@ ANY_DRIVER = Library(
             piccolo.querystring.QueryString""",
         ),
         Sink("sql", "django.db.models.Func", "template function"),
-        Sink("sql", f"*.{{{_RARER_RUNNERS}}}", _TEXT, _is_sql),
+        Sink("sql", f"*.{{{_RARER_RUNNERS}}}", _sql_among),
+        Sink("sql", f"*.{{{_RUNNERS}}}", _sql_among, lambda call: not _is_given_text(call)),
+        Sink("sql", "*.extra", _clauses),
         Sink("query", "pandas.{read_sql,read_sql_query}", "*"),
     ),
     calls={

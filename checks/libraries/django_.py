@@ -1,6 +1,6 @@
 """Django and Django REST framework, apart from the ORM."""
 
-from review_agent.rule.tables import Call, Check, Frame, Library, Sink, Value, facts, knowing, origins_of
+from review_agent.rule.tables import Call, Check, Frame, Handler, Library, Sink, Value, facts, knowing, origins_of
 
 from .responses import html_body
 
@@ -60,6 +60,16 @@ DJANGO = Library(
         Sink("redirect", "return.{get_success_url,get_redirect_url}", advice=_CHECK_HOST),
         Sink("template", "django.template.{Template,Engine.from_string}", "0 template_string", detail="sandboxed"),
         Sink("session", "django.http.HttpRequest.session.[]=", detail="key too"),
+    ),
+    handlers=(
+        # A form that is shown again gives its widgets what the visitor has typed.
+        Handler(
+            bases="django.forms.{,widgets.}{Widget,TextInput,Textarea,HiddenInput,URLInput,EmailInput}",
+            methods="render",
+            parameters="typed",
+            leading=1,
+            supplied="attrs renderer choices",
+        ),
     ),
     calls={"*.urlencode": _query_string},
 )

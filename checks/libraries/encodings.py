@@ -131,6 +131,7 @@ TEXT = Library(
         msgpack.{loads,unpackb} xmltodict.parse jwt.decode markdown.markdown
         textwrap.{fill,shorten} inspect.cleandoc subprocess.list2cmdline unidecode.unidecode httpx.URL
         {toml,tomli,json5,cbor2,bson,rapidjson}.loads msgspec.json.decode json.JSONDecoder.decode
+        cgi.parse_header werkzeug.http.parse_options_header email.header.{decode_header,make_header}
         email.message_from_{bytes,string} email.utils.{parseaddr,unquote} io.BufferedReader gzip.GzipFile
         fastapi.encoders.jsonable_encoder django.shortcuts.resolve_url werkzeug.urls.iri_to_uri
         asyncio.{wait_for,shield} types.MappingProxyType collections.ChainMap""",
@@ -150,6 +151,7 @@ TEXT = Library(
         Check("validators.{uuid,slug} keyword.iskeyword", "all"),
     ),
     calls={
+        "json.Text.encode": lambda frame, call: call.receiver,
         "io.StringIO": _buffer,
         "io.StringIO.{write,writelines}": _write,
         "io.StringIO.{getvalue,read}": _contents,

@@ -24,9 +24,9 @@ from review_agent.rule.tables import (
 )
 
 _RESOLVED = frozenset({facts.RESOLVED})
-_ANY_FILE = frozenset({"code", "template"})
-"""Running or rendering a file is done on purpose: it is a plug-in, a setting or a page."""
-_OWN_FILE = _ANY_FILE | {"xml", "shell", "sql", facts.OWN_FILE}
+_ANY_FILE = frozenset({"template"})
+"""Rendering a file is done on purpose: it is a page."""
+_OWN_FILE = _ANY_FILE | {"code", "xml", "shell", "sql", facts.OWN_FILE}
 _GIVEN = (Source.PARAMETER, Source.SLOT)
 _PATH_CHANGES = "unlink,rmdir,touch,rename,chmod,symlink_to"
 _PATH_CONTENTS = "open,read_text,read_bytes,write_text,write_bytes"
@@ -116,8 +116,7 @@ def _a_name(call: Call) -> Value | None:
     return call.first if call.first.type in ("str", "pathlib.Path") else None
 
 
-_TAKES_A_NAME_OR_A_FILE = """zipfile.ZipFile zipfile.ZipFile.write tarfile.TarFile.add sqlite3.connect
-    logging.FileHandler
+_TAKES_A_NAME_OR_A_FILE = """zipfile.ZipFile sqlite3.connect logging.FileHandler
     pandas.read_{csv,table,excel,parquet} *.{to_csv,to_excel,to_parquet,savefig} numpy.{save,savez,savetxt,loadtxt}
     PIL.Image.open cv2.{imread,imwrite} h5py.File fitz.open"""
 OPEN = "builtins.open {io,codecs,gzip,bz2,lzma}.open"

@@ -2,7 +2,7 @@
 
 from review_agent.rule.tables import Call, Handler, Library, Sink
 
-from .responses import html_body
+from .responses import file_name, html_body
 
 
 def _saves_an_upload(call: Call) -> bool:
@@ -46,7 +46,7 @@ FLASK = Library(
             "0 source",
             advice='Keep the template fixed and pass the value: `render_template_string("{{ name }}", name=name)`.',
         ),
-        Sink("path", "flask.send_file", "0 path_or_file", advice="Use `send_from_directory(folder, name)`."),
+        Sink("path", "flask.send_file", file_name("path_or_file"), advice="Use `send_from_directory(folder, name)`."),
         Sink("path", "flask.send_from_directory", "0 directory"),
         Sink(
             "path",

@@ -10,7 +10,7 @@ _CONSUMERS = "channels.generic.websocket.{,Async}{,Json}WebsocketConsumer"
 _GATEWAY_PARTS = ("body", "headers", "queryStringParameters", "multiValueQueryStringParameters", "pathParameters")
 
 WEBSOCKETS = Library(
-    modules="socketio flask_socketio channels autobahn twisted",
+    modules="socketio flask_socketio channels autobahn",
     aliases={
         "socketio.AsyncServer": "socketio.Server",
         "websockets.{WebSocketServerProtocol,server.WebSocketServerProtocol}": "websockets.ServerConnection",
@@ -19,7 +19,6 @@ WEBSOCKETS = Library(
     messages="""aiohttp.web.WebSocketResponse.{receive,receive_str,receive_bytes,receive_json,__iter__}
         websockets.ServerConnection.{recv,__iter__} flask.websocket.{receive,receive_json}
         starlette.requests.Request.{receive,iter_bytes} simple_websocket.Server.receive""",
-    sources="twisted.web.server.Request.{args,content,getHeader,getCookie,uri,postpath}",
     handlers=(
         Handler(decorators="flask_socketio.SocketIO.{on,event}", parameters="all"),
         Handler(bases="flask_socketio.Namespace", methods="on_*", parameters="all"),
@@ -40,7 +39,6 @@ WEBSOCKETS = Library(
             methods="dataReceived datagramReceived lineReceived stringReceived",
             parameters="all",
         ),
-        Handler(bases="twisted.web.resource.Resource", methods="render render_*", request="twisted.web.server.Request"),
     ),
 )
 

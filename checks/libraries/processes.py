@@ -31,6 +31,7 @@ _SPAWN = "subprocess.{run,call,check_call,check_output,Popen}"
 _OTHER_SPAWN = """asyncio.create_subprocess_exec asyncio.subprocess.create_subprocess_exec
     os.{exec,spawn}{l,v}{,e,p,pe} os.posix_spawn{,p} pty.spawn psutil.Popen tornado.process.Subprocess
     gevent.subprocess.{run,call,check_call,check_output,Popen} {anyio,trio}.{run_process,open_process}"""
+_RUNNERS = "run,call,check_call,check_output,Popen,execute,run_command,run_cmd,spawn"
 _AN_OPERAND = facts.safe_for("argument")
 
 Words = tuple[list[Value], list[Value]]
@@ -72,7 +73,10 @@ def _script(call: Call, is_interpreter: Callable[[str], object]) -> Value | None
 def _shell_text(call: Call) -> Value | None:
     words, _ = _words(call)
     is_one_text = call.name.startswith("anyio.") and call.first.type == "str"
-    if call.constant(None, "shell") in (True, 1) or is_one_text:
+    # A whole command line in one text runs only if the switch is on.
+    is_switched = "shell" in call.keywords and not call.keywords["shell"].is_constant
+    is_a_line = call.first.type == "str" and " " in call.first.text
+    if call.constant(None, "shell") in (True, 1) or is_one_text or (is_switched and is_a_line):
         return words[0] if words else None
     if len(words) > 2 and _program(words[0]) == "ssh" and words[-1].text.count(" "):
         return words[-1]  # The other side hands it to a shell.
@@ -139,6 +143,8 @@ SUBPROCESS = Library(
             advice="The remote side runs a shell: put each value through `shlex.quote`.",
         ),
         Sink("shell", f"{_SPAWN} {_OTHER_SPAWN}", _shell_text),
+        Sink("shell", f"*.{{{_RUNNERS}}}", "0 cmd command args", lambda call: call.constant(None, "shell") is True),
+        Sink("shell", "sh.{sh,bash}", "1", lambda call: call.first.text == "-c"),
         Sink("code", f"{_SPAWN} {_OTHER_SPAWN}", _python_text, detail="remote only"),
         Sink("argument", f"{_SPAWN} {_OTHER_SPAWN}", _options),
         Sink("argument", "os.startfile"),

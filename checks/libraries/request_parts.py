@@ -29,7 +29,7 @@ REQUEST_PARTS = Library(
     providers=(
         InputPart("wsgi.environ", " ".join(facts.SINK_KINDS), _is_set_by_the_operator),
         InputPart(f"{_REQUESTS}.{_BODIES} {_SMALL_REQUESTS}.{_BODIES} queue.body", facts.STRUCTURED),
-        InputPart("flask.Request.referrer pyramid.request.Request.referer", facts.REFERRER),
+        InputPart("flask.Request.referrer pyramid.request.Request.{referer,referrer}", facts.REFERRER),
         InputPart(
             f"{_REQUESTS}.{{headers,META}} {_SMALL_REQUESTS}.{{headers,get_header}} wsgi.environ",
             facts.REFERRER,

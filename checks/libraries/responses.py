@@ -23,6 +23,16 @@ def html_body(position: int, *keywords: str, by_default: bool = True) -> Callabl
     return body
 
 
+def file_name(*keywords: str) -> Callable[[Call], Value | None]:
+    """Picks what a response sends, unless that is a buffer or a file that is open already."""
+
+    def name(call: Call) -> Value | None:
+        given = call.argument(0, *keywords)
+        return None if given and given.type in ("io.StringIO", "io.File") else given
+
+    return name
+
+
 def _is_exposed_cookie(call: Call) -> bool:
     return call.constant(None, "secure", default=False) is False
 
@@ -52,6 +62,9 @@ def _names_the_location(call: Call) -> bool:
 
 _RESPONSES = "{flask.Response,django.http.HttpResponse,pyramid.response.Response,starlette.responses.HTMLResponse}"
 _CURRENT = "{bottle,cherrypy}.response"
+_SETS_A_HEADER = (
+    "{tornado.web.RequestHandler,bottle.response}.set_header twisted.web.server.Request.setHeader web.header"
+)
 CONTENT_TYPES = Library(
     modules="",
     sinks=(
@@ -62,7 +75,7 @@ CONTENT_TYPES = Library(
         Sink("content-type", f"{_CURRENT}.headers.[]=", "content-type", detail="current"),
         Sink(
             "content-type",
-            "{tornado.web.RequestHandler,bottle.response}.set_header http.server.BaseHTTPRequestHandler.send_header",
+            f"{_SETS_A_HEADER} http.server.BaseHTTPRequestHandler.send_header",
             "1 value",
             _names_the_type,
             detail="current",
@@ -78,9 +91,10 @@ REDIRECTS = Library(
         Sink(
             "redirect", "django.http.HttpResponse.{headers.,}[]= starlette.responses.Response.headers.[]=", "location"
         ),
+        Sink("redirect", f"{_CURRENT}.headers.[]=", "location"),
         Sink("redirect", "{flask,falcon,pyramid.response}.Response.location="),
-        Sink("redirect", "{tornado.web.RequestHandler,bottle.response}.set_header", "1 value", _names_the_location),
-        Sink("redirect", "twisted.web.util.redirectTo twisted.web.server.Request.redirect litestar.response.Redirect"),
+        Sink("redirect", _SETS_A_HEADER, "1 value", _names_the_location),
+        Sink("redirect", "litestar.response.Redirect"),
         Sink("redirect", "webob.exc.HTTP{Found,SeeOther,MovedPermanently,TemporaryRedirect}", "location"),
         Sink("redirect", "django_htmx.http.HttpResponseClientRedirect"),
     ),
@@ -89,7 +103,8 @@ REDIRECTS = Library(
 SERVED_FILES = Library(
     modules="",
     sinks=(
-        Sink("path", "werkzeug.utils.send_{file,from_directory} webob.static.FileApp twisted.web.static.File"),
+        Sink("path", "werkzeug.utils.send_file", file_name("path_or_file")),
+        Sink("path", "werkzeug.utils.send_from_directory webob.static.FileApp"),
         Sink("path", "django.views.generic.static.serve", "2 document_root"),
         Sink("path", "django.core.files.storage.FileSystemStorage", "0 location"),
         Sink("path", "{sendfile,django_sendfile}.sendfile", "1 filename"),

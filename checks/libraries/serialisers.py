@@ -211,7 +211,7 @@ XML = Library(
     sanitisers={_DEFUSED: "xml"},
     sinks=(
         Sink("xml", f"{_LXML} {_STANDARD}", "0 source text", lambda call: _entities(call) is True, _DEFUSE, "external"),
-        Sink("xml", _LXML, "0 source text", _is_left_as_it_comes, _NO_ENTITIES),
+        Sink("xml", _LXML, "0 source text", _is_left_as_it_comes, _NO_ENTITIES, "lxml"),
         Sink("xml", "xmltodict.parse", when=lambda call: call.constant(None, "disable_entities") is False),
         # Whether a parser refuses entities, so that a change to one that does not is seen.
         Sink("xml-parser", _LXML, "0 source text", _is_left_as_it_comes, _NO_ENTITIES),

@@ -1,4 +1,4 @@
-"""aiohttp's server, Tornado, Pyramid, Sanic, Bottle, Falcon and CherryPy."""
+"""aiohttp's server, Tornado, Twisted, Pyramid, Sanic, Bottle, Falcon, CherryPy, web.py and Frappe."""
 
 from review_agent.rule.tables import Handler, Library, Sink
 
@@ -28,10 +28,12 @@ TORNADO = Library(
     modules="tornado",
     aliases={
         "tornado.websocket.WebSocketHandler": "tornado.web.RequestHandler",
+        """{jupyter_server,notebook}.base.handlers.{API,Authenticated,Jupyter,IPython}Handler
+            jupyterhub.handlers.{,base.}BaseHandler""": "tornado.web.RequestHandler",
         "tornado.web.RequestHandler.request": "tornado.httputil.HTTPServerRequest",
     },
     sources="""tornado.web.RequestHandler.{get_argument,get_arguments,get_query_argument,get_query_arguments,
-        get_body_argument,get_body_arguments,get_cookie,path_args,path_kwargs}
+        get_body_argument,get_body_arguments,get_cookie,path_args,path_kwargs,get_json_body}
         tornado.httputil.HTTPServerRequest.{body,arguments,query_arguments,body_arguments,files,headers,query,uri,path}""",
     decodes="tornado.escape.{json_decode,url_unescape,to_unicode}",
     sanitisers={"tornado.escape.xhtml_escape": "html", "tornado.escape.url_escape": "all"},
@@ -45,11 +47,35 @@ TORNADO = Library(
     handlers=(Handler(bases="tornado.websocket.WebSocketHandler", methods="on_message", parameters="all"),),
 )
 
+_TWISTED_REQUEST = "twisted.web.server.Request"
+TWISTED = Library(
+    modules="twisted klein",
+    aliases={"twisted.web.{http.Request,iweb.IRequest}": _TWISTED_REQUEST},
+    request=_TWISTED_REQUEST,
+    sources=f"{_TWISTED_REQUEST}.{{args,content,getHeader,getCookie,uri,postpath}}",
+    sinks=(
+        Sink("html", f"{_TWISTED_REQUEST}.write", html_body(0, "data"), detail="streamed"),
+        Sink("redirect", f"twisted.web.util.{{redirectTo,Redirect}} {_TWISTED_REQUEST}.redirect"),
+        Sink("path", "twisted.web.static.File twisted.python.filepath.FilePath"),
+        Sink("url", "twisted.web.client.{Agent,RedirectAgent,BrowserLikeRedirectAgent}.request", "1 uri"),
+        Sink("url", "twisted.web.client.{getPage,downloadPage}", "0 url"),
+    ),
+    handlers=(
+        Handler(
+            bases="twisted.web.resource.Resource",
+            methods="render render_*",
+            request=_TWISTED_REQUEST,
+            returns_html=True,
+        ),
+    ),
+)
+
 PYRAMID = Library(
     modules="pyramid webob",
     aliases={"webob.Request": "pyramid.request.Request"},
     request="pyramid.request.Request",
-    sources="pyramid.request.Request.{params,GET,POST,matchdict,json,json_body,body,text,headers,cookies,referer}",
+    sources="""pyramid.request.Request.{params,GET,POST,matchdict,json,json_body,body,body_file,text,headers,cookies,
+        referer,referrer,query_string}""",
     sinks=(
         Sink("html", "pyramid.response.Response", html_body(0, "body", "text")),
         Sink(
@@ -83,6 +109,7 @@ BOTTLE = Library(
     sanitisers={"bottle.html_escape bottle.template": "html"},
     sinks=(
         Sink("redirect", "bottle.redirect", "0 url"),
+        Sink("html", "bottle.HTTPResponse", html_body(0, "body")),
         Sink("template", "bottle.template", when=lambda call: "\0" in call.first.text or call.first.is_remote),
         Sink("path", "bottle.static_file", "1 root"),
     ),
@@ -111,4 +138,25 @@ CHERRYPY = Library(
         Sink("path", "cherrypy.lib.static.{serve_file,serve_download}", "0 path"),
         Sink("session", "cherrypy.session.[]=", detail="key too"),
     ),
+)
+
+WEB_PY = Library(
+    modules="",
+    sources="web.{input,data,cookies}",
+    sinks=(Sink("redirect", "web.{seeother,redirect,found,tempredirect}", "0 url"),),
+)
+
+FRAPPE = Library(
+    modules="frappe",
+    aliases={"frappe.local": "frappe", "frappe.request": "flask.Request"},
+    returns={"frappe.throw": "never"},
+    sources="frappe.form_dict",
+    passes="frappe.parse_json frappe.utils.cstr",
+    sanitisers={
+        "frappe.db.escape": "sql",
+        "frappe.utils.{cint,flt,getdate}": "all",
+        "frappe.utils.escape_html": "html",
+    },
+    sinks=(Sink("sql", "frappe.db.{sql,sql_list}", "0 query"),),
+    handlers=(Handler(decorators="frappe.whitelist", parameters="all", converts=True),),
 )

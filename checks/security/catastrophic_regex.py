@@ -1,6 +1,8 @@
+import ast
+from collections.abc import Iterator
 from dataclasses import replace
 
-from review_agent.rule import Event, FlowRule, Origin, Pass, Severity, Standing, facts
+from review_agent.rule import Event, FlowRule, Origin, Pass, Place, Severity, Standing, Store, facts
 
 from ..libraries.regular_expressions import PatternMatch
 
@@ -13,7 +15,8 @@ class CatastrophicRegex(FlowRule):
     and a short crafted string holds a core for minutes.
 
     Exponential patterns are reported on any data from outside. Polynomial ones are reported on remote input, and
-    cubic ones also when the change makes them out of a pattern that was linear.
+    cubic ones also when the change makes them out of a pattern that was linear. An exponential pattern in a table or a
+    validator is reported where it is declared.
     """
 
     id = "catastrophic-regex"
@@ -48,6 +51,37 @@ class CatastrophicRegex(FlowRule):
         for event in run.events(PatternMatch):
             if origins := [origin for origin in event.value.data() if "regex" not in origin.facts]:
                 _judge(run, event, min(origins, key=lambda it: (not it.is_remote, facts.BOUNDED in it.facts)))
+        for store in run.events(Store):
+            for place, pattern in _declared_patterns(run, store.place) if store.function is None else ():
+                _judge_declared(run, place, pattern)
+
+
+def _declared_patterns(run: Pass, statement: Place) -> Iterator[tuple[Place, str]]:
+    """The strings that stand in a list or a tuple, compiled or not, and those that a call is given."""
+    for holder in ast.walk(statement.node):
+        is_table = isinstance(holder, ast.List | ast.Tuple)
+        for node in ast.iter_child_nodes(holder) if is_table or isinstance(holder, ast.Call | ast.keyword) else ():
+            written = node.args[0] if is_table and isinstance(node, ast.Call) and node.args else node
+            text = written.value if isinstance(written, ast.Constant) and isinstance(written.value, str) else ""
+            if isinstance(node, ast.expr) and (")*" in text or ")+" in text) and "\n" not in text:
+                # What `re` itself is given is judged where it is matched.
+                call = holder if isinstance(holder, ast.Call) else node
+                is_for_re = isinstance(call, ast.Call) and run.library_name(statement, call.func).startswith("re.")
+                if is_for_re == isinstance(node, ast.Call):
+                    yield Place(statement.module, node), text
+
+
+def _judge_declared(run: Pass, place: Place, pattern: str) -> None:
+    from .backtracking import analyse
+
+    blowup = analyse(pattern, 0, "match")
+    if blowup and not blowup.degree:
+        run.report(
+            replace(place.site(), code=pattern),
+            blowup.description,
+            severity=Severity.MEDIUM,
+            assumption="It is assumed to be matched against text from outside.",
+        )
 
 
 def _judge(run: Pass, event: Event[PatternMatch], text: Origin) -> None:

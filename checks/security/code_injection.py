@@ -1,6 +1,6 @@
 import re
 
-from review_agent.rule import InjectionRule, Severity, Taint, facts
+from review_agent.rule import ELEMENT, Field, InjectionRule, Severity, Source, Taint, facts
 
 _DEFINITION = re.compile(r"\s{0,80}(?:def|class|lambda|import|from|async def) ")
 
@@ -40,7 +40,12 @@ class CodeInjection(InjectionRule):
     )
 
     def reports_unknown(self, taint: Taint) -> bool:
-        return taint.detail not in ("remote only", "import")
+        # Running a whole file is done on purpose: it is a plug-in or a setting. Reading data with `eval` is not.
+        origin = taint.origin
+        is_a_part = any(part == ELEMENT or isinstance(part, Field) for part in origin.path)
+        is_evaluated = taint.event.call is not None and taint.event.call.method == "eval"
+        is_program = origin.root[:2] == (Source.FILE, "file") and not (is_a_part and is_evaluated)
+        return taint.detail not in ("remote only", "import") and not is_program
 
     def reports_remote(self, taint: Taint) -> bool:
         return taint.detail != "import" or not taint.has(facts.PREFIXED)

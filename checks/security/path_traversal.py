@@ -1,4 +1,8 @@
-from review_agent.rule import HOLE, InjectionRule, Severity, Taint, facts
+from dataclasses import replace
+
+from review_agent.rule import HOLE, Detection, InjectionRule, Severity, Source, Taint, facts
+
+from ..libraries.files import writes
 
 
 class PathTraversal(InjectionRule):
@@ -6,7 +10,8 @@ class PathTraversal(InjectionRule):
     process can read, overwrite or delete.
 
     A prefix test counts only once the path is resolved. A base name may still be `..`, which matters where a whole
-    tree is removed, moved or copied.
+    tree is removed, moved or copied. The name of an archive's member, of an attachment or of a download counts as
+    input where a file is written under it.
     """
 
     id = "path-traversal"
@@ -59,6 +64,14 @@ class PathTraversal(InjectionRule):
     def is_safe(self, taint: Taint) -> bool:
         return super().is_safe(taint) and not _may_be_the_parent(taint)
 
+    def from_storage(self, taint: Taint) -> Detection | None:
+        call = taint.event.call
+        if not (call and writes(call) and _is_named_by_its_sender(taint)):
+            return None
+        found = self.route(taint, Severity.HIGH, f"A file is written under a name that {taint.label} supplies", None)
+        doubt = "It goes through a check that is out of sight." if taint.has(facts.PRESUMED) else ""
+        return replace(found, assumption="Whoever made it is assumed to be a stranger.", doubt=doubt)
+
     def remote_severity(self, taint: Taint) -> Severity:
         """Testing for a file shows only that it exists, and an empty folder does little harm."""
         if _may_be_the_parent(taint):
@@ -72,3 +85,9 @@ def _may_be_the_parent(taint: Taint) -> bool:
     is_refused = not known.isdisjoint({"path", facts.NO_PARENT, facts.NOT_DOTS})
     is_alone = not taint.is_spliced or taint.text.endswith(f"/{HOLE}")
     return taint.detail == "tree" and taint.origin.is_remote and facts.ONE_NAME in known and is_alone and not is_refused
+
+
+def _is_named_by_its_sender(taint: Taint) -> bool:
+    origin = taint.origin
+    is_download = origin.source is Source.REPLY and "content-disposition" in map(str.lower, origin.path)
+    return (is_download or taint.has(facts.FOREIGN)) and not taint.has(facts.INDIRECT)

@@ -16,6 +16,7 @@ from review_agent.python.facts.guards.siblings import Siblings, own_guards
 from review_agent.python.facts.model_forms import ModelForm, ModelForms
 from review_agent.python.facts.models import ModelField, ModelRelation, Models
 from review_agent.python.facts.ownership import Fetch, Joins, Ownership
+from review_agent.python.facts.requirements import Requirements
 from review_agent.python.facts.routes import Route, Routes
 from review_agent.python.facts.serialising import Serialising
 from review_agent.python.facts.settings import UNKNOWN_VALUE, Setting, Settings
@@ -129,6 +130,7 @@ __all__ = [
     "Place",
     "Rebuild",
     "Requirement",
+    "Requirements",
     "Route",
     "RoutePass",
     "RouteRule",

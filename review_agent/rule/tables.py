@@ -53,6 +53,7 @@ from review_agent.python.flow.origins import (
     up_to,
     whole_of,
 )
+from review_agent.python.flow.outside import opaque_call
 from review_agent.python.flow.principal import principal
 from review_agent.python.flow.special_methods import as_text, special_call
 from review_agent.python.flow.stores import mutate
@@ -184,6 +185,7 @@ __all__ = [
     "mutate",
     "nodes_on",
     "note_walk",
+    "opaque_call",
     "origins_of",
     "path_joined",
     "percent_format",

@@ -32,7 +32,19 @@ ROLE_FOLDERS = {"test", "tests", "vendor", "migrations", "alembic", "versions", 
 CONTRACT_NAMES = {"self", "cls", "request", "urlpatterns", "upgrade", "downgrade", "revision", "down_revision"}
 CONTRACT_NAMES |= {"environ", "start_response", "scope", "receive", "send", "reader", "writer"}
 CONTRACT_NAMES |= {"ch", "channel", "method", "properties", "body", "client", "userdata", "msg", "message"}
-CONTRACT_NAMES |= {"on_get", "on_post", "on_delete", "req", "resp", "pk"}
+CONTRACT_NAMES |= {
+    "on_get",
+    "on_post",
+    "on_delete",
+    "req",
+    "resp",
+    "pk",
+    "info",
+    "event",
+    "context",
+    "attrs",
+    "renderer",
+}
 PURPOSES = PASSWORDS | SECRETS | {"token", "key", "signature", "sign", "sig", "nonce", "session", "code", "pin", "salt"}
 
 

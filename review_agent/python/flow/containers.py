@@ -68,6 +68,8 @@ def item_of(frame: Frame, holder: Value, key: Value, node: ast.expr) -> Value:
         rest = Value(part_of(frame, holder.origins, str(index), node))
         if holder.name in frame.knowledge.sources and not holder.origins:
             rest = _remote_part(frame, holder.name, str(index), node)
+        elif index in frame.knowledge.request_keys and rest.origins and not rest.is_remote:
+            rest = _remote_part(frame, "environ", index, node)
         if holder.type == "list" and holder.size != Size.EXACT and holder.items:
             rest = join_all([rest, *holder.items.values()])
         return _either(holder.element, rest)

@@ -31,6 +31,7 @@ class Knowledge:
         self.routed = _names(table.routed for table in tables)
         self.messages = _names(table.messages for table in tables)
         self.sources = _names(table.sources for table in tables) | self.routed | self.messages
+        self.request_keys = _names(table.request_keys for table in tables)
         self.principals = _names(table.principals for table in tables)
         self.sessions = _names(table.sessions for table in tables)
         self.trusted = _names(table.trusted for table in tables)

@@ -156,6 +156,8 @@ class Library:
     """Attributes and calls that give part of a request."""
     messages: str = ""
     """Those that give remote input from a socket or a queue."""
+    request_keys: str = ""
+    """Keys that give part of a request whichever mapping they are read from, such as `QUERY_STRING`."""
     principals: str = ""
     """Names, attributes and calls that give whoever is signed in."""
     sessions: str = ""

@@ -15,11 +15,14 @@ from review_agent.python.flow.values import HOLE, Size, Value, constant, join_al
 _LONGEST_CONSTANT = 4000
 _LONGEST_TEXT = 600
 _SQL = re.compile(
-    r"[\s(\0]{0,40}(?:select\s|insert\s+(?:or \w+ |ignore )?into\b|update\s.{1,200}?\sset\b"
+    r"[\s(\0]{0,40}(?:select\s(?!(?:the|an|your|which|one of|all of|from) |a (?!from|as |,))"
+    r"|insert\s+(?:or \w+ |ignore )?into\b|update\s.{1,200}?\sset\b"
     r"|delete\s+from\b|with\s.{1,80}\sas\s*\("
     r"|(?:create|drop|alter|truncate)\s+(?:or replace |unique |temp\w* |materialized |virtual )?"
     r"(?:table|index|view|database|schema|user|role|trigger|function|sequence|extension)\b"
     r"|(?:replace|merge)\s+into\b|attach\s+database\b|vacuum\s+into\b|"
+    r"show\s+(?:create\s+(?:table|view|database)|(?:full\s+)?(?:columns|tables|index)\s+from|grants\s+for)\b|"
+    r"explain\s+(?:analyze\s+)?select\s|(?-i:(?:MATCH|MERGE) ?\()|"
     r"(?-i:(?:SAVEPOINT|RELEASE|ROLLBACK|PRAGMA|GRANT|REVOKE|CALL|SHOW|COPY|TRUNCATE|USE|DESCRIBE)\s))",
     re.IGNORECASE | re.DOTALL,
 )
