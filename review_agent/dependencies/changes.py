@@ -30,14 +30,15 @@ class PackageChange:
 
 class ManifestChanges:
     def __init__(self, files: Sequence[ChangedFile], base: Files, head: Files) -> None:
-        self._files, self._base_files, self._head_files = files, base, head
+        self._base_files, self._head_files = base, head
         self._at_base = cache(lambda path: _by_package(_pins_if_readable(base, path)))
-        self._at_head: dict[str, dict[Package, list[Pin]]] = {}
+        self._at_head = cache(lambda path: self._changed.get(path) or _by_package(_pins_if_readable(head, path)))
+        self._changed: dict[str, dict[Package, list[Pin]]] = {}
         self.gaps: dict[str, str] = {}
         for file in files:
             try:
                 pins = [] if file.status == "deleted" else read_pins(file.path, head.text(file.path))
-                self._at_head[file.path] = _by_package(pins)
+                self._changed[file.path] = _by_package(pins)
             except Unreadable as error:
                 self.gaps[file.path] = str(error)
         self._old_paths = {file.path: file.old_path for file in files if file.old_path}
@@ -45,52 +46,70 @@ class ManifestChanges:
     def edited(self, path: str) -> list[Pin]:
         """What a file asks for that it did not ask for at base."""
         old = self._at_base(self._old_paths[path]) if path in self._old_paths else {}
-        return [
-            pin
-            for package, pins in self._at_head.get(path, {}).items()
-            for pin in pins
-            if all(pin.release != each.release for each in old.get(package, ()))
-        ]
+        had = {pin.release for pins in old.values() for pin in pins}
+        return [pin for pins in self._changed.get(path, {}).values() for pin in pins if pin.release not in had]
 
     def packages(self) -> Iterator[PackageChange]:
         edited: dict[tuple[str, Package], list[Pin]] = defaultdict(list)
-        for path in sorted(self._at_head, key=lambda path: (is_lock(path), path)):
+        for path in sorted(self._changed, key=lambda path: (is_lock(path), path)):
             for pin in self.edited(path):
                 if pin.release.version:
-                    edited[project_of(path), pin.release.package].append(pin)
+                    edited[self._project(pin), pin.release.package].append(pin)
         for (project, package), pins in edited.items():
-            before = list(self._before(project, package))
-            if added := [pin for pin in pins if all(pin.release != each.release for each in before)]:
-                now = (pin for it in self._at_head.values() for pin in it.get(package, ()))
+            before = list(self._before({project, *(project_of(pin.path) for pin in pins)}, package))
+            had = {pin.release for pin in before}
+            if added := dict.fromkeys(pin for pin in pins if pin.release not in had):
+                now = (pin for it in self._changed.values() for pin in it.get(package, ()))
                 yield PackageChange(tuple(added), tuple(it for it in now if it not in added), tuple(before))
 
-    def _before(self, project: str, package: Package) -> Iterator[Pin]:
+    def _project(self, pin: Pin) -> str:
+        """The members of a workspace share the lock file above them."""
+        if kind_of(pin.path) in ("package", "pyproject"):
+            for path in filter(is_lock, self._at_or_above(pin.path)):
+                if locked := self._at_head(path).get(pin.release.package):
+                    return project_of(path if any(it.release == pin.release for it in locked) else pin.path)
+        return project_of(pin.path)
+
+    def _at_or_above(self, path: str) -> Iterator[str]:
+        """The manifests at head in its project's folder and in those above, the nearest first."""
+        folders = list(filter(None, project_of(path).split("/")))
+        for depth in range(len(folders), -1, -1):
+            yield from self._head_manifests.get("/".join(folders[:depth]), ())
+
+    def _before(self, projects: set[str], package: Package) -> Iterator[Pin]:
         """In any manifest of the project, or in one elsewhere that it moved out of."""
-        paths = list(self._base_manifests.get(project, ()))
+        paths = [path for project in sorted(projects) for path in self._base_manifests.get(project, ())]
         paths += [
             old
             for path, old in self._old_paths.items()
-            if project_of(path) == project or (path in self._at_head and package not in self._at_head[path])
+            if project_of(path) in projects or (path in self._changed and package not in self._changed[path])
         ]
         for path in dict.fromkeys(paths):
             yield from (pin for pin in self._at_base(path).get(package, ()) if pin.release.version)
 
     @cached_property
     def _base_manifests(self) -> dict[str, list[str]]:
-        by_project = defaultdict(list)
-        for path in sorted(filter(kind_of, self._base_files.snapshot.paths())):
-            by_project[project_of(path)].append(path)
-        return by_project
+        return _by_project(self._base_files)
+
+    @cached_property
+    def _head_manifests(self) -> dict[str, list[str]]:
+        return _by_project(self._head_files)
 
     def unpinned(self) -> Iterator[Pin]:
         """New requirements that allow several versions, and that no file of their project or above it settles."""
-        loose = [pin for path in self._at_head for pin in self.edited(path) if not pin.release.version]
-        manifests = list(filter(kind_of, self._head_files.snapshot.paths())) if loose else []
-        pins_in = cache(lambda path: _pins_if_readable(self._head_files, path))
-        for project in dict.fromkeys(project_of(pin.path) for pin in loose):
-            near = (it for it in manifests if f"/{project}/".startswith(f"/{project_of(it)}/".replace("//", "/")))
-            settled = {pin.release.package for path in near for pin in pins_in(path) if pin.release.version}
-            yield from (it for it in loose if project_of(it.path) == project and it.release.package not in settled)
+        for pin in (pin for path in self._changed for pin in self.edited(path) if not pin.release.version):
+            near = (
+                it for path in self._at_or_above(pin.path) for it in self._at_head(path).get(pin.release.package, ())
+            )
+            if not any(it.release.version for it in near):
+                yield pin
+
+
+def _by_project(files: Files) -> dict[str, list[str]]:
+    by_project = defaultdict(list)
+    for path in sorted(filter(kind_of, files.snapshot.paths())):
+        by_project[project_of(path)].append(path)
+    return by_project
 
 
 def _pins_if_readable(files: Files, path: str) -> list[Pin]:

@@ -20,6 +20,7 @@ from review_agent.limits import MAX_FILE_BYTES
 from review_agent.sources.decoding import decode_leniently
 
 _SUFFIXES = (".json", ".yaml", ".yml")
+_YAML_NULLS = ("", "~", "null")
 
 
 class Folder(Database):
@@ -46,8 +47,8 @@ class Folder(Database):
         for origin, text in _texts(self._path):
             self._ecosystems.update(_values("ecosystem", text))
             named = set(map(_loosely, _values("name", text)))
-            if (not named or named & names) and (record := _record(origin, text)) and not record.withdrawn:
-                for name in named & names:
+            for record in _records(origin, text) if not named or named & names else ():
+                for name in () if record.withdrawn else named & names:
                     found[name].append(record)
         if not self._ecosystems:
             raise LookupFailed(f"{self._path} holds no OSV records")
@@ -63,8 +64,8 @@ def _values(key: str, text: str) -> list[str]:
     return [value.replace("\\/", "/") for value in values]
 
 
-def _record(origin: str, text: str) -> Record | None:
-    """None for a file that is no record, such as a schema."""
+def _records(origin: str, text: str) -> list[Record]:
+    """A file holds one record, a list of them, the service's answer with its `vulns`, or something else."""
     import yaml
 
     try:
@@ -74,7 +75,12 @@ def _record(origin: str, text: str) -> Record | None:
             # This loader builds nothing but text, lists and tables, so `1.10` stays a version.
             loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text)
             document = loader.get_single_data()
-        return Record.model_validate(document) if isinstance(document, dict) and "affected" in document else None
+        listed = document.get("vulns", [document]) if isinstance(document, dict) else document
+        return [
+            Record.model_validate({key: value for key, value in each.items() if value not in _YAML_NULLS})
+            for each in (listed if isinstance(listed, list) else ())
+            if isinstance(each, dict) and "affected" in each
+        ]
     except (ValueError, RecursionError, yaml.YAMLError) as error:
         raise LookupFailed(f"{origin} is no valid OSV record") from error
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from review_agent.dependencies.lines import LINE, json_with_lines, line_of
+from review_agent.dependencies.lines import LINE, LineIndex, json_with_lines
 
 Found = Iterator[tuple[str, str, int]]
 _EXACT = r"[=v]?([0-9]+\.[0-9]+\.[0-9]+(?:[-+][\w.+-]+)?)"
@@ -24,17 +24,13 @@ def _is_registered(wanted: str) -> bool:
 
 
 def package(text: str) -> Found:
-    document = json.loads(text)
+    document, lines = json.loads(text), LineIndex(text)
     for section in ("dependencies", "devDependencies", "optionalDependencies"):
         for key, written in (document.get(section) or {}).items():
             name, wanted = _aliased(key, written)
             if _is_registered(wanted):
                 exact = re.fullmatch(_EXACT, wanted.strip())
-                yield (
-                    name,
-                    exact[1] if exact else "",
-                    line_of(text, rf'"{re.escape(key)}"\s*:\s*"{re.escape(written)}"'),
-                )
+                yield name, exact[1] if exact else "", lines.first_with(key, written) or 1
 
 
 def npm_lock(text: str) -> Found:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import defaultdict
 from typing import Any
 
 LINE = "\0line"
@@ -20,7 +21,15 @@ def json_with_lines(text: str) -> Any:
     return json.loads("\n".join(lines))
 
 
-def line_of(text: str, *patterns: str) -> int:
-    """The first line, outside comments, that the first of the patterns to match at all matches."""
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if not line.lstrip().startswith("#")]
-    return next((number for it in map(re.compile, patterns) for number, line in lines if it.search(line)), 1)
+class LineIndex:
+    """Where each quoted text and each key stands, outside comments. A requirement counts up to its `;`."""
+
+    def __init__(self, text: str) -> None:
+        self._lines: dict[str, set[int]] = defaultdict(set)
+        for number, line in enumerate(text.split("\n"), 1):
+            if not line.lstrip().startswith("#"):
+                for part in (line.partition("=")[0], *re.split("[\"';]", line)):
+                    self._lines[part.strip()].add(number)
+
+    def first_with(self, *parts: str) -> int | None:
+        return min(set.intersection(*(self._lines[part.strip()] for part in parts)), default=None)

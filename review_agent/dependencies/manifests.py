@@ -35,7 +35,7 @@ def read_pins(path: str, text: str) -> list[Pin]:
     ecosystem, reader = _READERS[kind_of(path)]
     try:
         return [
-            Pin(Release(ecosystem, normalised(ecosystem, name), version.strip()), path, line)
+            Pin(Release(ecosystem, normalised(ecosystem, name.strip()), version.strip()), path, line)
             for name, version, line in reader(text)
         ]
     except ValueError as error:

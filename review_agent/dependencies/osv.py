@@ -18,6 +18,7 @@ from review_agent.dependencies.manifests import normalised
 _RATINGS = {**{str(each): each for each in Severity}, "moderate": Severity.MEDIUM}
 _LONGEST_SUMMARY = 200
 _BEGINNING = "0"
+_NO_LIMIT = "*"
 
 
 @lru_cache(maxsize=10_000)
@@ -56,7 +57,7 @@ class Range(_Object):
     def end_after(self, release: Release) -> str | None:
         """None if the release is outside the range. Otherwise the version that fixes it, which may be empty."""
         version = ordered(release.ecosystem, release.version)
-        events = [(kind, text) for event in self.events for kind, text in event.items()]
+        events = [(kind, text) for event in self.events for kind, text in event.items() if text != _NO_LIMIT]
         is_inside = ("introduced", _BEGINNING) in events
         later = [(ordered(release.ecosystem, it[1]), *it) for it in events if it != ("introduced", _BEGINNING)]
         # A range with a bound that cannot be placed would never close. The record's list of versions still counts.
@@ -118,7 +119,14 @@ class Record(_Object):
         )
 
     def fixes(self, release: Release) -> list[str]:
-        return list(filter(None, self._ends(release)))
+        if ends := self._ends(release):
+            return list(filter(None, ends))
+        # It is only listed, as when two ranges overlap. The next fix after it is its own.
+        version = ordered(release.ecosystem, release.version)
+        ranges = (it for entry in self._entries(release) for it in entry.ranges or () if it.type != "GIT")
+        named = (event["fixed"] for each in ranges for event in each.events if "fixed" in event)
+        later = [(fix, it) for it in named if version and (fix := ordered(release.ecosystem, it)) and fix > version]
+        return [min(later)[1]] if later else []
 
     def severities(self, release: Release) -> list[Severity]:
         scores = [*(self.severity or ()), *(it for entry in self._entries(release) for it in entry.severity or ())]

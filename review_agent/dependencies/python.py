@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from review_agent.dependencies.lines import LINE, json_with_lines, line_of
+from review_agent.dependencies.lines import LINE, LineIndex, json_with_lines
 
 Found = Iterator[tuple[str, str, int]]
 _UNREGISTERED = ("git", "path", "directory", "url", "file", "editable", "virtual", "vcs", "archive")
@@ -40,7 +40,7 @@ def _requirement(written: str, line: int) -> Found:
 
 
 def pyproject(text: str) -> Found:
-    document = tomllib.loads(text)
+    document, lines = tomllib.loads(text), LineIndex(text)
     project, tools = document.get("project", {}), document.get("tool", {})
     groups = [
         project.get("dependencies", ()),
@@ -51,22 +51,22 @@ def pyproject(text: str) -> Found:
         *tools.get("pdm", {}).get("dev-dependencies", {}).values(),
     ]
     for written in (each for group in groups for each in group if isinstance(each, str)):
-        start = re.escape(re.split(r"[;\"']", written)[0])
-        yield from _requirement(written, line_of(text, rf"[\"']{start}[;\"']"))
+        yield from _requirement(written, lines.first_with(written.partition(";")[0]) or 1)
     poetry = tools.get("poetry", {})
     tables = [poetry.get("dependencies", {}), poetry.get("dev-dependencies", {})]
     for table in (*tables, *(group.get("dependencies", {}) for group in poetry.get("group", {}).values())):
-        yield from _poetry_dependencies(table, text)
+        yield from _poetry_dependencies(table, lines)
 
 
-def _poetry_dependencies(table: dict[str, Any], text: str) -> Found:
+def _poetry_dependencies(table: dict[str, Any], lines: LineIndex) -> Found:
     for name, value in table.items():
         for choice in value if isinstance(value, list) else [value]:
             wanted = choice if isinstance(choice, str) else choice.get("version")
             if wanted and name != "python":
                 exact = re.fullmatch(r"={0,2} ?([0-9][\w.!+-]*)", wanted.strip())
-                key, version = rf"^\s*[\"']?{re.escape(name)}[\"']?\s*=", re.escape(wanted)
-                yield name, exact[1] if exact else "", line_of(text, f"{key}.*{version}", f"[\"']{version}[\"']", key)
+                # A list of choices, or a table of its own, has the version on another line than the name.
+                line = lines.first_with(name, wanted) or lines.first_with(wanted) or 1
+                yield name, exact[1] if exact else "", line
 
 
 def toml_lock(text: str) -> Found:

@@ -9,6 +9,7 @@ from review_agent.baseline.defects import Outcome
 from review_agent.core.detection import TraceStep
 from review_agent.core.review import Finding
 from review_agent.rule.base import TextRule
+from review_agent.rule.dependencies import DependencyRule
 from review_agent.workspace import Workspace
 
 MOST_OTHER_ROUTES = 50
@@ -19,6 +20,8 @@ def shared_mend(workspace: Workspace, finding: Finding, outcome: Outcome, is_dis
     rule = workspace.rules[finding.rule]
     if isinstance(rule, TextRule) and rule.in_history:
         return "secret", outcome.defect.site.code
+    if isinstance(rule, DependencyRule):
+        return "package", finding.message
     causes = {route.cause and (route.cause.path, route.cause.line) for route in outcome.routes}
     if len(causes) == 1 and None not in causes:
         return "cause", *causes
