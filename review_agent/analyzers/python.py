@@ -21,6 +21,8 @@ from review_agent.rule import ChangeRule, FlowRule, ModulePair, ParsedFile, Rout
 from review_agent.sources.decoding import is_python
 from review_agent.workspace import Workspace
 
+NOT_IN_CLONE = "is not in this clone, so it was not searched for users of the changed code."
+
 
 class PythonAnalyzer(Analyzer):
     def analyse(self, entries: Sequence[Entry], found: Detected) -> None:
@@ -37,7 +39,7 @@ class PythonAnalyzer(Analyzer):
             if path in workspace.head_files.changed or not workspace.scope.reviewable(path):
                 continue
             if workspace.head_files.is_stray(path):
-                found.notices.add(f"{path} is not in this clone, so it was not searched for users of the changed code.")
+                found.notices.add(f"{path} {NOT_IN_CLONE}")
             else:
                 found.gaps.setdefault(path, f"the change may use it or be used by it, but {reason}")
 

@@ -6,12 +6,15 @@ import argparse
 from importlib.util import find_spec
 from pathlib import Path
 
+from review_agent.api import Request
+from review_agent.cli.inputs import add_outside_arguments, with_outside_inputs
 from review_agent.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--repo", default=".", metavar="DIR", help="the repository (default: the current folder)")
     parser.add_argument("--config", type=Path, metavar="FILE", help="use these settings, not the base side's")
+    add_outside_arguments(parser.add_argument_group("other tools and dependencies"))
 
 
 def run(options: argparse.Namespace) -> int:
@@ -23,5 +26,5 @@ def run(options: argparse.Namespace) -> int:
         )
     from review_agent.mcp.server import build_server
 
-    build_server(Path(options.repo), options.config).run()
+    build_server(with_outside_inputs(Request(options.repo, config=options.config, llm=False), options)).run()
     return 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import replace
 from typing import Annotated, Any
 
 from mcp.server import MCPServer
@@ -11,6 +11,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from review_agent.api import Request
+from review_agent.dependencies.opening import SERVICE
 from review_agent.errors import InputError
 from review_agent.mcp.resident import Resident
 from review_agent.report.rule_pages import explanation, listing, rules_named
@@ -31,16 +32,18 @@ _INSTRUCTIONS = (
 )
 
 
-def build_server(repo: Path, config: Path | None = None) -> MCPServer:
-    """No tool takes a path, so a client can ask only about this repository."""
+def build_server(given: Request) -> MCPServer:
+    """No tool takes a path, so a client can ask only about the repository and the reports that are `given`."""
     server = MCPServer("review-agent", version=VERSION, instructions=_INSTRUCTIONS, log_level="WARNING")
     resident, tool = Resident(), server.tool
+    may_look_up = _READ_ONLY.model_copy(update={"open_world_hint": given.advisories == SERVICE})
 
     def request(base: str | None, head: str | None, staged: bool, whole_tree: bool, hints: bool = False) -> Request:
         # Some clients fill an optional string with "".
-        return Request(repo, base or None, head or None, staged, None, whole_tree, config, llm=False, hints=hints)
+        asked = replace(given, base_imports=()) if whole_tree else given
+        return replace(asked, base=base or None, head=head or None, staged=staged, whole_tree=whole_tree, hints=hints)
 
-    @tool(title="Review a change", annotations=_READ_ONLY)
+    @tool(title="Review a change", annotations=may_look_up)
     def review(
         base: Base = None,
         head: Head = None,
@@ -70,7 +73,7 @@ def build_server(repo: Path, config: Path | None = None) -> MCPServer:
         with _refusals():
             return resident.routes(request(base, head, staged, whole_tree), prefix)
 
-    @tool(title="Get checked fixes", annotations=_READ_ONLY)
+    @tool(title="Get checked fixes", annotations=may_look_up)
     def get_fixes(
         base: Base = None, head: Head = None, staged: Staged = False, whole_tree: WholeTree = False
     ) -> dict[str, Any]:

@@ -14,6 +14,9 @@ from review_agent.cli import main
 from review_agent.mcp.resident import Resident
 from review_agent.python.syntax import module_cache
 from review_agent.python.syntax.module_cache import ModuleCache
+from support.imports import log
+from support.imports import result as sarif_result
+from support.osv import folder_of, record, serving
 from support.repos import Repo
 from support.reviewing import PASSWORD
 
@@ -93,6 +96,52 @@ def test_a_session_over_stdio(repo, capsys):
                 assert result.is_error and words in result.content[0].text
 
     asyncio.run(session())
+
+
+def test_imports_and_advisories_over_stdio(repo, tmp_path_factory, capsys):
+    outside = tmp_path_factory.mktemp("outside")
+    report, records = outside / "lint.sarif", folder_of(outside / "osv", [record("A-1", "forms", "introduced 2")])
+    repo.write({"a.js": "run();\n", "requirements.txt": "forms==2.1\n"})
+    report.write_text(json.dumps(log(sarif_result("a.js", 1))))
+    flags = ["--repo", str(repo.path), "--import", str(report), "--advisories", str(records)]
+
+    async def session():
+        arguments = ["-m", "review_agent", "mcp", *flags]
+        server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+        async with Client(server, read_timeout_seconds=120) as client:
+
+            async def reviewed():
+                result = (await client.call_tool("review", {})).structured_content
+                main([*flags, "--no-llm", "--format", "json"])
+                expected = json.loads(capsys.readouterr().out)
+                assert result == {name: expected[name] for name in result}
+                return [it["rule"] for it in result["findings"]], len(result["notices"])
+
+            assert await reviewed() == (["sql-injection", "vulnerable-dependency", "lint/risky"], 0)
+            os.utime(report, (1, 1))
+            assert await reviewed() == (["sql-injection", "vulnerable-dependency", "lint/risky"], 1)
+            report.write_text(json.dumps(log()))
+            assert await reviewed() == (["sql-injection", "vulnerable-dependency"], 0)
+            folder_of(records, [record("A-1", "forms", "introduced 3.0")])
+            assert await reviewed() == (["sql-injection"], 0)
+            report.unlink()
+            assert "cannot read the results" in (await client.call_tool("review", {})).content[0].text
+
+    asyncio.run(session())
+
+
+def test_an_answer_with_a_notice_is_kept_and_one_from_the_service_is_not(repo, tmp_path_factory, monkeypatch):
+    runs, review = [], pipeline.review
+    monkeypatch.setattr(pipeline, "review", lambda workspace: runs.append(1) or review(workspace))
+    repo.write({"requirements.txt": "forms==2.1\n"})
+    records = folder_of(tmp_path_factory.mktemp("osv"), [record("A-1", "forms", "introduced 2")])
+    with serving([]) as service:
+        monkeypatch.setenv("REVIEW_AGENT_OSV_URL", service.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        for advisories, expected in ((None, 1), (records, 1), ("osv", 2)):
+            runs.clear()
+            resident, request = Resident(), Request(repo.path, llm=False, advisories=advisories)
+            assert resident.review(request) == resident.review(request) and len(runs) == expected
 
 
 def test_only_what_was_edited_is_parsed_again_and_nothing_is_stale(repo, monkeypatch):
