@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 
 from review_agent import pipeline
-from review_agent.core.change import Change
+from review_agent.core.change import WORKING_TREE, Change
 from review_agent.core.plan import Plan
 from review_agent.core.records import record
 from review_agent.core.review import Review
@@ -147,7 +147,9 @@ def _add_outside_results(workspace: Workspace, request: Request) -> None:
     if request.imports or request.base_imports:
         from review_agent.imported.loading import load_imports
 
-        load_imports(workspace, request.imports, request.base_imports, Path(request.repo).resolve())
+        is_on_disk = workspace.change.head_label == WORKING_TREE
+        checkout = repository_root(Path(request.repo)) if is_on_disk else Path(request.repo).resolve()
+        load_imports(workspace, request.imports, request.base_imports, checkout)
 
 
 def _open(request: Request) -> AbstractContextManager[Change]:
@@ -169,14 +171,19 @@ def _open(request: Request) -> AbstractContextManager[Change]:
 
 
 def _without_own_files(change: Change, request: Request) -> Change:
-    own_files = (*request.own_files, *request.imports, *request.base_imports)
+    own_files = (*request.own_files, *request.imports, *request.base_imports, *_paths(request.advisories or ()))
     if not own_files or request.change or request.pr or request.head or request.staged or request.diff is not None:
         return change
     root = repository_root(Path(request.repo))
     own = {path.resolve() for path in own_files}
-    return replace(
-        change, files=tuple(file for file in change.files if file.status != "added" or root / file.path not in own)
-    )
+    records = {path for path in own if request.advisories and path.is_dir() and root in path.parents}
+
+    def is_own(path: Path) -> bool:
+        return path in own or (
+            path.suffix in (".json", ".yaml", ".yml", ".zip") and not records.isdisjoint(path.parents)
+        )
+
+    return replace(change, files=tuple(it for it in change.files if it.status != "added" or not is_own(root / it.path)))
 
 
 def _overridden(settings: Settings, request: Request) -> Settings:

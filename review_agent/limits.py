@@ -16,6 +16,8 @@ MAX_PATCH_LINES = 10_000_000
 """Lines up to the last hunk, summed over the files that a patch comes without."""
 MAX_IMPORT_BYTES = 100_000_000
 MAX_IMPORTED_RESULTS = 100_000
+MAX_IMPORTED_ON_A_LINE = 20
+"""Of one rule. A minified file has thousands on its only line."""
 MAX_FILES = 100_000
 MAX_PYTHON_CHARACTERS = 4_000_000
 MAX_PYTHON_LINE = 200_000

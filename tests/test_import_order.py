@@ -93,3 +93,15 @@ def test_a_plain_review_loads_no_slow_library(tmp_path):
     arguments = ["--repo", tmp_path, "--base", base, "--no-llm", "--format", "json"]
     done = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, encoding="utf-8")
     assert done.stderr.strip() == "0 []"
+
+
+def test_a_review_without_imports_or_manifests_loads_none_of_their_readers(tmp_path):
+    repo = Repo(tmp_path)
+    repo.commit({"requirements.txt": "forms==1.0\n"})
+    repo.write({"app.py": "x = 1\n", "app.js": "run();\n"})
+    command = [sys.executable, "-X", "importtime", "-m", "review_agent", "--repo", tmp_path, "--no-llm"]
+    lines = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in lines}
+    ours = ("review_agent.imported", "review_agent.dependencies.", "review_agent.mcp", "review_agent.executor.merging")
+    unwanted = (*ours, "packaging", "semver", "cvss", "requests")
+    assert {name for name in loaded if name.startswith(unwanted)} == {"review_agent.dependencies.kinds"}

@@ -63,6 +63,16 @@ class Moves:
         return _share_most(_words([old]), _words([new])) and _share_most(_texts_in(before), _texts_in(after))
 
 
+class LineMoves(Moves):
+    """For another tool's results, of which only the line is known. It may be moved or edited, but not both."""
+
+    def is_same_defect(self, old: Defect, new: Defect) -> bool:
+        before, after = (
+            (it.path, it.line, it.hunk) for it in (self._lines.base(old, old.site), self._lines.head(new, new.site))
+        )
+        return old.site.code == new.site.code or before == after
+
+
 def _functions(files: Files, path: str, qualname: str) -> list[Function]:
     try:
         return [each for each in files.module(path).functions if each.qualname == qualname] if qualname else []

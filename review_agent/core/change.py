@@ -12,6 +12,8 @@ FileKind = Literal["file", "symlink", "submodule"]
 Role = Literal["source", "test", "migration", "vendored", "generated", "example"]
 COMMON_TEST_FOLDERS = ("test", "tests")
 
+WORKING_TREE = "working tree"
+
 
 class Snapshot(Protocol):
     """One side of a change, read lazily. Paths use `/` and are relative to the repository root."""

@@ -8,7 +8,7 @@ from review_agent.analyzers import ANALYZERS
 from review_agent.analyzers.base import Detected
 from review_agent.analyzers.text import text_rules_of
 from review_agent.baseline.defects import Defect, Outcome, group
-from review_agent.baseline.moves import Moves
+from review_agent.baseline.moves import LineMoves, Moves
 from review_agent.baseline.outcomes import compare
 from review_agent.core.plan import Step, Tool
 from review_agent.executor.findings import Findings, Results
@@ -34,7 +34,12 @@ def conclude(workspace: Workspace, step: Step, found: Detected) -> Results:
     text_rules = text_rules_of(workspace, step.tool_name)
     moves = Moves(workspace.base_files, workspace.head_files, workspace.lines)
     wary = {rule.id: moves for rule in workspace.active("security")}
-    comparison = compare(rated(found.base), rated(found.head), workspace.lines, {rule.id for rule in text_rules}, wary)
+    imported = [rule for rule in workspace.rules.values() if rule.tool and rule.category == "security"]
+    wary |= dict.fromkeys(
+        (it.id for it in imported), LineMoves(workspace.base_files, workspace.head_files, workspace.lines)
+    )
+    literal = {rule.id for rule in (*text_rules, *(it for it in imported if it.finds_secrets))}
+    comparison = compare(rated(found.base), rated(found.head), workspace.lines, literal, wary)
     if found.flows and comparison.new and not workspace.change.whole_tree:
         from review_agent.executor.blaming import with_old_flows_doubted
 

@@ -26,6 +26,12 @@ class Dialect:
     """For a tool that gives every result the same level, the one to take in its place."""
     unparsed: tuple[str, ...] = ()
     """The rules by which it says that it could not read a file."""
+    passed_over: str = "(?!)"
+    """How a notification starts that says that it left a listed file alone."""
+    unused_directive: str = "(?!)"
+    """How a notification starts that is really a result, on a comment that suppresses nothing."""
+    comment: str = ""
+    """Its kind of suppression, if that is one that we read too."""
     has_our_aliases: bool = False
     ids_start_with_folder: bool = False
     finds_only_secrets: bool = False
@@ -42,6 +48,8 @@ _DIALECTS = {
         Dialect(
             "ESLint",
             security=r"no-(?:eval|implied-eval|new-func|script-url)$|security/|no-unsanitized/",
+            passed_over="File ignored",
+            unused_directive="Unused (?:eslint-|inline config)",
             lists_clean_files=True,
         ),
         Dialect(
@@ -53,7 +61,7 @@ _DIALECTS = {
             unparsed=("invalid-syntax", "E902", "E999"),
             has_our_aliases=True,
         ),
-        Dialect("Semgrep", "bytes", ids_start_with_folder=True),
+        Dialect("Semgrep", "bytes", comment="nosemgrep", ids_start_with_folder=True),
         Dialect("Bandit", "bytes", security="", has_our_aliases=True),
         Dialect("gosec", "bytes", security=""),
         Dialect("Trivy", security=""),
@@ -74,7 +82,6 @@ def dialect_of(run: Run, mask: Callable[[str], str]) -> Dialect:
 
 class ImportedRule(Rule):
     fires = silent = ()
-    finds_secrets = False
     stated: Severity | None = None
     """The severity that the tool states apart from SARIF's three levels."""
 
@@ -100,7 +107,9 @@ def imported_rule(
     is_security |= bool(weaknesses or severity_stated) and not {"maintainability", "performance", "quality"} & {*tags}
     is_performance = "performance" in tags or re.match(dialect.performance, code)
     kind: Category = "security" if is_security else "performance" if is_performance else "complexity"
-    about = descriptor.short_description.text if descriptor.short_description else ""
+    # Semgrep's short description only repeats the id.
+    described = (descriptor.short_description, descriptor.full_description)
+    about = next((it.text for it in described if it and not it.text.endswith(f": {descriptor.id}")), "")
     address = descriptor.help_uri or ""
 
     class ToolRule(ImportedRule):

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from posixpath import splitext
 
+from review_agent.core.change import WORKING_TREE
 from review_agent.core.detection import Detection
 from review_agent.core.imported import Imported
 from review_agent.core.words import counted
@@ -41,6 +44,20 @@ def load_imports(workspace: Workspace, head: Sequence[Path], base: Sequence[Path
     for tool in tools:
         before, after = ([run for run in runs if run.dialect.name == tool] for runs in (base_runs, head_runs))
         _ToolResults(workspace, imported, before, after).sort()
+    if workspace.change.head_label == WORKING_TREE:
+        imported.notices += filter(None, (_outdated(run, workspace.scope.entries, checkout) for run in head_runs))
+
+
+def _outdated(run: ToolRun, changed: Iterable[str], checkout: Path) -> str:
+    """Only a notice, since `git stash` also renews a file's time."""
+    suffixes = {splitext(path)[1] for path in run.seen}
+    with suppress(OSError):
+        written = run.origin.stat().st_mtime_ns if run.origin.is_file() else None
+        for path in changed:
+            file = checkout / path
+            if written and splitext(path)[1] in suffixes and file.is_file() and file.stat().st_mtime_ns > written:
+                return f"{run.origin.name} is older than {path}. If that was edited, run {run.dialect.name} again."
+    return ""
 
 
 class _ToolResults:
@@ -67,7 +84,7 @@ class _ToolResults:
         imported.checked += [(path, tool) for path in sorted(run.seen) if path in entries]
         for path, reason in run.failures.items():
             if not path:
-                imported.gaps[f"({tool})"] = f"{tool} did not finish: {run.one_line(reason, path)}"
+                imported.gaps[f"({tool})"] = f"{tool} did not run in full: {run.one_line(reason, path)}"
             elif path in entries and not entries[path].skipped:
                 imported.gaps[path] = f"{tool} could not check it: {run.one_line(reason, path)}"
         if run.unplaced:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from urllib.parse import unquote
 
 from review_agent.imported.sarif import ArtifactLocation, Run
@@ -13,6 +14,7 @@ from review_agent.imported.sarif import ArtifactLocation, Run
 _INSTALLED = frozenset({"node_modules", "site-packages"})
 _MOST_BASES = 8
 _LONGEST_ADDRESS = 4096
+_DEEPEST_ROOT = 32
 
 
 def address_of(run: Run, location: ArtifactLocation) -> str:
@@ -61,11 +63,14 @@ def _is_absolute(name: str) -> bool:
     return name.startswith("/")
 
 
+def _splits(path: str) -> Iterator[tuple[str, str]]:
+    """`a/b/c` gives `a/` with `b/c`, and `a/b/` with `c`."""
+    return ((path[: it.end()], path[it.end() :]) for it in islice(re.finditer("/", path), _DEEPEST_ROOT))
+
+
 def _root(names: list[str], known: Collection[str], checkout: str) -> str:
     """The folder under which most of the names are files of the repository, and of equals the outermost."""
-    votes = Counter(
-        name[: slash.end()] for name in names for slash in re.finditer("/", name) if name[slash.end() :] in known
-    )
+    votes = Counter(folder for name in names for folder, rest in _splits(name) if rest in known)
     if checkout in votes:
         return checkout
     roots = (root for root in votes if _INSTALLED.isdisjoint(root.split("/")))
@@ -77,15 +82,8 @@ def _folder(names: list[str], known: Collection[str]) -> str:
     at_top = sum(name in known for name in names)
     if at_top == len(names):
         return ""
-    by_file_name = defaultdict(list)
-    for name in names:
-        by_file_name[posixpath.basename(name)].append(name)
-    votes = Counter(
-        path.removesuffix(name)
-        for path in known
-        for name in by_file_name.get(posixpath.basename(path), ())
-        if path.endswith(f"/{name}")
-    )
+    wanted = set(names)
+    votes = Counter(folder for path in known for folder, rest in _splits(path) if rest in wanted)
     most = max(votes.values(), default=0)
     best = [folder for folder, count in votes.items() if count == most]
     return best[0] if len(best) == 1 and most > at_top else ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -12,7 +13,8 @@ from review_agent.core.records import record
 from review_agent.errors import InputError, Unreadable
 from review_agent.imported.dialects import Columns, ImportedRule, dialect_of, imported_rule
 from review_agent.imported.paths import Paths, address_of
-from review_agent.imported.sarif import Descriptor, Location, Region, Result, Run
+from review_agent.imported.sarif import Descriptor, Invocation, Location, Region, Result, Run
+from review_agent.limits import MAX_IMPORTED_ON_A_LINE
 from review_agent.python.index.files import Files
 from review_agent.workspace import Side, Workspace
 from review_agent.workspace.suppression import Marker
@@ -76,16 +78,20 @@ class ToolRun:
                 "Run the tool at the top of a checkout of that side."
             )
         self._listed = set(filter(None, map(self._paths.get, listed)))
+        self._on_line: Counter[tuple[str, str, int]] = Counter()
         for result in run.results or ():
             if result.kind in ("fail", "review", "open") and result.baseline_state != "absent":
                 self._place(result)
-        self._note_failures()
+        for invocation in run.invocations:
+            self._read_notifications(invocation)
+        if run.results is None:
+            self.failures.setdefault("", "its report has no list of results")
         self.seen = (self._listed | {each.path for each in self.placed}) - self.failures.keys()
         """The files that it is known to have checked."""
 
     def may_have_checked(self, path: str) -> bool:
         """Most tools list no files, or only those with a result."""
-        is_left_out = self.dialect.lists_clean_files and bool(self._listed)
+        is_left_out = self.dialect.lists_clean_files and bool(self._run.artifacts)
         return path in self.seen or not (is_left_out or path in self.failures or "" in self.failures)
 
     def _address(self, location: Location) -> str:
@@ -108,20 +114,27 @@ class ToolRun:
         else:
             default = descriptor.default_configuration.level if descriptor and descriptor.default_configuration else ""
             level = self.dialect.level or result.level or default or "warning"
-            self.placed.append(Placed(self._rule(written), path, _region(location), message, result, level))
+            placed = Placed(self._rule(written), path, _region(location), message, result, level)
+            self._on_line[written, path, placed.line] += 1
+            if not placed.region or self._on_line[written, path, placed.line] <= MAX_IMPORTED_ON_A_LINE:
+                self.placed.append(placed)
 
-    def _note_failures(self) -> None:
-        for invocation in self._run.invocations:
-            errors = invocation.errors
-            for note in errors:
-                for path in filter(None, (self._paths.get(self._address(it)) for it in note.locations)):
-                    self.failures.setdefault(path, note.message.text)
-            # ESLint calls the whole run a failure if one file does not parse.
-            general = [note.message.text for note in errors if not note.locations]
-            if not invocation.execution_successful and (general or not errors):
-                self.failures[""] = next(iter(general), "it says that its run failed")
-        if self._run.results is None:
-            self.failures.setdefault("", "its report has no list of results")
+    def _read_notifications(self, invocation: Invocation) -> None:
+        for note in invocation.notifications:
+            text = note.message.text
+            paths = list(filter(None, (self._paths.get(self._address(it)) for it in note.locations)))
+            if re.match(self.dialect.passed_over, text):
+                self._listed.difference_update(paths)
+            elif re.match(self.dialect.unused_directive, text):
+                fields = {"ruleId": "unused-directive", "level": note.level, "locations": note.locations}
+                self._place(Result.model_validate(fields | {"message": note.message}))
+            elif note.level == "error":
+                # Semgrep calls its run a success although a rule did not load.
+                for path in paths if note.locations else [""]:
+                    self.failures.setdefault(path, text)
+        # ESLint calls the whole run a failure if one file does not parse.
+        if not invocation.execution_successful and all(it.level != "error" for it in invocation.notifications):
+            self.failures.setdefault("", "it says that its run failed")
 
     def _read(self, path: str) -> list[str]:
         try:
@@ -155,7 +168,7 @@ class ToolRun:
     def mask_secret(self, placed: Placed) -> None:
         """The tool may know a kind of secret that our rules do not."""
         if placed.rule.finds_secrets and placed.region:
-            self._side.masked.hide(self.site(placed))
+            self._side.masked.hide(placed.path, lambda: self.site(placed))
 
     def detection(self, placed: Placed) -> Detection:
         rule = placed.rule
@@ -184,14 +197,16 @@ class ToolRun:
         """The tool's own comment then hides the result as one of ours would."""
         for each in placed.result.suppressions or ():
             if each.status in (None, "accepted"):
-                names = frozenset({placed.rule.id.lower()})
-                reason = " ".join((each.justification or "").split())[:_LONGEST_MASKED]
+                names, markers = frozenset({placed.rule.id.lower()}), self._side.markers(placed.path)
+                # Semgrep does not pass on the words that follow its comment.
+                written = (it.reason for it in markers.covering(placed.line) if it.kind == self.dialect.comment)
+                reason = " ".join((each.justification or next(written, "")).split())[:_LONGEST_MASKED]
                 marker = Marker("own", names, f"{placed.rule.tool} suppression", reason, comment_line)
-                self._side.markers(placed.path).cover(placed.line, marker)
+                markers.cover(placed.line, marker)
 
 
 def _other_locations(run: Run) -> Iterator[Location]:
-    yield from (location for invocation in run.invocations for note in invocation.errors for location in note.locations)
+    yield from (location for it in run.invocations for note in it.notifications for location in note.locations)
     threads = (it for result in run.results or () for flow in result.code_flows or () for it in flow.thread_flows)
     yield from (step.location for thread in threads for step in thread.locations)
 

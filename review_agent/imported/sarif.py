@@ -92,6 +92,7 @@ class Configuration(_Object):
 class Descriptor(_Object):
     id: str = ""
     short_description: Message | None = None
+    full_description: Message | None = None
     message_strings: dict[str, Message] = {}
     help_uri: str | None = None
     default_configuration: Configuration | None = None
@@ -123,9 +124,8 @@ class Invocation(_Object):
     tool_configuration_notifications: list[Notification] = []
 
     @property
-    def errors(self) -> list[Notification]:
-        notifications = (*self.tool_execution_notifications, *self.tool_configuration_notifications)
-        return [each for each in notifications if each.level == "error"]
+    def notifications(self) -> list[Notification]:
+        return [*self.tool_execution_notifications, *self.tool_configuration_notifications]
 
 
 class Component(_Object):

@@ -34,6 +34,8 @@ class Rule:
     """Codes of other linters for the same defect, such as `S608` and `B608`, honoured in suppressions."""
     tool: ClassVar[str] = ""
     """Set only for the rule of another tool, whose results were imported."""
+    finds_secrets: ClassVar[bool] = False
+    """Whether what such a rule points at is to be masked."""
     fires: ClassVar[tuple[Example, ...]]
     silent: ClassVar[tuple[Example, ...]]
 

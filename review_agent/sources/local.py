@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from review_agent import limits
-from review_agent.core.change import Change, ChangedFile, FileKind, Snapshot
+from review_agent.core.change import WORKING_TREE, Change, ChangedFile, FileKind, Snapshot
 from review_agent.errors import InputError
 from review_agent.sources import revisions
 from review_agent.sources.checkout import staged_diff, whole_working_tree, working_tree
@@ -130,7 +130,7 @@ def _uncommitted(objects: ObjectStore, base: str | None, staged: bool) -> Change
     else:
         after, files = working_tree(objects, start, before)
     commits = commits_between(git, start, tip)() if tip else []
-    labels = start if tip or targets else "no commits", "staged changes" if staged else "working tree"
+    labels = start if tip or targets else "no commits", "staged changes" if staged else WORKING_TREE
     return Change(
         before, after, files, *describe(commits), *labels, history=GitHistory(objects, commits, before, after)
     )
@@ -138,7 +138,7 @@ def _uncommitted(objects: ObjectStore, base: str | None, staged: bool) -> Change
 
 def _whole_tree(objects: ObjectStore, head: str | None) -> Change:
     if head is None:
-        return _everything(*whole_working_tree(objects), "working tree")
+        return _everything(*whole_working_tree(objects), WORKING_TREE)
     [commit] = revisions.named_commits(objects.git, head=head)
     tree = TreeSnapshot(objects, commit)
     blobs, others = tree.listing()

@@ -53,6 +53,7 @@ class MaskedFiles:
         self._rules = rules
         self._lines: dict[str, tuple[list[str], list[str]]] = {}
         self._hidden: dict[str, set[str]] = {}
+        self._foreign: dict[str, list[Callable[[], Site]]] = {}
 
     def _both(self, path: str) -> tuple[list[str], list[str]]:
         if path not in self._lines:
@@ -61,6 +62,8 @@ class MaskedFiles:
             except Unreadable:
                 text = ""
             self._lines[path] = text.split("\n"), redact(self._rules, text, path).split("\n")
+            for find in self._foreign.get(path, ()):
+                _mask_site(find(), *self._lines[path])
         return self._lines[path]
 
     def text(self, path: str) -> str:
@@ -70,19 +73,11 @@ class MaskedFiles:
     def line(self, path: str, number: int) -> str:
         return _clipped("".join(self._both(path)[1][number - 1 : number]))
 
-    def hide(self, site: Site) -> None:
-        """Mask what another tool takes for a secret."""
-        plain, masked = self._both(site.path)
-        self._hidden.pop(site.path, None)
-        for index in range(site.line - 1, min(site.end_line, len(plain), len(masked))):
-            data = plain[index].encode("utf-8", "replace")
-            start = site.column if index == site.line - 1 else 0
-            end = site.end_column if index == site.end_line - 1 and site.end_column > start else len(data)
-            secret = data[start:end].decode("utf-8", "ignore").strip()
-            if len(secret) > 2 and secret[0] == secret[-1] and secret[0] in "\"'`":
-                secret = secret[1:-1]
-            if secret:
-                masked[index] = masked[index].replace(secret, MASK)
+    def hide(self, path: str, find: Callable[[], Site]) -> None:
+        """Mask what another tool takes for a secret. It is looked for only if the file is shown."""
+        self._foreign.setdefault(path, []).append(find)
+        self._lines.pop(path, None)
+        self._hidden.pop(path, None)
 
     def hides(self, site: Site) -> bool:
         plain, masked = self._both(site.path)
@@ -111,6 +106,18 @@ class MaskedFiles:
         first = max(1, line - _CONTEXT)
         shown = tuple(map(_clipped, masked[first - 1 : min(count, line + _CONTEXT)]))
         return Excerpt(first, shown, _span(site, plain[line - 1], masked[line - 1]) if site else None)
+
+
+def _mask_site(site: Site, plain: list[str], masked: list[str]) -> None:
+    for index in range(site.line - 1, min(site.end_line, len(plain), len(masked))):
+        data = plain[index].encode("utf-8", "replace")
+        start = site.column if index == site.line - 1 else 0
+        end = site.end_column if index == site.end_line - 1 and site.end_column > start else len(data)
+        secret = data[start:end].decode("utf-8", "ignore").strip()
+        if len(secret) > 2 and secret[0] == secret[-1] and secret[0] in "\"'`":
+            secret = secret[1:-1]
+        if secret:
+            masked[index] = masked[index].replace(secret, MASK)
 
 
 def _differing_part(plain: str, masked: str) -> str:

@@ -74,7 +74,10 @@ class Markers:
         return next((it for it in self.aimed_at(rule, line) if it.has_reason or not self._need_reason), None)
 
     def aimed_at(self, rule: Rule, line: int) -> list[Marker]:
-        return [marker for marker in self._covering.get(line, ()) if marker.hides(rule)]
+        return [marker for marker in self.covering(line) if marker.hides(rule)]
+
+    def covering(self, line: int) -> list[Marker]:
+        return self._covering.get(line, [])
 
 
 @record

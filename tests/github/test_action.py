@@ -1,5 +1,6 @@
 """The shell steps of action.yml, run as a runner runs them."""
 
+import json
 import os
 import re
 import shutil
@@ -15,7 +16,9 @@ from packaging.requirements import Requirement
 from support.github import ACTIONS_TOKEN, FORK_TOKEN
 from support.github_runner import Job
 from support.github_samples import PING, VIEWS
-from support.github_workflows import evaluate
+from support.github_workflows import evaluate, filled
+from support.imports import RECORDED, side
+from support.osv import HIGH, folder_of, record, serving
 
 ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text(encoding="utf-8"))
@@ -25,18 +28,18 @@ needs_bash = pytest.mark.skipif(not shutil.which("bash"), reason="no bash on the
 
 
 def run_step(name, job, values):
-    def filled(text):
+    def given(text):
         return re.sub(r"\$\{\{ (.+?) \}\}", lambda found: values[found[1]], text)
 
     step, script = STEPS[name], job.folder / "step.sh"
     script.write_text(step["run"], encoding="utf-8")
     # A runner does not set the token by itself, and an earlier step may have put the workspace on Python's path.
     environment = os.environ | job.environment | {"GITHUB_TOKEN": "", "PYTHONPATH": str(job.workspace)}
-    environment |= {key: filled(value) for key, value in step["env"].items()}
+    environment |= {key: given(value) for key, value in step["env"].items()}
     environment.setdefault("ANTHROPIC_BASE_URL", job.hub.url)
     command = [step["shell"], "--noprofile", "--norc", "-eo", "pipefail", script]
     done = subprocess.run(
-        command, cwd=filled(step["working-directory"]), env=environment, capture_output=True, encoding="utf-8"
+        command, cwd=given(step["working-directory"]), env=environment, capture_output=True, encoding="utf-8"
     )
     return job.result(done.returncode, done.stdout + done.stderr)
 
@@ -113,6 +116,69 @@ def test_with_a_key_the_model_explains_the_comment(hub, checked_out, model_servi
     result = run_action(checked_out(ACTIONS_TOKEN), anthropic_api_key=os.environ["ANTHROPIC_API_KEY"])
     assert result.status == 1 and result.report()["usage"]["llm_calls"] > 0
     assert "**The model says:**" in hub.inline[0]["body"]
+
+
+NPM = """#!/bin/bash
+if [ -n "$TEST_NODE_MODULES" ]; then ln -s "$TEST_NODE_MODULES" node_modules; fi
+"""
+# Without ESLint, its recorded output for the side that is checked out.
+NPX = """#!/bin/bash
+if [ -n "$TEST_NODE_MODULES" ]; then exec "node_modules/.bin/$@"; fi
+side=base; if grep -q discount web/cart.js; then side=head; fi
+cp "$RECORDED/eslint.$side.sarif" "$5"
+exit 1
+"""
+
+
+def run_eslint_example(job, tools):
+    """The documented workflow, step by step."""
+    blocks = re.findall(r"(?ms)^```yaml\n(.*?)^```", (ROOT / "docs/github.md").read_text(encoding="utf-8"))
+    [workflow] = [yaml.safe_load(block) for block in blocks if "eslint" in block]
+    checkout, lint, review = workflow["jobs"]["review"]["steps"]
+    context = {"github.event.pull_request.head.sha": job.hub.head, "runner.temp": job.environment["RUNNER_TEMP"]}
+    clone = job.check_out(history=checkout["with"]["fetch-depth"] == 0)
+    clone.git("switch", "--quiet", "--detach", filled(checkout["with"]["ref"], context))
+    tools.mkdir(exist_ok=True)
+    for name, script in (("npm", NPM), ("npx", NPX)):
+        (tools / name).write_text(script, encoding="utf-8")
+        (tools / name).chmod(0o755)
+    environment = os.environ | job.environment | {name: filled(it, context) for name, it in lint["env"].items()}
+    environment |= {"GITHUB_BASE_REF": "main", "PATH": f"{tools}:{os.environ['PATH']}", "RECORDED": str(RECORDED)}
+    subprocess.run(["bash", "-e", "-c", lint["run"]], cwd=job.workspace, env=environment, check=True)
+    assert clone.git("diff", "HEAD") == ""
+    return run_action(job, **{name: filled(value, context) for name, value in review["with"].items()})
+
+
+@needs_bash
+def test_the_eslint_example_gives_one_verdict_and_repeats_nothing(hub, tmp_path, monkeypatch):
+    cart, config = "web/cart.js", (RECORDED / "eslint.config.mjs").read_text(encoding="utf-8")
+    hub.advance_main({cart: side("base")[cart], "requirements.txt": "forms==1.9\n"})
+    hub.repo.git("switch", "--quiet", "--force-create", "feature", "main")
+    files = {cart: side("head")[cart], "eslint.config.mjs": config, "shop/views.py": VIEWS + PING}
+    hub.push(files | {"requirements.txt": "forms==2.1\n"})
+    hub.advance_main({"README": "The target moves on.\n"})
+    with serving([record("PYSEC-1", "forms", "introduced 2.0", "fixed 2.4", versions=["2.1"], severity=HIGH)]) as osv:
+        monkeypatch.setenv("REVIEW_AGENT_OSV_URL", osv.url)
+        for _ in range(2):
+            result = run_eslint_example(Job(hub, tmp_path), tmp_path / "tools")
+            assert result.status == 1, result.log
+            assert [(it["rule"], it["path"], it["line"]) for it in result.report()["findings"]] == [
+                ("shell-injection", "shop/views.py", 18),
+                ("vulnerable-dependency", "requirements.txt", 1),
+                ("eslint/no-eval", cart, 10),
+            ]
+            assert (len(hub.inline), len(hub.reviews), len(hub.comments)) == (3, 1, 1)
+
+
+@needs_bash
+def test_paths_are_taken_from_the_workspace_one_a_line(hub, checked_out):
+    job = checked_out(ACTIONS_TOKEN)
+    folder_of(job.workspace / "our records", [record("A-1", "forms", "introduced 0")])
+    for name in ("one", "two words"):
+        failed = {"tool": {"driver": {"name": name}}}
+        (job.workspace / f"{name}.sarif").write_text(json.dumps({"runs": [failed]}), encoding="utf-8")
+    inputs = {"import": "one.sarif\r\n\n two words.sarif\n", "advisories": "our records", "post": "false"}
+    assert [gap["path"] for gap in run_action(job, **inputs).report()["gaps"]] == ["(one)", "(two words)"]
 
 
 RELOCATED_PYTHON = """#!/bin/bash
