@@ -27,6 +27,7 @@ PLACES = ("contest", "research", "fake_news", "mock_exam", "demographics", "devi
 
 # The spared names are those that are evidence: what a framework looks for, and words for a secret or its use.
 CONTRACT_FILES = {"__init__", "urls", "settings", "models", "admin", "manage", "wsgi", "asgi", "management", "commands"}
+CONTRACT_FILES |= {"templatetags"}
 CONTRACT_FILES |= {"base", "production", "dev"}  # Which settings are deployed, where nothing else says so.
 ROLE_FOLDERS = {"test", "tests", "vendor", "migrations", "alembic", "versions", "examples", "docs", "scripts", "tools"}
 CONTRACT_NAMES = {"self", "cls", "request", "urlpatterns", "upgrade", "downgrade", "revision", "down_revision"}

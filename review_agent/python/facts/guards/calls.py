@@ -55,6 +55,7 @@ _SIGNS = frozenset(
 """A long function that is given nothing of the request's is followed only if it has one of these names."""
 _WITH_A_GLOBAL_REQUEST = ("flask", "quart", "bottle", "cherrypy")
 _SAME_TRUTH = frozenset({"bool", "any", "all", "str", "int", "set", "list", "tuple", "cast"})
+_ONLY_OF_A_USER = frozenset({"is_authenticated", "is_anonymous", "is_staff", "is_superuser", "is_admin", "has_perm"})
 _STATUS = ("status", "status_code", "code")
 
 
@@ -370,9 +371,16 @@ def run_alone(reading: Reading, function: Function, mode: Mode = "helper") -> tu
     own = Meaning(target=Instance(function.owner, is_view=True)) if function.owner else None
     receiver = own if function.parameters[:1] in (["self"], ["cls"]) else None
     options = {name: supplied(scope, function, name) for name in function.parameters[bool(receiver) :]}
-    options |= {name: PRINCIPAL for name in options if "user" in name and options[name] is INPUT}
+    asked = _asked_about_rights(function)
+    options |= {name: PRINCIPAL for name in options if ("user" in name or name in asked) and options[name] is INPUT}
     closure = Closure(function.module, function.node, function, (), receiver)
     return scope, call(scope, name_of(function), Meaning(target=closure), [], options, mode)
+
+
+def _asked_about_rights(function: Function) -> set[str]:
+    """`who` in `who.is_staff`, which only a user has."""
+    reads = (it for it in ast.walk(function.node) if isinstance(it, ast.Attribute))
+    return {dotted(it.value) for it in reads if it.attr in _ONLY_OF_A_USER}
 
 
 def name_of(function: Function) -> ast.expr:
