@@ -119,6 +119,24 @@ def test_a_team_pattern_reports_only_new_matches_in_its_paths(category):
     assert (finding.rule, finding.category, finding.path, finding.line) == ("no-select-star", category, "b.sql", 2)
 
 
+def test_a_runaway_pattern_is_stopped_and_named(monkeypatch):
+    monkeypatch.setattr("review_agent.settings.pattern_rule.SECONDS_FOR_A_LINE", 0.05)
+    settings = "[[patterns]]\nid = 'runaway'\nregex = '^(a|aa)+$'\nmessage = 'm'"
+    review = reviewed({}, {"a.txt": "a" * 200 + "!\n", "b.txt": "b\n"}, settings=settings)
+    assert review.verdict == "incomplete"
+    assert [gap.path for gap in review.gaps] == ["a.txt", "b.txt"]
+    assert all("runaway" in gap.reason and "^(a|aa)+$" in gap.reason for gap in review.gaps)
+
+
+@pytest.mark.filterwarnings("ignore:Possible nested set")
+@pytest.mark.parametrize("pattern", ["x{e}", "x{2}", "x{,1}y", "[[:alpha:]]", r"\N{DIGIT ONE}", r"\{e\}", "[:x]y"])
+def test_a_pattern_means_what_it_does_to_python(pattern):
+    lines = ["x{e}", "xx", "y", "a]", "1", "{e}", ":y", "q"]
+    settings = f"[[patterns]]\nid = 'own'\nregex = '{pattern}'\nmessage = 'm'"
+    found = reviewed({}, {"a.txt": "\n".join(lines)}, settings=settings).findings
+    assert sorted(it.line for it in found) == [at for at, line in enumerate(lines, 1) if re.search(pattern, line)] != []
+
+
 def test_team_knowledge():
     settings = load("""
         sources = ["shop.bus.receive"]

@@ -114,7 +114,7 @@ class Mounts:
         def collect() -> dict[ast.AST, list[tuple[Site, Member]]]:
             reader = Reader(self._project, lambda path: not near or self.is_near(path, near))
             held: dict[ast.AST, list[tuple[Site, Member]]] = {}
-            paths = [path for path, text in self.wiring_files().items() if self._may_mount(text)]
+            paths = self._project.memo("mounting files", self._mounting_files)
             paths = [near.path, *(path for path in paths if self.is_near(path, near))] if near else paths
             for module in filter(None, map(self._project.module, dict.fromkeys(paths))):
                 for site in self._sites.in_module(module):
@@ -124,8 +124,9 @@ class Mounts:
 
         return self._project.memo(("mounted", near), collect)
 
-    def _may_mount(self, text: str) -> bool:
-        return any(all(word in text for word in words) for words in self._catalogue.mount_words)
+    def _mounting_files(self) -> list[str]:
+        signs, files = self._catalogue.mount_words, self.wiring_files().items()
+        return [path for path, text in files if any(all(word in text for word in words) for words in signs)]
 
     def is_near(self, path: str, module: Module) -> bool:
         """Whether a file may import a module, going by its text."""

@@ -99,8 +99,10 @@ class Sites:
         """`get` is everywhere, so it counts only with a pattern, or beside a library that has such a function."""
         forms, imported = self._catalogue.forms, self._project.libraries_of(module)
         common = {it for it in VERBS if not any(f"{library}.{it}" in forms for library in imported)}
-        calls = (it for it in _CALL.finditer(module.text) if it[1] in names and (it[2] or it[1] not in common))
-        return _lines_of(calls, module.text)
+        text = module.text
+        starts = ((name, it.start()) for name in names if name in text for it in re.finditer(re.escape(name), text))
+        calls = (it for name, start in starts if (it := _CALL.match(text, start)) and it[1] == name)
+        return _lines_of(sorted((it for it in calls if it[2] or it[1] not in common), key=re.Match.start), text)
 
     def _may_have_pairs(self) -> bool:
         libraries = {name.partition(".")[0] for name in self._catalogue.pairs}

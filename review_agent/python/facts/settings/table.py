@@ -84,9 +84,12 @@ class Settings(Fact):
 
     def may_be_touched_by(self, path: str) -> bool:
         """A cheap test, which saves an ordinary review from looking for the settings at all."""
-        text = self.project.text(path)
-        sources = self.knowledge.providers(SettingsSource)
-        return any(source.signs.search(text) or source.signs.search(path) for source in sources)
+
+        def has_signs() -> bool:
+            text, sources = self.project.text(path), self.knowledge.providers(SettingsSource)
+            return any(source.signs.search(path) or source.signs.search(text) for source in sources)
+
+        return self.project.memo(("may hold settings", path), has_signs)
 
     def _deployed(self) -> list[dict[str, Setting]]:
         """If every configuration has a doubt, what they agree on is the best that is known."""
