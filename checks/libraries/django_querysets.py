@@ -24,14 +24,25 @@ from review_agent.rule.tables import (
     cut_to,
     derive,
     facts,
-    merge,
     record,
     slice_length,
 )
 
 from .database_operations import BY_ANY_FIELDS, HAS_HOOKS, LazyLoad, Query, Waste, WholeTable, Write
 from .django_models import field_call, has_hooks
-from .rows import EVERYTHING, HANDFUL, ORDERED, Fetched, Loaded, alone, is_a_batch, may_vary, row_of, stored_data
+from .rows import (
+    EVERYTHING,
+    HANDFUL,
+    ORDERED,
+    Fetched,
+    Loaded,
+    alone,
+    is_a_batch,
+    may_vary,
+    refined_query,
+    row_of,
+    stored_data,
+)
 
 _NARROWS = frozenset({"filter", "exclude", "order_by", "annotate", "alias", "distinct", "reverse", "extra", "using"})
 _NARROWS |= {"select_for_update", "union", "intersection", "difference", "raw", "select_related", "prefetch_related"}
@@ -139,7 +150,7 @@ class QuerySet(Modelled):
                 if isinstance(result.type, QuerySet)
                 else result
             )
-        origins = merge(derive(receiver.origins, name), derive(call.origins(), "()", frozenset({facts.INDIRECT})))
+        origins = refined_query(call)
         origins = tuple(origin for origin in origins if not origin.is_remote or origin.source is Source.SLOT)
         fresh = replace(self, is_cached=False, lazy=None, is_evaluated=False)
         if name in ("all", "get_queryset", "iterator", "aiterator"):

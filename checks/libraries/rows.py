@@ -21,6 +21,7 @@ from review_agent.rule.tables import (
     derive,
     facts,
     merge,
+    origins_of,
     record,
     slice_length,
 )
@@ -109,6 +110,12 @@ def stored_data(frame: Frame, call: Call) -> Origins:
     keys = [origin for origin in given if origin.is_data and origin.source not in (Source.ROW, Source.UNKNOWN)]
     own = derive(tuple(keys), "row") if all(origin.source is Source.PRINCIPAL for origin in keys) else ()
     return merge(frame.unknown(call.node, "rows", Source.ROW).origins, own, loops)
+
+
+def refined_query(call: Call) -> Origins:
+    """The origins of `query.filter(...)`: the query's own, once each, and those of the arguments."""
+    given = derive(origins_of(call.inputs()), "()", frozenset({facts.INDIRECT}))
+    return merge(derive(call.receiver.origins if call.receiver else (), call.method), given)
 
 
 def may_vary(value: Value) -> bool:

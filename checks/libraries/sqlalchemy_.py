@@ -22,7 +22,6 @@ from review_agent.rule.tables import (
     cut_to,
     derive,
     dotted,
-    facts,
     last_name,
     looks_like_sql,
     made_safe,
@@ -34,7 +33,18 @@ from review_agent.rule.tables import (
 from . import database_operations as operations
 from .database_operations import BY_ANY_FIELDS, Commit, LazyLoad, WholeTable, Write
 from .databases import run_sql
-from .rows import EVERYTHING, HANDFUL, Fetched, Loaded, first_read, is_a_batch, may_vary, row_of, stored_data
+from .rows import (
+    EVERYTHING,
+    HANDFUL,
+    Fetched,
+    Loaded,
+    first_read,
+    is_a_batch,
+    may_vary,
+    refined_query,
+    row_of,
+    stored_data,
+)
 from .sqlalchemy_models import Relationship, declaration, is_mapped, relationship_of
 
 _ONE_ROW = frozenset({"first", "one", "one_or_none", "get", "get_or_404", "first_or_404", "scalar", "scalar_one"})
@@ -139,7 +149,7 @@ class Query(Modelled):
                     ".items", Value(origins, Fetched("cached", self.state.place, self.model, self.state))
                 )
             return row_of(self.model if name in _ONE_ROW else None, None, origins)
-        origins = merge(derive(receiver.origins, name), derive(call.origins(), "()", frozenset({facts.INDIRECT})))
+        origins = refined_query(call)
         state = self.state if self.stage == "result" else self.state.extended_to(frame.place(call.node))
         if name == "options":
             state = _with_options(state, call)

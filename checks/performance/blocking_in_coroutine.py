@@ -83,8 +83,14 @@ class BlockingInCoroutine(FlowRule):
         for event in waits:
             is_deferred = event.operation.kind != "blocking" and ast.Lambda in map(type, event.place.parents())
             if event.coroutine and not is_deferred:
-                alike = {it.entry for it in waits if it.operation.family == event.operation.family}
+                alike = {it.entry for it in waits if _have_one_mend(it.operation, event.operation)}
                 _report(run, event, event.coroutine, is_one_of_several=len(alike) > 1)
+
+
+def _have_one_mend(one: Sink, other: Sink) -> bool:
+    """Slow work on a key goes to a thread, and takes the brief calls around it along."""
+    kinds = {one.detail, other.detail}
+    return one.family == other.family or (one.kind == other.kind and "key" in kinds and kinds <= {"key", *_BRIEF})
 
 
 def _report(run: Pass, event: Event[Sink], coroutine: Function, is_one_of_several: bool) -> None:
@@ -109,7 +115,11 @@ def _report(run: Pass, event: Event[Sink], coroutine: Function, is_one_of_severa
         site,
         mend=Mend("async-sleep", site) if kind == "sleep" and not event.chain else None,
         # A coroutine's brief calls have one mend: a thread, another client, or a plain `def`.
-        cause=lengthy[0].site() if lengthy else start.site() if is_brief and is_one_of_several else None,
+        cause=lengthy[0].site()
+        if lengthy
+        else start.site()
+        if (is_brief or kind == "key") and is_one_of_several
+        else None,
         habit="made brief blocking calls" * (is_brief and event.operation.kind == "blocking" and doubt == quick),
         doubt=doubt,
     )

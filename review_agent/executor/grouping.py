@@ -23,6 +23,8 @@ def shared_mend(workspace: Workspace, finding: Finding, outcome: Outcome, is_dis
     if isinstance(rule, DependencyRule):
         return "package", finding.message
     causes = {route.cause and (route.cause.path, route.cause.line) for route in outcome.routes}
+    if rule.category == "performance":
+        causes.discard(None)  # A far caller sees the same loop, but may not see all that it does.
     if len(causes) == 1 and None not in causes:
         return "cause", *causes
     if is_displaced:

@@ -11,6 +11,7 @@ from review_agent.rule.taint import Taint
 
 _STORED = frozenset({Source.ROW, Source.FILE, Source.REPLY})
 _NO_TEXT = frozenset({"number", "boolean", "time", "uuid"})
+_UNSEEN_CALL = "It goes into a call that cannot be followed, and what comes out may be something else."
 _LOCAL_PEER = "The socket's address is on this machine."
 
 
@@ -24,7 +25,7 @@ def is_from_outside(taint: Taint) -> bool:
 
 def doubt_about_remote(taint: Taint) -> str:
     if taint.is_through_unseen_call:
-        return "It goes into a call that cannot be followed, and what comes out may be something else."
+        return _UNSEEN_CALL
     if taint.has(facts.FOR_A_TOOL) and _is_what_a_tool_offers(taint):
         return "Whoever drives a dashboard or a tool is often meant to choose this."
     return _LOCAL_PEER if taint.has(facts.LOCAL_PEER) else ""
@@ -41,6 +42,8 @@ def doubt_about_unknown(taint: Taint) -> str:
         return "It goes through a check that is out of sight."
     if taint.has(facts.LOCAL_PEER):
         return _LOCAL_PEER
+    if taint.is_through_unseen_call and taint.origin.source is Source.PARAMETER:
+        return _UNSEEN_CALL
     if taint.is_own_field and len([part for part in taint.origin.path if part != ELEMENT]) > 1:
         return "It belongs to another object that this one keeps, and nothing is seen to put input there."
     return _doubt_from_callers(taint) or _doubt_from_models(taint)
