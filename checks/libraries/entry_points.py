@@ -82,4 +82,8 @@ _LOOPS = EventLoops(
         builtins.{map,filter,sorted,min,max} *.{submit,map,imap,starmap,run_in_executor}""",
 )
 
-ENTRY_POINTS = Library(modules="", providers=(*_START_UP, *_CONSUMERS, *_TASKS, *_MIGRATIONS, *_COMMANDS, _LOOPS))
+ENTRY_POINTS = Library(
+    modules="",
+    conventions={"command": "command", "command line": f"{{{_CLICK},typer}}"},
+    providers=(*_START_UP, *_CONSUMERS, *_TASKS, *_MIGRATIONS, *_COMMANDS, _LOOPS),
+)

@@ -93,7 +93,7 @@ def entry_parameters(frame: Frame, function: Function) -> dict[str, Value]:
     arguments = function.node.args
     positional = [*arguments.posonlyargs, *arguments.args]
     decorators = {last_name(node) for node in function.node.decorator_list}
-    known = _OWN_SHELL if "command" in decorators else facts.NONE
+    known = _OWN_SHELL if _is_run_from_a_shell(frame, function, decorators) else facts.NONE
     starred = [it for it in (arguments.vararg, arguments.kwarg) if it]
     every = [*positional, *arguments.kwonlyargs, *starred]
     parameters = {it.arg: Value((named_origin(frame.place(it), Source.PARAMETER, it.arg, known),)) for it in every}
@@ -132,6 +132,14 @@ def entry_parameters(frame: Frame, function: Function) -> dict[str, Value]:
         elif served and served.handler.parameters == "route":
             parameters[argument.arg] = _with_matches(frame, parameters[argument.arg], argument, argument.arg, rest)
     return parameters
+
+
+def _is_run_from_a_shell(frame: Frame, function: Function, decorators: set[str]) -> bool:
+    """A chat bot's commands have decorators of the same name, so the module must use a command-line library."""
+    conventions = frame.knowledge.conventions
+    if decorators.isdisjoint(conventions["command"]):
+        return False
+    return not frame.project.libraries_of(function.module).isdisjoint(conventions["command line"])
 
 
 def _with_matches(frame: Frame, holder: Value, node: Located, name: str, matched: Mapping[str, Facts]) -> Value:

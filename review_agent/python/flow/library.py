@@ -36,6 +36,8 @@ Convention = Literal[
     "number field",  # the ending of a descriptor that holds no text
     "gets item",  # a method that acts as `dict.get` does
     "dumps fields",  # a method that gives an object's fields as a dictionary
+    "command",  # a decorator that makes a function a command
+    "command line",  # a package whose commands are typed into a shell
     "development switch",  # a setting that is false on a deployed site
 ]
 CallModel = Callable[["Frame", Call], Value | None]
