@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 OF_ANOTHER_TABLE = "Each pass may ask another table, so no single statement would do."
+QUERY_CACHES = ("cachalot",)
+"""Django applications that cache every query of the ORM."""
 BY_ANY_FIELDS = "Its filter is put together for each item, so no single statement would do."
 HAS_HOOKS = "The model does work of its own for each row, which a bulk statement would skip."
 BULK_ADVICE = {

@@ -87,6 +87,10 @@ class QuerySet(Modelled):
     is_evaluated: bool = False
     """Whether this very object has fetched its rows, which it keeps."""
 
+    @property
+    def is_a_selection(self) -> bool:
+        return self.state.is_keyed
+
     def joined(self, other: Modelled) -> Modelled:
         if not isinstance(other, QuerySet):
             return self

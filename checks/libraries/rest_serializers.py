@@ -39,7 +39,8 @@ _KEY_ONLY = ("PrimaryKeyRelatedField", "HyperlinkedRelatedField", "HyperlinkedId
 
 def _construct(frame: Frame, call: Call) -> Value | None:
     instance, rows = call.receiver and call.receiver.type, call.argument(0, "instance")
-    if isinstance(instance, Instance) and rows:
+    # `super().__init__(...)` is a part of a construction that has been played at its own call.
+    if isinstance(instance, Instance) and rows and not call.is_super:
         if call.constant(None, "many") is True:
             serialise_many(frame, instance.class_, rows, call.node)
         elif isinstance(rows.type, Instance) and rows.type.state:

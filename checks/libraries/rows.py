@@ -60,6 +60,11 @@ class Loaded:
     is_keyed: bool = False
     """Whether a filter picks the rows by a value from elsewhere, as `owner=user` does and `is_active=True` does not."""
 
+    @property
+    def is_picked(self) -> bool:
+        """Whether a filter lists the rows' keys, as a bulk action on ticked rows does."""
+        return not self.lookups.isdisjoint(("pk__in", "id__in"))
+
     def has(self, name: str) -> bool:
         wanted = (*self.path, name)
         return any(found[: len(wanted)] == wanted or EVERYTHING in found for found in self.relations)
@@ -151,6 +156,10 @@ class Fetched(Modelled):
     model: Class | None = field(default=None, repr=False)
     state: Loaded | None = None
     is_filtered: bool = False
+
+    @property
+    def is_a_selection(self) -> bool:
+        return self.state is not None and self.state.is_keyed
 
     def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
         if how == "contains" and self.orm != "cached":

@@ -7,7 +7,7 @@ from review_agent.rule.tables import NOTHING, Call, Frame, Library, Sink, about,
 _SERIALISERS = "itsdangerous.{URLSafeSerializer,URLSafeTimedSerializer,Serializer,TimedSerializer}"
 _SIGNERS = "{itsdangerous,django.core.signing}.{Signer,TimestampSigner}"
 _DECODE = "jwt.{decode,decode_complete}"
-_HARMLESS_CLAIMS = frozenset({"exp", "iss", "kid", "iat"})
+_HARMLESS_CLAIMS = frozenset({"exp", "iss", "kid", "iat", "aud"})
 _IDENTITY_CLAIMS = frozenset({"sub", "email", "user", "user_id", "username", "role", "roles", "scope", "admin"})
 
 

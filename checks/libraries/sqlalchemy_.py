@@ -26,6 +26,7 @@ from review_agent.rule.tables import (
     looks_like_sql,
     made_safe,
     merge,
+    origins_of,
     record,
     slice_length,
 )
@@ -102,6 +103,10 @@ class Query(Modelled):
     """A `query` runs when it is used, a `statement` or `change` when a session is given it, and a `result` has run."""
     is_filtered: bool = False
 
+    @property
+    def is_a_selection(self) -> bool:
+        return self.state.is_keyed
+
     def joined(self, other: Modelled) -> Modelled:
         if not isinstance(other, Query):
             return self
@@ -145,9 +150,9 @@ class Query(Modelled):
                     self._note_whole_table(frame, call.node, receiver)
                 return Value(origins, self._fetched(), size=receiver.size)
             if name == "paginate":
-                return Value(origins).with_item(
-                    ".items", Value(origins, Fetched("cached", self.state.place, self.model, self.state))
-                )
+                size = cut_to(receiver.size, call.constant(1, "per_page"), HANDFUL)
+                page = Value(origins, Fetched("cached", self.state.place, self.model, self.state), size=size)
+                return Value(origins).with_item(".items", page)
             return row_of(self.model if name in _ONE_ROW else None, None, origins)
         origins = refined_query(call)
         state = self.state if self.stage == "result" else self.state.extended_to(frame.place(call.node))
@@ -157,7 +162,8 @@ class Query(Modelled):
             state = replace(
                 state, relations=state.relations | {(f"={it}",) for it in _pinned(frame, call, state.model)}
             )
-            state = replace(state, is_batch=state.is_batch or _takes_a_batch(frame, call))
+            is_keyed = state.is_keyed or any(it.source is not Source.UNKNOWN for it in origins_of(call.inputs()))
+            state = replace(state, is_batch=state.is_batch or _takes_a_batch(frame, call), is_keyed=is_keyed)
             state = replace(state, obstacle=BY_ANY_FIELDS) if call.more_keywords and not call.keywords else state
         elif name == "offset" and may_vary(call.first):
             state = replace(state, is_batch=True)

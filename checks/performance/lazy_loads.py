@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from review_agent.rule import Mend, Pass, Place, last_name
+from review_agent.rule import Loop, Mend, Pass, last_name
 
 from ..libraries.database_operations import LazyLoad
 from .loops import Repeat
@@ -12,7 +12,7 @@ from .loops import Repeat
 _MOST_NAMED = 4
 
 
-def report_lazy_loads(run: Pass, reads: Sequence[tuple[LazyLoad, Repeat]], doubt: str, querying: set[Place]) -> None:
+def report_lazy_loads(run: Pass, reads: Sequence[tuple[LazyLoad, Repeat]], doubt: str, querying: set[Loop]) -> None:
     """The reads of one query's rows. The query is the defect, and each relation is a route into it."""
     loads, places = [load for load, _ in reads], [repeat.event.place for _, repeat in reads]
     rows, first = loads[0].rows, reads[0][1]
@@ -31,7 +31,7 @@ def report_lazy_loads(run: Pass, reads: Sequence[tuple[LazyLoad, Repeat]], doubt
     steps = [place.step(f"reading `{load.name}` runs a query") for load, place in zip(loads, places, strict=True)]
     trace = [query.step("the rows are queried"), *first.trace(steps[0].note), *steps[1:]]
     # A helper's loop is one defect, however many callers hand it rows.
-    is_shared = first.at != first.event.entry or any(repeat.at in querying for _, repeat in reads)
+    is_shared = first.at != first.event.entry or any(repeat.loop in querying for _, repeat in reads)
     site, cause = query.site(), first.loop.place.site() if is_shared else None
     for place in places:
         run.report(site, message, advice=advice, trace=trace, source=place.site(), mend=mend, cause=cause, doubt=doubt)

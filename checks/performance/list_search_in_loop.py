@@ -94,8 +94,19 @@ class ListSearchInLoop(FlowRule):
                 trace=repeat.trace("the list is searched" if is_scan else "the list is shifted"),
                 standing=Standing.DEFECT if is_long else Standing.UNGUARDED,
                 assumption=repeat.extent.assumption,
-                doubt=repeat.extent.doubt or length.doubt if is_long and event.value.size != Size.GROWS else "",
+                doubt=_doubt(run, repeat, length) if is_long else "",
             )
+
+
+def _doubt(run: Pass, repeat: Repeat, length: Extent) -> str:
+    if repeat.event.value.size != Size.GROWS and (short := repeat.extent.doubt or length.doubt):
+        return short
+    effects = run.effects_of(repeat.loop)
+    if effects.at("query", "write"):
+        return "Each pass also asks the database, which takes longer."
+    if repeat.extent.kind == "selection":
+        return f"`{repeat.extent.code}` holds only some chosen rows, and loading one takes longer than the search."
+    return effects.dwarfing()
 
 
 def _check_kept_list(run: Pass, event: Event[Scan | Shift]) -> None:

@@ -26,6 +26,8 @@ class Repeat(NamedTuple):
     at: Place
     """The operation or call, in the loop's own function, that leads to the event."""
     extent: Extent
+    longest: Loop | None = None
+    """The loop that has the extent, if that is one further out."""
 
     @property
     def calls(self) -> Sequence[Hop]:
@@ -68,5 +70,8 @@ def innermost(run: Pass, event: Event[Operation]) -> Repeat | None:
 def per_item(run: Pass, event: Event[Operation]) -> Repeat | None:
     """The innermost loop on whose item the event depends. It repeats as often as the longest such loop."""
     loops = [it for it in event.loops if not it.loop.is_bounded and it.loop.varies(event.value)]
-    extents = [run.fact(Extents).of_loop(it.loop) for it in loops]
-    return Repeat(event, *loops[-1], max(extents, key=lambda it: it.rank)) if loops else None
+    if not loops:
+        return None
+    extents = [(run.fact(Extents).of_loop(it.loop), it.loop) for it in reversed(loops)]
+    extent, longest = max(extents, key=lambda it: it[0].rank)
+    return Repeat(event, *loops[-1], extent, None if longest is loops[-1].loop else longest)

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 import ast
 
-from review_agent.rule import Extents, FlowRule, Pass, Place, Severity, are_alternatives
+from review_agent.rule import Extents, FlowRule, Pass, Place, Settings, Severity, are_alternatives
 
-from ..libraries.database_operations import LazyLoad, Query
+from ..libraries.database_operations import QUERY_CACHES, LazyLoad, Query
 from .examples import BOOKS
 from .lazy_loads import report_lazy_loads
 from .loops import Repeat, per_item
@@ -52,16 +52,16 @@ class QueryInLoop(FlowRule):
         for read in run.events(LazyLoad):
             if repeat := per_item(run, read):
                 load = read.operation
-                doubt = _doubt(run, repeat) or _shared_parent(run, load)
+                doubt = _doubt(run, repeat) or _shared_parent(run, load, repeat)
                 reads.setdefault((load.rows.place, doubt), {}).setdefault((*load.rows.path, load.name), (load, repeat))
         queries = [
             (it, repeat) for it in run.events(Query) if not it.operation.is_batch and (repeat := per_item(run, it))
         ]
-        # One call that both reads a relation and runs a query is one defect.
-        calls = {repeat.at for by_relation in reads.values() for _, repeat in by_relation.values() if repeat.calls}
-        calls &= {repeat.at for _, repeat in queries}
+        # One loop that both reads a relation and runs a query is one defect.
+        loops = {repeat.loop for by_relation in reads.values() for _, repeat in by_relation.values()}
+        loops &= {repeat.loop for _, repeat in queries}
         for (_, doubt), by_relation in reads.items():
-            report_lazy_loads(run, list(by_relation.values()), doubt, calls)
+            report_lazy_loads(run, list(by_relation.values()), doubt, loops)
 
         first_queries: dict[ast.AST, Place] = {}
         for event, repeat in queries:
@@ -74,11 +74,11 @@ class QueryInLoop(FlowRule):
             run.report(
                 first.site(),
                 f"`{repeat.at.code(50)}` runs one query per {repeat.item}",
-                severity=self.severity if repeat.extent.kind == "table" else Severity.MEDIUM,
+                severity=self.severity if repeat.extent.kind in ("table", "selection") else Severity.MEDIUM,
                 advice=query.batching_advice(event.call.method if event.call else ""),
                 trace=repeat.trace("a query runs"),
                 source=None if first == repeat.at else repeat.at.site(),
-                cause=repeat.loop.place.site() if repeat.at in calls else None,
+                cause=repeat.loop.place.site() if repeat.loop in loops else None,
                 assumption=repeat.extent.assumption,
                 doubt=doubt,
             )
@@ -91,7 +91,16 @@ def _doubt(run: Pass, repeat: Repeat) -> str:
     effects, call = run.effects_of(repeat.loop), repeat.at
     if repeat.calls and (call in effects.at("write", "staging") or call.node in repeat.loop.syntax.actions):
         return f"`{call.code(40)}` acts on each item, and the query is only a part of that."
-    return effects.dwarfing() or repeat.failure_doubt or _shortcut(repeat)
+    if effects.stores and repeat.extent.kind == "selection":
+        return "The loop writes for each of a few chosen rows, which takes longer."
+    outer = run.effects_of(repeat.longest).dwarfing() if repeat.longest else ""
+    return effects.dwarfing() or outer or repeat.failure_doubt or _shortcut(repeat) or _cached_throughout(run)
+
+
+def _cached_throughout(run: Pass) -> str:
+    apps = run.fact(Settings).value("INSTALLED_APPS", ())
+    cache = next((it for it in QUERY_CACHES if isinstance(apps, list | tuple) and it in apps), None)
+    return f"The project installs `{cache}`, which answers a repeated query from its cache." if cache else ""
 
 
 def _shortcut(repeat: Repeat) -> str:
@@ -103,7 +112,9 @@ def _shortcut(repeat: Repeat) -> str:
     return f"It first looks for `{name!s}`, which the loop's query adds." if name else ""
 
 
-def _shared_parent(run: Pass, load: LazyLoad) -> str:
+def _shared_parent(run: Pass, load: LazyLoad, repeat: Repeat) -> str:
+    if load.shared and (load.rows.path or repeat.longest):
+        return f"The rows' children share their `{load.shared.name}`, and a session loads each only once."
     if load.shared and run.fact(Extents).is_lookup_table(load.shared):
         return f"The program makes the few rows of `{load.shared.name}`, and a session loads each only once."
     return ""

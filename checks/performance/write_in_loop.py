@@ -2,9 +2,10 @@ from __future__ import annotations
 
 import ast
 
-from review_agent.rule import FlowRule, Pass, Severity, branches_over, dotted, last_name, statements
+from review_agent.rule import Extents, FlowRule, Pass, Severity, branches_over, dotted, last_name, statements
 
 from ..libraries.database_operations import BULK_ADVICE, Commit, Write
+from ..libraries.rows import Loaded
 from .examples import BOOKS
 from .loops import Repeat, innermost, per_item
 
@@ -62,8 +63,12 @@ def _report(run: Pass, repeat: Repeat, verb: str, cost: str, advice: str, doubt:
 def _doubt(run: Pass, repeat: Repeat) -> str:
     """One statement replaces a loop only if the write is all that the loop asks of the database or the network."""
     effects = run.effects_of(repeat.loop)
-    if not repeat.extent.is_long:
-        return repeat.extent.doubt or f"`{repeat.extent.code}` is not seen to grow with the data."
+    extent = run.fact(Extents).of_loop(repeat.loop)
+    if not extent.is_long:
+        return extent.doubt or f"`{extent.code}` is not seen to grow with the data."
+    rows = getattr(repeat.loop.over and repeat.loop.over.type, "state", None)
+    if isinstance(rows, Loaded) and rows.is_picked:
+        return f"`{extent.code}` holds rows that were picked one by one, which are mostly few."
     if effects.at("query", "write", "file") - {repeat.at}:
         return "The loop does other work for each item, which one bulk statement would not replace."
     return effects.dwarfing("commit") or repeat.failure_doubt

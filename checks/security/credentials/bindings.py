@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .candidate import Candidate, occurrences
+from .candidate import Candidate, Kind, occurrences
 from .names import KEYWORDS, kind_of, words
 
 _LONGEST_NAME = 80
@@ -82,7 +82,14 @@ def bound_values(text: str, lowered: str, is_code: bool) -> Iterator[Candidate]:
         is_an_address = name.endswith(".pw") and re.match(r"\d{2,5}(?:/|$)", match["value"])
         if not is_an_address and not _spells(match["value"], name) and not _names_another(match["value"]):
             vague = words(name) in (["pass"], ["pw"], ["pwd"])
-            yield Candidate(*match.span("value"), match["value"], kind, f"the value of `{name}`", vague)
+            is_limited = vague or (kind is Kind.PASSWORD and _is_a_fallback(text, start, match.start("value")))
+            yield Candidate(*match.span("value"), match["value"], kind, f"the value of `{name}`", is_limited)
+
+
+def _is_a_fallback(text: str, name: int, value: int) -> bool:
+    """`os.getenv("DB_PASSWORD", "...")`, which a deployment replaces."""
+    line = text[max(0, name - _REACH) : value].rpartition("\n")[2]
+    return re.search(r"(?i)(?:getenv|environ\.get|\benv(?:\.str)?)\(", line) is not None
 
 
 def _binding(text: str, start: int, end: int, forms: tuple[tuple[str, str], ...]) -> re.Match[str] | None:

@@ -25,6 +25,7 @@ Kind = Literal[
     "attribute",  # What `self` keeps.
     "gathered",  # Filled by a loop, or made in some way from rows, a file or a reply.
     "argument",
+    "selection",  # The rows that a value picks: one user's, or those with given ids.
     "file",
     "request",
     "table",
@@ -93,7 +94,7 @@ class Extents(Fact):
         if value.size in _BY_SIZE:
             return Extent(_BY_SIZE[value.size], code)
         if isinstance(value.type, Modelled):
-            return Extent("table", code)
+            return Extent("selection" if value.type.is_a_selection else "table", code)
         # Of what its elements are made from, only another collection says how many they are.
         inside = [(it, it.path[: it.path.index(ELEMENT)]) for it in value.all_origins() if ELEMENT in it.path]
         counted = [(it, it.path) for it in value.all_origins() if "#" in it.path or "values" in it.path]

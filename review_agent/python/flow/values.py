@@ -110,6 +110,11 @@ class Modelled:
         """
         return None
 
+    @property
+    def is_a_selection(self) -> bool:
+        """Whether it holds only the rows that some value picks, such as one user's or those with given ids."""
+        return False
+
     def joined(self, other: Modelled) -> Modelled:
         return self
 

@@ -21,7 +21,7 @@ from review_agent.python.index.files import Files
 from review_agent.python.index.project import Project
 from review_agent.python.reach.access import changed_routes
 from review_agent.python.reach.flows import Flows, Sides
-from review_agent.python.reach.habits import beside_old_habits, beside_old_neighbours
+from review_agent.python.reach.habits import beside_old_habits, beside_old_neighbours, beside_the_house_style
 from review_agent.python.reach.rerouting import routes_of
 from review_agent.python.reach.selection import Key, Selection
 from review_agent.python.reach.side_code import with_doubts
@@ -133,11 +133,15 @@ class FlowAnalysis:
     ) -> list[Detection]:
         (old, new), analysis = self._engines[depth], selection.analyses[key][1]
         head, before = beside_old_habits(base, head), selection.module_at_base(key.path)
-        if not (analysis and before and isinstance(analysis.unit, Function)) or any(it.habit for it in base):
+        if not (analysis and isinstance(analysis.unit, Function)) or any(it.habit for it in base):
             return head
-        return beside_old_neighbours(
-            head, new, analysis.unit, before, lambda it: _detections(old, old.analyse(it), rules)[0]
-        )
+
+        def found_in(function: Function) -> list[Detection]:
+            return _detections(old, old.analyse(function), rules)[0]
+
+        if before:
+            head = beside_old_neighbours(head, new, analysis.unit, before, found_in)
+        return beside_the_house_style(head, old, analysis.unit, before, found_in)
 
 
 def _both_sides(engines: Sequence[Engine], analyses: Sequence[Analysis | None], rules: Sequence[FlowRule]) -> Sides:

@@ -147,7 +147,10 @@ class Activities(Fact):
         callees = [self.project.resolve(function.module, it.func, function) for it in own if isinstance(it, ast.Call)]
         leaves_sight = any(isinstance(it, str) and not self._is_familiar(it) for it in callees)
         does_work = bool(writes or is_queried or len(reached) > 1) or leaves_sight or any(map(_is_on_an_object, own))
-        is_submitted = any(it.attr in _OF_A_SUBMISSION for it in own if isinstance(it, ast.Attribute))
+        # A helper that is handed the request may be the one that tests its method.
+        helpers = [nodes for it, nodes in reached.items() if writes and writes.function is it]
+        read = {it.attr for nodes in (own, *helpers) for it in nodes if isinstance(it, ast.Attribute)}
+        is_submitted = not read.isdisjoint(_OF_A_SUBMISSION)
         return Activity(writes, deletes, gives_rows, does_work, proof, is_submitted, leaves_sight)
 
     def _is_a_table(self, class_: Class) -> bool:

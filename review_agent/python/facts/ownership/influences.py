@@ -95,7 +95,9 @@ def meetings_of(parts: Sequence[Influences], place: Place, by_relation: Sequence
     """Each operand or argument against the rest."""
     for part, is_by_relation in zip(parts, by_relation or [False] * len(parts), strict=True):
         subjects: frozenset[Row | Given] = rows_in(part) or keys_in(part)
-        others = frozenset(it for other in parts for it in other - part if isinstance(it, Asker | Row | Given))
+        # A row that one branch fetched by the principal may still be held to the principal.
+        rest = (other - (part - {Asker.PRINCIPAL}) for other in parts if other is not part)
+        others = frozenset(it for other in rest for it in other if isinstance(it, Asker | Row | Given))
         if subjects and others:
             yield Meeting(subjects, others, place, True, is_by_relation)
 

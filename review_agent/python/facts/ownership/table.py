@@ -90,7 +90,9 @@ class Ownership(Fact):
         loose = [other for other, _ in unchecked if self.rights(other) <= rights]
         other, example = (peers or tied)[0]
         assert example.tie
-        if not peers and any(pair in tied for pair in alike):
+        if unread := sorted(self._unread(view) - self._unread(other)):
+            doubt = f"`{unread[0]}` may refuse in a way that could not be read."
+        elif not peers and any(pair in tied for pair in alike):
             doubt = "This route asks for a permission that the other does not, which may cover every row."
         elif not peers:
             doubt = "The routes that check are for changing the row, or for other visitors. It may be open to read."
@@ -101,6 +103,12 @@ class Ownership(Fact):
         else:
             doubt = ""
         return Precedent(other, example.tie, doubt)
+
+    def _unread(self, view: View) -> set[str]:
+        """What stands before the view and may be a guard, as it is spelt."""
+        ways = (self.engine.fact(Guards).access(route) for route in self.engine.fact(Fetches).routes(view))
+        near = (it for way in ways for it in way.applied if it.level in ("class", "route"))
+        return {it.place.code() for it in near if it.may_guard and not it.refusals and not it.definition}
 
     def _is_public(self, view: View) -> bool:
         routes = self.engine.fact(Fetches).routes(view)

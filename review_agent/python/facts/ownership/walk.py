@@ -147,8 +147,16 @@ class Walk:
             # The callee may know the principal by ways of its own, as a permission object does.
             tested = united(self.of(it) for it in ast.walk(node.test) if isinstance(it, ast.Call))
             self._link(frozenset(meetings_of([tested - CONTEXT, CONTEXT], self._place(node.test))))
+        if self._claims(node):
+            self._link(frozenset(meetings_of([test, CONTEXT], self._place(node.test))))
         self._block(node.body)
         self._block(node.orelse)
+
+    def _claims(self, node: ast.If) -> bool:
+        """`if not row.owner: row.owner = request.user` takes only what is nobody's."""
+        tested = {dotted(it) for it in ast.walk(node.test) if isinstance(it, ast.Attribute)}
+        stores = (it for it in node.body if isinstance(it, ast.Assign) and dotted(it.targets[0]) in tested - {""})
+        return any(Asker.PRINCIPAL in self.of(it.value) for it in stores)
 
     def _ends_empty_handed(self, block: Sequence[ast.stmt], test: Influences) -> bool:
         """Whether what follows `if row.owner == user: ...` refuses, rather than going on with the row."""
@@ -207,7 +215,7 @@ class Walk:
     def _read(self, node: ast.expr, parts: Influences) -> Influences:
         """A part of something. `request.args["id"]` is a key, and `request.tenant` is context."""
         if not rows_in(parts) and (known := influences_of(self.run, self.run[node])):
-            return known
+            return known | parts & _PRINCIPAL  # A form that is given the user may hold its choices to them.
         return parts - {Asker.REQUEST} | CONTEXT if Asker.REQUEST in parts else parts
 
     def _comparison(self, node: ast.Compare) -> Influences:
