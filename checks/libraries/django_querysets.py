@@ -34,6 +34,7 @@ from .rows import (
     EVERYTHING,
     HANDFUL,
     ORDERED,
+    RANGES,
     Fetched,
     Loaded,
     alone,
@@ -52,7 +53,6 @@ _READS = _ONE_ROW | {"count", "exists", "aggregate", "in_bulk", "contains"}
 _WRITES = frozenset(
     {"create", "update", "delete", "get_or_create", "update_or_create", "add", "remove", "set", "clear"}
 )
-_RANGES = ("__gt", "__gte", "__lt", "__lte")
 _RAW_PARTS = ("where", "select", "tables", "order_by")
 _BULK = frozenset({"bulk_create", "bulk_update"})
 BLOCKS = Sink("blocking", "", detail="database")
@@ -89,7 +89,7 @@ class QuerySet(Modelled):
 
     @property
     def is_a_selection(self) -> bool:
-        return self.state.is_keyed
+        return self.state.is_selected
 
     def joined(self, other: Modelled) -> Modelled:
         if not isinstance(other, QuerySet):
@@ -169,7 +169,7 @@ class QuerySet(Modelled):
         if name in _READS or (name[:1] == "a" and name[1:] in _READS):
             uses_the_cache = name.endswith(("count", "exists")) or (name == "first" and self._is_ordered(frame.project))
             source = self if uses_the_cache else fresh
-            if name in ("first", "last") and any(it.endswith(_RANGES) for it in self.state.lookups):
+            if name in ("first", "last") and any(it.endswith(RANGES) for it in self.state.lookups):
                 source = source._hindered("It asks for the nearest row in a range, which `IN` cannot do for many.")
             elif name == "in_bulk":
                 source = replace(fresh, state=replace(fresh.state, is_batch=True))

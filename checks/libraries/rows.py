@@ -31,6 +31,7 @@ from .database_operations import Waste
 EVERYTHING = "*"
 """Among loaded relations: options that cannot be read, which may load anything."""
 ORDERED = "~"
+RANGES = ("__gt", "__gte", "__lt", "__lte")
 HANDFUL = 10
 """A query for each of so few rows is not worth a comment."""
 
@@ -59,6 +60,11 @@ class Loaded:
     """The keywords of its filters, such as `pk` and `start__lte`."""
     is_keyed: bool = False
     """Whether a filter picks the rows by a value from elsewhere, as `owner=user` does and `is_active=True` does not."""
+
+    @property
+    def is_selected(self) -> bool:
+        """Whether a value picks the rows. A bound, as in `date__lt=today`, may leave most of the table."""
+        return self.is_keyed and not any(it.endswith(RANGES) for it in self.lookups)
 
     @property
     def is_picked(self) -> bool:
@@ -159,7 +165,7 @@ class Fetched(Modelled):
 
     @property
     def is_a_selection(self) -> bool:
-        return self.state is not None and self.state.is_keyed
+        return self.state is not None and self.state.is_selected
 
     def used(self, frame: Frame, value: Value, how: str, node: ast.expr) -> Value | None:
         if how == "contains" and self.orm != "cached":

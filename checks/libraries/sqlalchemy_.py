@@ -105,7 +105,7 @@ class Query(Modelled):
 
     @property
     def is_a_selection(self) -> bool:
-        return self.state.is_keyed
+        return self.state.is_selected
 
     def joined(self, other: Modelled) -> Modelled:
         if not isinstance(other, Query):

@@ -122,7 +122,7 @@ def _shared_parent(run: Pass, load: LazyLoad, repeat: Repeat) -> str:
 
 def _hard_to_batch(run: Pass, repeat: Repeat) -> str:
     """The less sure it is that a loop is long, the nearer its query must be, and the less else it may do."""
-    depth, is_table = len(repeat.calls), repeat.extent.kind == "table"
+    depth, is_table = len(repeat.calls), repeat.extent.kind in ("table", "selection")
     if run.effects_of(repeat.loop).stores and (depth or not is_table):
         return "Each pass also writes, and a later one may need to see that."
     if not is_table and repeat.loop.syntax.is_on_some_passes(repeat.at.node):

@@ -37,10 +37,10 @@ def shared_mend(workspace: Workspace, finding: Finding, outcome: Outcome, is_dis
 
 
 def _new_helper(workspace: Workspace, finding: Finding, outcome: Outcome) -> tuple[tuple[str, int], ...]:
-    """The trace from where it leaves the finding's line for a helper that the change wrote. Its callers share it."""
+    """The last steps of a trace that leaves the finding's line for a helper that the change wrote."""
     site, steps = outcome.defect.site, [(step.path, step.line) for step in finding.trace]
     rest = steps[steps.index((site.path, site.line)) + 1 :] if (site.path, site.line) in steps[1:] else []
-    return tuple(rest) if rest and workspace.lines.added(*rest[0]) else ()
+    return tuple(rest[-2:]) if any(workspace.lines.added(*step) for step in (*rest[:1], *rest[-2:-1])) else ()
 
 
 def joined(first: Finding, other: Finding) -> Finding:

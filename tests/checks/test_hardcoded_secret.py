@@ -8,7 +8,7 @@ import pytest
 
 from review_agent.rule import TextFile
 from review_agent_checks.security.hardcoded_secret import HardcodedSecret
-from support.reviewing import reviewed
+from support.reviewing import PASSWORD, reviewed
 
 RULE = HardcodedSecret()
 BASE62 = string.ascii_letters + string.digits
@@ -351,3 +351,10 @@ def test_a_key_that_is_known_by_its_use_is_masked(template):
     (finding,) = reviewed({}, "import jwt\n" + template.replace("@", SECRET)).findings
     assert (finding.rule, finding.severity) == ("constant-signing-key", "critical")
     assert SECRET not in repr(finding)
+
+
+@pytest.mark.parametrize("gap", [" ", "\n    "])
+def test_a_password_that_the_environment_replaces_does_not_block(gap):
+    text = f'import os\nDB_PASSWORD = os.getenv({gap.strip(" ")}"DB_PASSWORD",{gap}"{PASSWORD}")\n'
+    assert [it.severity.value for it in reviewed({}, {"app.py": text}).findings] == ["high"]
+    assert reviewed({}, {"app.py": f'DB_PASSWORD = "{PASSWORD}"\n'}).verdict == "block"

@@ -38,6 +38,7 @@ _EXPRESSION = r"""(?x)
 """
 _LIST_OF_NAMES = r"(?m)^[ \t]{0,60}\(?(?P<names>[\w.]{1,80}(?:, ?[\w.]{1,80}){1,8})\)? ?:?= ?\(?"
 _LISTED_VALUE = r"""(?:[bBrRuU]?(?:"[^"\n]{0,200}"|'[^'\n]{0,200}')|[\w.]{1,80}), ?"""
+_FALLBACK = r"""(?:getenv|environ\.get|\benv(?:\.str)?)\(["'][\w.-]{1,80}["'],(?:default=)?["']$"""
 _OPERATOR = r"(?:[=!]==?|:=|=>|\?=|[=:])"
 
 # What follows the name, and what must precede it.
@@ -88,8 +89,8 @@ def bound_values(text: str, lowered: str, is_code: bool) -> Iterator[Candidate]:
 
 def _is_a_fallback(text: str, name: int, value: int) -> bool:
     """`os.getenv("DB_PASSWORD", "...")`, which a deployment replaces."""
-    line = text[max(0, name - _REACH) : value].rpartition("\n")[2]
-    return re.search(r"(?i)(?:getenv|environ\.get|\benv(?:\.str)?)\(", line) is not None
+    before = re.sub(r"\s+", "", text[max(0, name - _REACH) : value])
+    return re.search(_FALLBACK, before) is not None
 
 
 def _binding(text: str, start: int, end: int, forms: tuple[tuple[str, str], ...]) -> re.Match[str] | None:
