@@ -1,13 +1,16 @@
 """Every rule is documented, and its examples behave exactly as they say."""
 
 import re
+import textwrap
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from review_agent.report.rule_pages import reference
-from review_agent.rule.discovery import discover
+from review_agent.rule import facts
+from review_agent.rule.discovery import discover, discover_libraries, rules_in
 from review_agent.rule.examples import sample_of
 from support.reviewing import places, reviewed
 
@@ -18,6 +21,21 @@ EXAMPLES = [
     for kind in ("fires", "silent")
     for number, example in enumerate(getattr(rule, kind, ()), 1)
 ]
+
+
+def test_a_rule_that_lacks_an_attribute_is_named(tmp_path, monkeypatch):
+    (tmp_path / "own_rules").mkdir()
+    (tmp_path / "own_rules/bare.py").write_text(
+        "from review_agent.rule import Rule\nclass Bare(Rule):\n    id = 'bare'\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(TypeError, match=r"own_rules\.bare sets no category"):
+        list(rules_in("own_rules"))
+
+
+def test_a_new_kind_of_sink_is_guarded_by_what_guards_all_others():
+    assert facts.is_safe(facts.VALIDATED, "mail")
+    assert not facts.is_safe(frozenset({"sql"}), "mail")
 
 
 def test_rules_are_discovered_with_distinct_ids():
@@ -56,3 +74,16 @@ def test_example(rule, kind, example, tmp_path_factory):
 def test_the_rule_reference_is_current():
     page = Path(__file__).parents[1] / "docs" / "rules.md"
     assert page.read_text(encoding="utf-8") == reference(), "run: review-agent rules --format markdown > docs/rules.md"
+
+
+def test_the_rules_in_the_guide_for_contributors_work(monkeypatch):
+    page = (Path(__file__).parents[1] / "docs/writing-rules.md").read_text(encoding="utf-8")
+    names = {"__name__": __name__}
+    for block in re.findall(r"(?s)```python\n(.*?)```", page):
+        exec(block, names)
+    table = replace(names["MAILER"], sinks=(*names["MAILER"].sinks, names["Sink"]("mail", "mailer.send", "0 to")))
+    tables = (*discover_libraries(), table)
+    monkeypatch.setattr("review_agent.python.reach.analysis.discover_libraries", lambda: tables)
+    for rule in (names["HeaderInjection"](), names["MailInLoop"]()):
+        for examples, count in ((rule.fires, 1), (rule.silent, 0)):
+            assert len(reviewed({}, {"app.py": textwrap.dedent(examples[0])}, rules=[rule]).findings) == count

@@ -13,6 +13,7 @@ from review_agent.python.flow.library import Library
 from review_agent.rule.base import Rule
 
 CATEGORIES: tuple[Category, ...] = get_args(Category)
+_REQUIRED = ("category", "severity", "summary", "advice", "fires", "silent")
 
 
 @cache
@@ -31,6 +32,8 @@ def rules_in(package: str) -> Iterator[Rule]:
         for value in vars(importlib.import_module(found.name)).values():
             is_own_class = isinstance(value, type) and value.__module__ == found.name
             if is_own_class and issubclass(value, Rule) and "id" in vars(value):
+                if missing := [name for name in _REQUIRED if not hasattr(value, name)]:
+                    raise TypeError(f"the rule in {found.name} sets no {', '.join(missing)}")
                 yield value()
 
 

@@ -93,6 +93,8 @@ _SUFFICIENT: dict[str, tuple[Facts, ...]] = {
 
 
 def is_safe(facts: Facts, kind: str) -> bool:
+    if kind not in SINK_KINDS and facts >= SINK_KINDS:
+        return True  # What is safe for every known kind, as a number is, is safe for a kind that a rule adds.
     return kind in facts or any(needed <= facts for needed in _SUFFICIENT.get(kind, ()))
 
 
