@@ -10,6 +10,8 @@ _PLAIN = {"requests.Session", "requests.adapters.HTTPAdapter"}
 class MissingTimeout(FlowRule):
     """Requests and urllib wait for ever by default, so one server that stops answering holds a worker until the process
     is restarted. httpx and aiohttp have timeouts of their own.
+
+    It is a hint in a project that already makes many requests without one.
     """
 
     id = "missing-timeout"
@@ -46,7 +48,8 @@ class MissingTimeout(FlowRule):
                 continue
             # Requests overrides the sockets' default with none.
             if not (call.name.startswith("urllib.") and _sets_the_default_of_sockets(run, place)):
-                run.report(event, "This request has no timeout", mend=Mend("request-timeout", place.site()))
+                mend = Mend("request-timeout", place.site())
+                run.report(event, "This request has no timeout", mend=mend, habit="made requests with no timeout")
 
 
 def _sets_the_default_of_sockets(run: Pass, place: Place) -> bool:

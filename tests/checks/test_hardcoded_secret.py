@@ -322,6 +322,17 @@ def test_what_is_not_worth_reporting_is_still_masked(path, template, value):
     assert value not in redacted(template.replace("@", value), path)
 
 
+def test_a_token_in_a_comments_example_is_a_hint():
+    token = f"eyJ{noise(30)}.eyJ{noise(60, seed=2)}.{noise(43, seed=3)}"
+    assert found(f'/**\n * @example {{\n *   "access_token": "{token}"\n * }}\n */\n', "api.d.ts") == []
+    assert found(f'/**\n * @example 1\n */\nconst token = "{token}";\n', "api.ts") != []
+
+
+def test_a_list_of_secret_fields_does_not_mask_the_word_password():
+    text = 'SCHEMA = {"secret": ["password"]}\n'
+    assert redacted(text) == text
+
+
 def test_a_host_in_the_pw_domain_is_no_password():
     assert list(RULE.check(TextFile("blocklist", "shop.pw:8888/Kq72mZx9.txt\n"))) == []
     assert list(RULE.check(TextFile("settings", f"shop.pw:{SECRET}\n"))) != []

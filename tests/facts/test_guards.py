@@ -201,6 +201,19 @@ def test_rest_framework():
     }
 
 
+def test_a_generic_class_is_known_with_its_type_arguments():
+    code = """
+        from fastapi import Depends, FastAPI
+        from fastapi_users import FastAPIUsers
+        app, users = FastAPI(), FastAPIUsers[dict, int](None, [])
+        administrator = users.current_user(superuser=True)
+
+        @app.get("/a")
+        def wipe(user=Depends(administrator)): ...
+        """
+    assert table({"app.py": code}) == {"wipe": "permission!"}
+
+
 def test_fastapi():
     code = """
         from typing import Annotated

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable
+from functools import reduce
 
 from review_agent.python.flow import facts
 from review_agent.python.flow.alphabets import facts_without
@@ -119,13 +120,23 @@ def membership(needle: Value, haystack: Value) -> tuple[Known, Known]:
     if not any(origin.is_data for origin in needle.origins):
         return {}, _wholes(about(haystack.all_origins(), _lacking(needle)))
     if haystack.is_remote and not any(origin.key[-1] == "host" for origin in haystack.origins):
-        return {}, {}
+        return about(needle.origins, _safety_of_members(haystack)), {}
     is_listed = haystack.size <= Size.FEW or not haystack.all_origins() or needle.is_remote
     learnt = facts.VALIDATED if is_listed else facts.HARMLESS
     characters = [origin for origin in needle.origins if origin.key[-1] == ELEMENT] if haystack.string else []
     if_absent = about(characters, facts_without(haystack.text)) if characters else {}
     if_absent = both(if_absent, if_none_of(needle, haystack.contents()))
     return both(about(needle.origins, learnt), about_hosts(needle.origins)), if_absent
+
+
+def _safety_of_members(collection: Value) -> facts.Facts:
+    """A name that is found in `{basename(it): it for it in given}` is a base name too."""
+    is_a_list = collection.type in ("list", "set")
+    if not collection.element or not (is_a_list or collection.type == "dict") or collection.items:
+        return facts.NONE
+    members = collection.all_origins() if is_a_list else collection.origins
+    known = [it.facts for it in members if it.is_data and "#" not in it.path]
+    return reduce(facts.common, known) & facts.VALIDATED if known else facts.NONE
 
 
 def if_none_of(subject: Value, others: Iterable[Value]) -> Known:

@@ -195,6 +195,11 @@ def member(paths: Paths, holder: Meaning, name: str, node: ast.expr, after: Clas
     return REQUEST if name == "request" else INPUT if target.is_view else Meaning(text=name)
 
 
+def _is_a_class(value: Meaning) -> bool:
+    name = value.target.rpartition(".")[2] if isinstance(value.target, str) else ""
+    return isinstance(value.target, Class) or (name[:1].isupper() and not name.isupper())
+
+
 def item(holder: Meaning, key: Meaning) -> Meaning:
     name = key.constant if isinstance(key.constant, str) else key.text
     if holder.role in ("session", "headers", "input") and not words(name).isdisjoint({"csrf", "xsrf", "csrftoken"}):
@@ -209,6 +214,8 @@ def item(holder: Meaning, key: Meaning) -> Meaning:
         return CREDENTIAL if names_a_credential(name) else INPUT
     if isinstance(holder.target, str) and holder.target.endswith(".Annotated"):
         return key.items[-1] if key.items else NOTHING
+    if not holder.role and not holder.items and _is_a_class(holder) and key.constant is NO_CONSTANT:
+        return holder  # `Users[Account, int]` is still `Users`.
     if holder.items and not holder.target and isinstance(key.constant, int) and abs(key.constant) < len(holder.items):
         return holder.items[key.constant]
     if holder.role:
