@@ -31,9 +31,7 @@ def model_named(project: Project, near: Class, label: str, is_model: Callable[[P
         return near
     if not app and isinstance(found := project.lookup(near.module, name), Class):
         return found
-    paths = [path for path, text in _model_files(project).items() if f"class {name}(" in text]
-    classes = [it for it in _classes_in(project, paths) if it.qualname == name]
-    classes = classes or [it for it in project.index.classes_named(name) if project.role(it.module.path) != "migration"]
+    classes = project.memo(("models named", name), lambda: _candidates(project, name), [])
     home = near.module.path.split("/")[:-1]
 
     def nearness(class_: Class) -> tuple[bool, bool, int, bool]:
@@ -43,6 +41,12 @@ def model_named(project: Project, near: Class, label: str, is_model: Callable[[P
 
     best = [class_ for class_ in classes if nearness(class_) == max(map(nearness, classes))]
     return best[0] if len(best) == 1 else None
+
+
+def _candidates(project: Project, name: str) -> list[Class]:
+    paths = [path for path, text in _model_files(project).items() if f"class {name}(" in text]
+    classes = [it for it in _classes_in(project, paths) if it.qualname == name]
+    return classes or [it for it in project.index.classes_named(name) if project.role(it.module.path) != "migration"]
 
 
 def classes_that_may_name(project: Project, model: Class, back_name: str) -> list[Class]:

@@ -111,15 +111,12 @@ def _report(run: Pass, event: Event[Sink], coroutine: Function, is_one_of_severa
         # However quick, it is a finding if the change has taken it out of a thread.
         report(event.entry.module.site(event.entry.node.func), standing=Standing.UNGUARDED)
     doubt = quick or _holds_up_nobody(run, event, coroutine)
+    # A coroutine's calls of these kinds have one mend: a thread, another client, or a plain `def`.
+    shares_a_mend = kind in (*_BRIEF, "key") and is_one_of_several
     report(
         site,
         mend=Mend("async-sleep", site) if kind == "sleep" and not event.chain else None,
-        # A coroutine's brief calls have one mend: a thread, another client, or a plain `def`.
-        cause=lengthy[0].site()
-        if lengthy
-        else start.site()
-        if (is_brief or kind == "key") and is_one_of_several
-        else None,
+        cause=lengthy[0].site() if lengthy else start.site() if shares_a_mend else None,
         habit="made brief blocking calls" * (is_brief and event.operation.kind == "blocking" and doubt == quick),
         doubt=doubt,
     )

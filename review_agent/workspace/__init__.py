@@ -56,6 +56,7 @@ class Workspace:
         self.settings = settings
         self.given_rules = rules
         self.room = PARSED_CHARACTERS
+        self._one_batch = 0
         self.scope = Scope(change, settings)
         given = discover() if rules is None else rules
         self.rules = {rule.id: rule for rule in (*given, *(pattern.rule() for pattern in settings.patterns))}
@@ -74,8 +75,14 @@ class Workspace:
         return [rule for rule in own if rule.category == category and self.settings.uses(rule)]
 
     def make_room(self) -> None:
-        """Forget every tree and analysis, if they have outgrown this process's share of memory."""
-        if self.base_files.parsed_characters + self.head_files.parsed_characters > self.room:
+        """Forget every tree and analysis, if they have outgrown this process's share of memory.
+
+        Where one batch alone fills that share, the next would parse the same core of the project again.
+        """
+        parsed = self.base_files.parsed_characters + self.head_files.parsed_characters
+        self._one_batch = self._one_batch or parsed
+        if parsed > max(self.room, min(self._one_batch, self.room) * 2):
+            self._one_batch = 0
             self.base_files.forget()
             self.head_files.forget()
             vars(self).pop("flow", None)

@@ -297,5 +297,9 @@ def either(first: Known, second: Known) -> Known:
         return first
     if not first or not second:
         return {}
-    shared = ((key, facts.common(facts_about(key, first), facts_about(key, second))) for key in {**first, **second})
-    return {key: learnt for key, learnt in shared if learnt}
+    # Branches mostly agree, and then an entry can stand as it is.
+    disputed = {key[0] for key, _ in first.items() ^ second.items()}
+    agreed = {key: learnt for key, learnt in first.items() if key[0] not in disputed}
+    keys = (key for key in {**first, **second} if key[0] in disputed)
+    shared = ((key, facts.common(facts_about(key, first), facts_about(key, second))) for key in keys)
+    return agreed | {key: learnt for key, learnt in shared if learnt}

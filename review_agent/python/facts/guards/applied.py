@@ -38,6 +38,8 @@ class Applied(NamedTuple):
     """Whether it may turn a request away for its method or headers."""
     helpers: tuple[Function, ...] = ()
     """The functions that were read to find what it refuses."""
+    tests: tuple[Place, ...] = ()
+    """Every test by which it may refuse, also those that only some paths come to."""
 
 
 def guards_of(way: Sequence[Applied], methods: Collection[str]) -> Iterator[Guard]:

@@ -85,6 +85,8 @@ def _may_be_replaced(guard: Guard, before: Access, after: Access) -> str:
     for applied in after.applied:
         if applied.level != "body" and applied.name not in old and applied.may_guard and not applied.refusals:
             return f"`{short_name(applied)}` is new on this route, and may refuse in a way that could not be read."
+        if applied.name not in old and applied.level != "body" and _reaches_the_check(guard, applied):
+            return f"`{short_name(applied)}` is new on this route, and makes the same test on some of its paths."
         is_where_it_was = applied.level == "body" if guard.level == "body" else applied.name == guard.name
         if is_where_it_was and (new := sorted(applied.unseen - handed)):
             return f"The caller is now handed to `{new[0]}`, which is out of sight and may check instead."
@@ -96,6 +98,12 @@ def _may_be_replaced(guard: Guard, before: Access, after: Access) -> str:
         ):
             return "The handler now tells signed-in users from others, so it seems to be opened on purpose."
     return ""
+
+
+def _reaches_the_check(guard: Guard, applied: Applied) -> bool:
+    """Whether it comes, on some path, to the very test that refused at base. A cache may take others round it."""
+    code = guard.check.site().code if guard.check and guard.kind != "login" and applied.refusals else None
+    return code is not None and any(it.site().code == code for it in applied.tests)
 
 
 def short_name(guard: Guard | Applied) -> str:

@@ -92,6 +92,7 @@ class Paths:
         self.has_denied |= is_denial
         self.reading.has_denied |= is_denial
         place = Place(self.module, self._test if demands == NEVER and self._test else node)
+        self.reading.tests[place] = None
         self.refusals += [Refusal(it, place, is_denial) for it in either(self._escapes, demands) if asks_who(it)]
 
     def here(self, refusals: Sequence[Refusal]) -> tuple[Refusal, ...]:

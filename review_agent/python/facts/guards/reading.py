@@ -23,6 +23,7 @@ from review_agent.python.facts.guards.meanings import (
 from review_agent.python.facts.guards.paths import Paths
 from review_agent.python.facts.guards.protections import catalogue_of
 from review_agent.python.flow.engine import Engine
+from review_agent.python.flow.origins import Place
 from review_agent.python.syntax.module import Class, Function, FunctionNode, Module
 
 _MOST_STATEMENTS = 1500
@@ -51,6 +52,7 @@ class Reading:
         self.uses_session = False
         self.is_selective = False
         """Whether the request's method or headers were looked at."""
+        self.tests: dict[Place, None] = {}
         self.has_denied = False
         """Whether some path answers with a denial, for whatever reason."""
         self.reads_the_principal = False

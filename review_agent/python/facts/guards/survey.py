@@ -169,6 +169,7 @@ class Survey:
                 is_selective=not refusals and (is_unknown or reading.is_selective or self._limits_methods(name)),
                 reads_the_principal=reading.reads_the_principal,
                 helpers=tuple(reading.followed),
+                tests=tuple(reading.tests),
                 called=frozenset(reading.called),
             )
         )
