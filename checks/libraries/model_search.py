@@ -31,7 +31,7 @@ def model_named(project: Project, near: Class, label: str, is_model: Callable[[P
         return near
     if not app and isinstance(found := project.lookup(near.module, name), Class):
         return found
-    classes = project.memo(("models named", name), lambda: _candidates(project, name), [])
+    classes = project.memo(("models named", name), lambda: _candidates(project, name), list[Class]())
     home = near.module.path.split("/")[:-1]
 
     def nearness(class_: Class) -> tuple[bool, bool, int, bool]:
