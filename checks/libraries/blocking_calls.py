@@ -1,6 +1,6 @@
 """Calls that hold up an event loop, and calls that are slow to repeat, beyond plain files, processes and HTTP."""
 
-from review_agent.rule.tables import Library, Sink
+from review_agent.rule.tables import Call, Library, Sink
 
 _PASSLIB = "passlib.{context.CryptContext,hash.bcrypt,hash.argon2,hash.scrypt,hash.pbkdf2_sha256,hash.pbkdf2_sha512}"
 PASSWORD_HASHES = f"""bcrypt.{{hashpw,checkpw,kdf}} hashlib.{{scrypt,pbkdf2_hmac}} {_PASSLIB}.{{hash,verify}}
@@ -24,6 +24,13 @@ _NAMES = """pathlib.Path.{exists,is_file,is_dir,stat,mkdir,unlink,rmdir,rename,r
     os.{stat,listdir,scandir,mkdir,makedirs,remove,unlink,rmdir,rename,replace,chmod}
     os.path.{exists,isfile,isdir,getsize,getmtime} shutil.disk_usage"""
 
+
+def _waits_for_workers(call: Call) -> bool:
+    """Only a pool's `shutdown` takes `wait`, so the keyword tells it from a socket's."""
+    is_a_pool = "wait" in call.keywords or call.name.startswith("concurrent.futures.")
+    return is_a_pool and call.constant(0, "wait", default=True) is not False
+
+
 BLOCKING_CALLS = Library(
     modules="",
     returns={"pwdlib.PasswordHash.recommended": "pwdlib.PasswordHash"},
@@ -38,6 +45,13 @@ BLOCKING_CALLS = Library(
             "*",
             lambda call: bool(call.constant(0, "interval", default=0)),
             detail="sleep",
+        ),
+        Sink(
+            "blocking",
+            "{*,concurrent.futures.ThreadPoolExecutor,concurrent.futures.ProcessPoolExecutor}.shutdown",
+            "*",
+            _waits_for_workers,
+            detail="workers",
         ),
         Sink("brief wait", _NAMES, "*", detail="file"),
     ),

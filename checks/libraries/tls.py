@@ -155,7 +155,7 @@ TLS = Library(
         Sink("tls", _CONFIGURED, "*", _is_configured_off, detail=_NOT_VERIFIED),
         Sink(
             "tls",
-            "*.setopt",
+            "{*,pycurl.Curl}.setopt",
             "*",
             lambda call: call.first.name.endswith(".SSL_VERIFYPEER") and call.constant(1) == 0,
             detail=_NOT_VERIFIED,

@@ -1,7 +1,9 @@
 from __future__ import annotations
 
 import ast
+from dataclasses import replace
 from functools import partial
+from sys import stdlib_module_names
 
 from review_agent.rule import (
     Concurrency,
@@ -9,6 +11,7 @@ from review_agent.rule import (
     Event,
     FlowRule,
     Function,
+    Invoke,
     Mend,
     Pass,
     Place,
@@ -28,6 +31,7 @@ _KINDS = {
     "http": ("an HTTP request", "Use `httpx.AsyncClient`, aiohttp, or the library's own asynchronous client."),
     "network": ("a network call", "Use the library's asynchronous client, or `await asyncio.to_thread(...)`."),
     "process": ("a wait for a process", "Use `asyncio.create_subprocess_exec` and await it."),
+    "workers": ("a wait for a pool's workers", "Do it in `await asyncio.to_thread(...)`, or pass `wait=False`."),
     "file": ("file access", "Do it in `await asyncio.to_thread(...)`, or use `anyio.Path`."),
     "key": ("work on a password or key, which is slow by design", "Do it in `await asyncio.to_thread(...)`."),
     "database": ("a database call", "Use the asynchronous API (`aget`, `AsyncSession`, asyncpg), or a thread."),
@@ -43,6 +47,7 @@ class BlockingInCoroutine(FlowRule):
     Work that is handed to a thread or an executor is not reported. It is a hint if the coroutine has its loop to
     itself, or if it, or the coroutines beside it, already made brief calls before the change. So is a quick call
     such as `path.exists()`, unless the change takes it out of a thread or the same file gives it to one elsewhere.
+    A call that is not known to block is reported if the change takes it out of a thread.
     """
 
     id = "blocking-in-coroutine"
@@ -77,14 +82,27 @@ class BlockingInCoroutine(FlowRule):
     def check(self, run: Pass) -> None:
         for definition in run.events(Define):
             if isinstance(definition.place.node, ast.AsyncFunctionDef):
-                for callee in run.fact(Concurrency).handed_to_threads(definition.place.node):
-                    run.report(definition.place.module.site(callee), "", standing=Standing.GUARDED)
+                _note_what_is_handed_on(run, definition.place)
         waits = [it for it in run.sinks("blocking", "brief wait") if it.coroutine and not (it.call and it.call.awaited)]
         for event in waits:
             is_deferred = event.operation.kind != "blocking" and ast.Lambda in map(type, event.place.parents())
             if event.coroutine and not is_deferred:
                 alike = {it.entry for it in waits if _have_one_mend(it.operation, event.operation)}
                 _report(run, event, event.coroutine, is_one_of_several=len(alike) > 1)
+
+
+def _note_what_is_handed_on(run: Pass, coroutine: Place) -> None:
+    """Of a call that no table knows, the base side shows that it blocks: it was kept off the loop there."""
+    module, concurrency = coroutine.module, run.fact(Concurrency)
+    for callee in concurrency.kept_off_the_loop(coroutine):
+        run.report(replace(module.site(callee), function=coroutine.site().function), "", standing=Standing.GUARDED)
+    known = {it.entry.node for it in (*run.events(Invoke), *run.sinks("blocking", "brief wait"))}
+    for call in concurrency.plain_calls(coroutine.node):
+        if call not in known and run.library_name(coroutine, call.func).partition(".")[0] not in stdlib_module_names:
+            message = f"`{Place(module, call.func).code(40)}` was kept off the event loop, and now runs on it"
+            assumption = "It is taken to block, since it was handed to a thread or a helper before."
+            site, cause = module.site(call.func), coroutine.site()
+            run.report(site, message, standing=Standing.UNGUARDED, assumption=assumption, cause=cause)
 
 
 def _have_one_mend(one: Sink, other: Sink) -> bool:

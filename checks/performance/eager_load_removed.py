@@ -27,8 +27,8 @@ class EagerLoadRemoved(ChangeRule):
     """Rows often go on to a template or a serializer that the analysis cannot follow, and each relation that is read
     there then costs a query per row.
 
-    It is reported when a statement loses an eager load and is otherwise the same, its rows leave the function, and
-    the change removes no use of the relation.
+    It is reported when a statement loses an eager load and is otherwise the same, its rows leave the function or a
+    loop there reads the relation, and the change removes no use of the relation.
     """
 
     id = "eager-load-removed"
@@ -74,7 +74,7 @@ class EagerLoadRemoved(ChangeRule):
             losses = [(it, before[key] - loads) for it, key, loads in edited if key in before and loads <= before[key]]
             for statement, dropped in losses or _deleted_steps(pair.base, pair.head, removed):
                 names = sorted(it for it in dropped if _is_only_dropped(it.rpartition("__")[2], files))
-                if names and _escapes(pair.head, statement):
+                if names and (_escapes(pair.head, statement) or _is_read_in_a_loop(pair.head, statement, names)):
                     message = f"`{'`, `'.join(names)}` is no longer loaded with these rows"
                     yield Detection(self.id, self.severity, pair.head.site(statement), message)
 
@@ -87,11 +87,11 @@ def _statements(module: Module, spans: list[tuple[int, int]]) -> Iterator[tuple[
             first, last = getattr(node, "lineno", 0), getattr(node, "end_lineno", 0)
             if not any(first < start + count and start <= last for start, count in spans):
                 continue
-            if isinstance(node, ast.Assign | ast.AnnAssign | ast.Return):
+            if isinstance(node, ast.Assign | ast.AnnAssign | ast.Return | ast.For):
                 stripper, function = _Stripper(), module.function_at(first)
-                code = normalised(stripper.visit(copy.deepcopy(node)), ())
+                code = normalised(stripper.visit(copy.deepcopy(node.iter if isinstance(node, ast.For) else node)), ())
                 yield node, (function.qualname if function else "", code), stripper.loads
-            elif not isinstance(node, ast.expr):
+            if not isinstance(node, ast.expr | ast.Assign | ast.AnnAssign | ast.Return):
                 pending.append(node)
 
 
@@ -146,6 +146,19 @@ def _uses_of(name: str, module: Module | None) -> Iterator[str | None]:
             yield from (module.site(node).function for it in node.args if name in _relation(it).split("__"))
         elif isinstance(node, ast.Attribute) or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)):
             yield from [None] if last_name(node) == name and node not in loaded else []
+
+
+def _is_read_in_a_loop(module: Module, statement: ast.stmt, relations: list[str]) -> bool:
+    """`row.author` in `for row in rows:`, where the statement is that loop or gives `rows` its value."""
+    function = module.function_at(statement.lineno)
+    name = dotted(statement.targets[0]) if isinstance(statement, ast.Assign) else None
+    loops = (it for it in statements(function.node if function else module.tree) if isinstance(it, ast.For))
+    return any(
+        f"{dotted(loop.target)}.{relation.replace('__', '.')}" in uses.names_in(loop)
+        for loop in loops
+        if loop is statement or dotted(loop.iter) == name
+        for relation in relations
+    )
 
 
 def _escapes(module: Module, statement: ast.stmt) -> bool:

@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from review_agent.python.facts.entry_points import HAND_RUN, EntryPoints
 from review_agent.python.facts.entry_points.contracts import Contracts
 from review_agent.python.flow.fact import Fact
+from review_agent.python.flow.origins import Place
 from review_agent.python.syntax.module import Function
 from review_agent.python.syntax.scope import dotted, last_name
 from review_agent.python.syntax.uses import around, holds
 
 _TO_A_THREAD = ("to_thread", "run_in_executor", "run_in_threadpool", "run_sync", "add_executor_job")
+
+
+def _awaited_calls(block: ast.AST) -> Iterator[ast.Call]:
+    return (it.value for it in ast.walk(block) if isinstance(it, ast.Await) and isinstance(it.value, ast.Call))
 
 
 class Concurrency(Fact):
@@ -23,12 +29,38 @@ class Concurrency(Fact):
         """`path.unlink` for `await to_thread(path.unlink)`, and for a lambda there that calls it."""
 
         def collect() -> list[ast.expr]:
-            calls = (it.value for it in ast.walk(block) if isinstance(it, ast.Await) and isinstance(it.value, ast.Call))
+            calls = _awaited_calls(block)
             given = [it for call in calls if last_name(call).endswith(_TO_A_THREAD) for it in call.args[:2]]
             inner = (it.body.func for it in given if isinstance(it, ast.Lambda) and isinstance(it.body, ast.Call))
             return [it for it in (*given, *inner) if dotted(it)]
 
         return self.project.memo(("handed to threads", block), collect)
+
+    def kept_off_the_loop(self, place: Place) -> list[ast.expr]:
+        """Also `client.ping` for `await self.offload(client.ping)`, and the libraries' calls in a function so given."""
+        coroutine = place.node
+        handed, awaited = self.handed_to_threads(coroutine), _awaited_calls(coroutine)
+        methods = [it for call in awaited for it in call.args[:1] if isinstance(it, ast.Attribute) and dotted(it)]
+        names = set(map(dotted, handed))
+        inner = [it for it in ast.walk(coroutine) if isinstance(it, ast.FunctionDef) and it.name in names]
+        # A call whose result is not used may only write to a log.
+        results = (it.value for each in inner for it in ast.walk(each) if isinstance(it, ast.Assign | ast.Return))
+        callees = (it.func for it in results if isinstance(it, ast.Call))
+        outside = (it for it in callees if isinstance(self.project.resolve(place.module, it, place.function), str))
+        return list(dict.fromkeys([*handed, *methods, *outside]))
+
+    def plain_calls(self, coroutine: ast.AST) -> Iterator[ast.Call]:
+        """The calls such as `client.ping()` that a coroutine makes itself, and neither awaits nor hands on."""
+        pending = list(ast.iter_child_nodes(coroutine))
+        while pending:
+            node = pending.pop()
+            if isinstance(node, ast.Call):
+                if isinstance(node.func, ast.Attribute) and dotted(node.func):
+                    yield node
+            elif isinstance(node, ast.AsyncFor | ast.AsyncWith):
+                pending += node.body
+            elif not isinstance(node, ast.Await | ast.Lambda | ast.FunctionDef | ast.AsyncFunctionDef):
+                pending += ast.iter_child_nodes(node)
 
     def _is_alone(self, coroutine: Function, node: ast.expr | ast.stmt | ast.arg) -> bool:
         entry_points = self.engine.fact(EntryPoints)
