@@ -27,6 +27,9 @@ def shared_mend(workspace: Workspace, finding: Finding, outcome: Outcome, is_dis
         causes.discard(None)  # A far caller sees the same loop, but may not see all that it does.
     if len(causes) == 1 and None not in causes:
         return "cause", *causes
+    if is_displaced and rule.category == "security" and not finding.mend:
+        # One changed line hands input on, though each of several subclasses may then use it.
+        return "line", finding.path, finding.line
     if is_displaced:
         # One changed line makes many callers reach the same operation.
         return "line", finding.path, finding.line, *((it.path, it.line) for it in finding.trace[-1:])

@@ -31,6 +31,17 @@ def test_the_callers_of_a_new_blocking_helper_are_one_finding(is_new, count):
     assert (len(findings), sum(1 + len(it.other_routes) for it in findings)) == (count, 2)
 
 
+def test_one_line_that_reaches_the_same_sink_in_several_classes_is_one_finding():
+    engine = "class {}:\n    def run(self, text):\n        os.system(text)\n"
+    choice = "def pick(kind):\n    return Near() if kind else Far()\n"
+    engines = {"engines.py": "import os\n" + engine.format("Near") + engine.format("Far") + choice}
+    view = (
+        "from flask import request\nfrom engines import pick\ndef ping(kind):\n    pick(kind).run(request.args['c'])\n"
+    )
+    (finding,) = reviewed(engines, engines | {"app.py": view}).findings
+    assert {trace[-1].line for trace in (finding.trace, *finding.other_routes)} == {4, 7}
+
+
 @pytest.mark.parametrize(("depth", "severity"), [(4, "low"), (5, "low"), (6, "medium")])
 def test_a_function_just_past_a_limit_is_low_and_folds_into_a_table(depth, severity):
     review = reviewed("", nested(depth))
