@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from review_agent.python.facts.guards.guard import Guard
@@ -10,16 +11,26 @@ from review_agent.python.facts.routes import Route, Routes
 from review_agent.python.flow.fact import Fact
 from review_agent.python.syntax.module import Module
 
+_MOST_ON_A_SIDE = 100
+"""Comparing every route with every other would be quadratic in a generated file."""
+
 
 class Siblings(Fact):
     def of(self, route: Route) -> list[Access]:
         """One route for each other handler in the same file that is reached through the same routers."""
         home = route.view or route.function
-        routes = self._in(home.module) if home else ()
-        near = [it for it in routes if it.handler != route.handler and _way(it) == _way(route)]
-        handlers = {it.function or (it.view, it.action): it for it in near}
-        handlers.pop(route.function, None)  # type: ignore[arg-type]
-        return [self.engine.fact(Guards).access(it) for it in handlers.values()]
+        handlers = self._behind(home.module, _way(route)) if home else []
+        at = bisect_left(handlers, _line(route), key=_line)
+        near = handlers[max(0, at - _MOST_ON_A_SIDE) : at + _MOST_ON_A_SIDE]
+        others = (it for it in near if it.handler != route.handler and (it.function or it) is not route.function)
+        return [self.engine.fact(Guards).access(it) for it in others]
+
+    def _behind(self, module: Module, way: tuple[object, ...]) -> list[Route]:
+        def find() -> list[Route]:
+            handlers = {it.function or (it.view, it.action): it for it in self._in(module) if _way(it) == way}
+            return sorted(handlers.values(), key=_line)
+
+        return self.project.memo(("routes behind", module, way), find)
 
     def _in(self, module: Module) -> Sequence[Route]:
         def find() -> list[Route]:
@@ -37,5 +48,9 @@ def own_guards(access: Access) -> list[Guard]:
     ]
 
 
-def _way(route: Route) -> Sequence[object]:
-    return [layer.node for layer in route.layers if layer.kind in ("router", "mount")][-2:]
+def _way(route: Route) -> tuple[object, ...]:
+    return tuple(layer.node for layer in route.layers if layer.kind in ("router", "mount"))[-2:]
+
+
+def _line(route: Route) -> int:
+    return (route.view or route.function or route.place).node.lineno

@@ -15,10 +15,10 @@ from review_agent.python.facts.routes.rows import Rows
 from review_agent.python.facts.routes.sites import Site, Sites
 from review_agent.python.facts.routes.terms import Reader, Term
 from review_agent.python.flow.fact import Fact
-from review_agent.python.index.project import Package
+from review_agent.python.index.project import Package, Project
 from review_agent.python.index.words import lines_with
 from review_agent.python.syntax.module import Class, Function, Module, statements
-from review_agent.python.syntax.scope import bound_by
+from review_agent.python.syntax.scope import bound_by, last_name
 
 if TYPE_CHECKING:
     from review_agent.python.flow.engine import Engine
@@ -107,7 +107,7 @@ class Routes(Fact):
         """The routes of the calls that may name a definition. No other view's file is opened to find them."""
         if definition.name.startswith("__"):
             return
-        home, words = definition.module, _names_for(definition)
+        home, words = definition.module, _names_for(self.project, definition)
         indirect = (
             self.project.memo("files that add routes", self._adding_files) if self._may_be_added(definition) else ()
         )
@@ -169,17 +169,20 @@ def _is_used(text: str, word: str, is_defined_here: bool, is_only_named: bool) -
     return len(set(lines_with(text, word))) > is_defined_here
 
 
-def _names_for(definition: Function | Class) -> list[str]:
+def _names_for(project: Project, definition: Function | Class) -> list[str]:
     """Its own name, and those of what its file makes of it: `detail = Detail.as_view()`."""
-    module, names = definition.module, [definition.name]
-    if definition.parent:
-        names.append(definition.parent.name)
-    lines = set(lines_with(module.text, definition.name))
-    for statement in statements(module.tree) if len(lines) > 1 else ():
-        is_made = isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call | ast.Name)
-        if is_made and any(statement.lineno <= line <= (statement.end_lineno or 0) for line in lines):
-            names += bound_by(statement)
-    return names
+    module = definition.module
+
+    def made_from() -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for statement in statements(module.tree):
+            if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call | ast.Name):
+                for word in {last_name(it) for it in ast.walk(statement) if isinstance(it, ast.Name | ast.Attribute)}:
+                    found.setdefault(word, []).extend(bound_by(statement))
+        return found
+
+    made = project.memo(("made from", module), made_from).get(definition.name, [])
+    return [definition.name, *([definition.parent.name] if definition.parent else []), *made]
 
 
 def _names_in(reader: Reader, term: Term, depth: int = 0) -> Iterator[str]:
