@@ -52,7 +52,7 @@ class Blame:
         if route.awaits_callers and self.dependencies.is_only_renamed(
             self.dependencies.unit_at(route.site.path, route.site.line)
         ):
-            return False  # `_run` has become `run`, and its parameter is suspected for that alone.
+            return False  # `_run` was renamed `run`: being public is all that makes its parameter suspect.
         is_security = route.rule in self.security_rules
         if is_security and route.source and self.lines.added(route.source.path, route.source.line):
             return True  # A hint on a parameter may be what lets the input through.

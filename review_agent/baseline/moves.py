@@ -32,7 +32,7 @@ class Moves:
             return True
         before, after = ([it.source for it in each.routes if it.source] for each in (old, new))
         if before and after and _differ([old.site], [new.site]) and _differ(before, after):
-            return False  # Another command, built from another input.
+            return False  # Both the text and its input differ, so it is another defect.
         is_fed_alike = any(self._is_in_place(one, other) for one in before for other in after)
         return is_fed_alike or any(self._may_become(old.site, home) for home in (new.site, *after[:1]))
 

@@ -37,7 +37,7 @@ def compare(
 
     `moves` has the rules whose defects pair across an edit or a move only on further evidence.
     """
-    # An ordinary use at base answers only for the same value at head, and never for one that lost its guard.
+    # Keep an unguarded use at base only if head has it too, or it could be paired with one that lost its guard.
     ordinary = {_subject(each) for each in head if each.standing is Standing.UNGUARDED}
     base = [each for each in base if each.standing is not Standing.UNGUARDED or _subject(each) in ordinary]
     by_rule: dict[tuple[str, bool], tuple[Places, Places]] = defaultdict(lambda: ([], []))
@@ -91,7 +91,7 @@ def _compare_rule(
         fresh = new_routes(partner, defect, lines, moves) if partner else routes
         fresh = [route for route in fresh if not orphans.claim(route)]
         if any(route not in fresh and not route.doubt for route in routes):
-            # A helper that is drawn out of an old route has parameters, which add nothing to it.
+            # Extracting a helper from an old flow gives it parameters. They are not new sources.
             fresh = [route for route in fresh if not route.awaits_callers]
         if fresh:
             result.new.append(Outcome(defect, fresh, partner))
@@ -116,7 +116,7 @@ def _pair(base: Places, head: Places, literal: bool, moves: Moves | None) -> Pai
     for old, new in alike:
         pairing.run(old, new, RENAMED, may_pair)
     if moves:
-        # A defect whose text is still in its function, now with a guard, was fixed and answers for nothing else.
+        # The same text, now guarded, is a fixed defect. Pair it now, so that no new defect is taken for its move.
         for old, new in (*alike, (_of_kind(base, Standing.DEFECT, None), _of_kind(head, Standing.GUARDED, None))):
             pairing.run(old, new, (SAME_TEXT,))
     for passes in ((*MOVED, *edited), loose):

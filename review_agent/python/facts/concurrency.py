@@ -43,7 +43,7 @@ class Concurrency(Fact):
         methods = [it for call in awaited for it in call.args[:1] if isinstance(it, ast.Attribute) and dotted(it)]
         names = set(map(dotted, handed))
         inner = [it for it in ast.walk(coroutine) if isinstance(it, ast.FunctionDef) and it.name in names]
-        # A call whose result is not used may only write to a log.
+        # Only calls whose result is used count, which leaves out `log.info(...)`.
         results = (it.value for each in inner for it in ast.walk(each) if isinstance(it, ast.Assign | ast.Return))
         callees = (it.func for it in results if isinstance(it, ast.Call))
         outside = (it for it in callees if isinstance(self.project.resolve(place.module, it, place.function), str))

@@ -95,7 +95,7 @@ class Extents(Fact):
             return Extent(_BY_SIZE[value.size], code)
         if isinstance(value.type, Modelled):
             return Extent("selection" if value.type.is_a_selection else "table", code)
-        # Of what its elements are made from, only another collection says how many they are.
+        # `[f(row, limit) for row in rows]` is as long as `rows`. `limit` says nothing about its length.
         inside = [(it, it.path[: it.path.index(ELEMENT)]) for it in value.all_origins() if ELEMENT in it.path]
         counted = [(it, it.path) for it in value.all_origins() if "#" in it.path or "values" in it.path]
         sources = [(it, it.path) for it in value.origins if it.is_data] or inside or counted

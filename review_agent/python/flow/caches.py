@@ -68,7 +68,7 @@ def _lookup(scope: ast.AST, test: ast.expr, hit: bool = True) -> Lookup | None:
     if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         return _lookup(scope, test.operand, not hit)
     if isinstance(test, ast.BoolOp):
-        # A hit may take more, as in `kept and not expired`, and a miss less.
+        # A hit may need further conditions, as in `kept and not expired`.
         parts = (_lookup(scope, part, hit) for part in test.values)
         return next((it for it in parts if it and (it.hit is hit) is isinstance(test.op, ast.And)), None)
     if isinstance(test, ast.Compare):

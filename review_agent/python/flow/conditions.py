@@ -99,7 +99,7 @@ def _compared_with_a_flag(test: Value, flag: Value) -> Value:
     outcome = bool(flag.constant)
     if flag.constant is None and test.type == "number":
         return verdict(test.origins)  # A boolean is never None.
-    # A key that only chose the value is not absent when the value is.
+    # `table.get(key) is None` does not show that `key` is empty.
     itself = test.with_origins(tuple([origin for origin in test.origins if not origin.facts >= facts.VALIDATED]))
     return verdict(test.origins, both(test.when(outcome), if_equal(itself, flag)), test.when(not outcome))
 

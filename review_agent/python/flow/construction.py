@@ -38,7 +38,7 @@ def construct(frame: Frame, call: Call, class_: Class) -> Value:
         if call.more_keywords and call.more_keywords.is_remote:
             frame.emit(Spread(class_), call.node, call.more_keywords, call)
         return _with_fields(frame, call, class_, bases)
-    # What any instance holds is known from its class, so only a telling argument is worth following.
+    # Fields are known from the class, so `__init__` is run only for an argument that could change a finding.
     if not (counts_costs(frame, initialiser.node) or any(map(is_telling, call.inputs()))):
         return Value(opaque_call(frame, call).origins, instance.type)
     return invoke(frame, call, Routine.of(initialiser), Value(items={RECEIVER: instance}), constructs=True)

@@ -159,7 +159,7 @@ def _given(frame: Frame, served: Served, argument: ast.arg, default: ast.expr | 
     if argument.annotation is None:
         return value
     hinted = annotated(frame, argument.annotation, value, converts=True)
-    # A hint converts nothing unless the framework enforces it. It does say what a pattern out of sight lets through.
+    # A type hint converts nothing unless the framework enforces it, but suggests what an unseen route matches.
     if served.handler.converts or facts.UNSURE in learnt or learnt >= facts.SINK_KINDS or hinted.type == "str":
         return hinted
     return value

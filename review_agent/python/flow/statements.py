@@ -230,7 +230,7 @@ def _try(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
             state.variables[handler.name] = frame.unknown(handler.type or node, handler.name)
         frame.paid = max(paid, Paid.ON_A_MISS) if is_a_miss(handler) else paid
         ends.append(branch(frame, state, handler.body))
-    # After `try: return kept[key]`, the rest of the block is the miss.
+    # What follows `try: return cache[key]` runs only on a cache miss.
     is_left_on_a_hit = not alive and not frame.is_root and any(map(is_a_miss, node.handlers))
     frame.paid = max(paid, Paid.ON_A_MISS) if is_left_on_a_hit else paid
     if not meet(frame, *ends):

@@ -83,7 +83,7 @@ def _facts_after(prefix: str) -> facts.Facts:
     if not prefix:
         return facts.NONE
     learnt = {facts.PREFIXED}
-    # After a value that comes first, it is that value which chooses the host.
+    # In `f"{base}/{path}"` it is `base` that chooses the host.
     if _FIXED_HOST.match(prefix) or (prefix.lstrip("/").startswith(HOLE) and not prefix.endswith(("//", ".", "@"))):
         learnt |= _OFF_SITE
     elif prefix == "/":

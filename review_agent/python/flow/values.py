@@ -183,7 +183,7 @@ class Value(NamedTuple):
         if (not self.items and self.element is None) or not depth:
             return self.origins
         inside = merge(*(part.all_origins(depth - 1) for part in self.contents()))
-        # An object is not the data of one of its attributes.
+        # An object with a tainted attribute is not itself tainted.
         return merge(self.origins, knowing(inside, _INDIRECT) if isinstance(self.type, Instance) else inside)
 
     def variants(self) -> list[Value]:
@@ -303,7 +303,7 @@ def join(first: Value, second: Value) -> Value:
         return first
     same = first.constant == second.constant and type(first.constant) is type(second.constant)
     if isinstance(first.constant, str | bytes) and isinstance(second.constant, str | bytes):
-        same = first.text == second.text  # A compatibility helper gives one text as either type.
+        same = first.text == second.text  # A helper such as `force_text` returns the same text as `str` or as `bytes`.
     outcomes = _joined_outcomes(first, second) if first.outcomes or second.outcomes else None
     if first.constant is None or second.constant is None:
         other = second if first.constant is None else first

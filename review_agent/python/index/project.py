@@ -262,7 +262,7 @@ class Project:
                     order += self.ancestors(base)
                 else:
                     order.append(base if isinstance(base, str) else ast.unparse(node))
-            # Keeping each one's last place puts a shared base after all that derive from it.
+            # Keeping a class's last occurrence puts a shared base after its subclasses, as Python's order does.
             return (class_, *[base for base in reversed(dict.fromkeys(reversed(order))) if base is not class_])
 
         return self.memo(("ancestors", class_), linearise, (class_,))

@@ -154,7 +154,7 @@ class _Search:
             return
         owner = either.owner
         if not (old or is_a_hook or (owner and self._sides.at_base(owner) and _may_override(head, either, owner))):
-            return  # Whatever uses something new has changed too.
+            return  # The users of a new definition are in the change already, so they need no search.
         if _outline(base, functions[0]) == _outline(head, functions[1]):
             self._is_site_wide |= is_a_hook and self._registered(old) != self._registered(new)
             return

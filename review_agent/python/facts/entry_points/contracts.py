@@ -31,7 +31,7 @@ class Contracts(Fact):
             return "route"
         kind = next(self._declared(function), None)
         if kind == "start-up" and len(function.node.decorator_list) > 1:
-            return None  # The other decorator may repeat it.
+            return None  # A second decorator, such as `repeat_every`, may run it again.
         if kind is None and (function.module.path, function.qualname) in self.console_scripts(function.module):
             kind = "command"
         return self._by_what_it_runs(kind, function.module, function.node)
@@ -91,7 +91,7 @@ class Contracts(Fact):
         calls = [node for node in _own_nodes(block) if isinstance(node, ast.Call) and last_name(node) in self._words]
         shown = {self._look_up("calls", module, call) for call in calls} - {None}
         if all(call.args for call in calls if self._look_up("calls", module, call) == "command"):
-            shown.discard("command")  # What it parses need not be the command line.
+            shown.discard("command")  # `parser.parse_args(words)` may parse something other than the command line.
         if lasting := shown - HAND_RUN:
             return min(filter(None, lasting))
         if any(map(_never_ends, statements(block))):

@@ -132,7 +132,7 @@ class EntryPoints(Fact):
                         seen.add(found)
                         pending.append((found, is_certain and is_sure))
                 else:
-                    # A caller that only may be one is no proof that the code is live.
+                    # A call that matches only by name is no proof that the code is live.
                     yield found if found and ((is_certain and is_sure) or found.kind in HAND_RUN) else None
 
     def _step(self, function: Function) -> Iterator[tuple[EntryPoint | Function | None, bool]]:

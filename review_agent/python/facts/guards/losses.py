@@ -57,7 +57,7 @@ def _of_access(guard: Guard, before: Access, after: Access, gained: list[Guard])
     if guard.kind == "login" and (firm or (guard.is_conditional and gained)):
         return None
     if guard.kind == "owner" and guard.level == "body":
-        return None  # Which object is tied to whom is another question.
+        return None  # `missing-owner-check` judges a lost check of a row's owner.
     rivals = [it for it in gained if guard.kind == "login" or it.kind != "login"]
     if rivals:
         is_wider = rivals[0].demands > guard.demands or (rivals[0].is_conditional and not guard.is_conditional)

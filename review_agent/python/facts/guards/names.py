@@ -207,7 +207,7 @@ def item(holder: Meaning, key: Meaning) -> Meaning:
     if (holder.role, name) in (("session", "nonce"), ("input", "request")):
         return REQUEST if name == "request" else Meaning("nonce")
     if holder.role == "session" and key.role == "input":
-        return Meaning("tie")  # The session lists what it may reach.
+        return Meaning("tie")  # `session[project_id]`: the session records which rows the caller may use.
     if holder.role == "session":
         return part(PRINCIPAL, "" if only_identifies(name) else name) if identifies(name) else NOTHING
     if holder.role == "headers":

@@ -218,7 +218,7 @@ class Paths:
         outer = self._test
         self._test = node.test if any(map(asks_who, if_true | if_false)) else outer
         first = self._branch(node.body, if_true, if_false)
-        # Nobody escapes by a branch that refuses.
+        # A branch that itself refuses is no way round the other branch's check.
         second = self._branch(node.orelse, if_false, NEVER if first.ending == _REFUSED else if_true)
         if first.ending.goes_on or second.ending.goes_on or self._test is outer:
             self._test = outer if first.ending.leaves == NEVER else self._test

@@ -125,7 +125,8 @@ class Reading:
                 return _operation(paths.eval(node.left), node.op, paths.eval(node.right))
         inner = [paths.eval(child) for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
         found = part(strongest(inner), "")
-        return found if found.is_token or not found.is_personal else NOTHING  # Text that names someone is not them.
+        # A string such as `f"hello {user}"` is not the principal.
+        return found if found.is_token or not found.is_personal else NOTHING
 
 
 def _combined(paths: Paths, nodes: Sequence[ast.expr], is_and: bool) -> Meaning:

@@ -82,7 +82,7 @@ class Ownership(Fact):
         if not tied:
             return None
         alike = [(other, it) for other, it in siblings if self._is_alike(view, fetch, other, it)]
-        # A right that the sibling does not ask for may stand in for owning the row.
+        # A permission that only this route demands, such as `is_staff`, may replace the owner check.
         peers = [(other, it) for other, it in alike if (other, it) in tied and rights <= self.rights(other)]
         is_telling = fetch.is_changed or fetch.parent is not None
         # A reader that only looks up the user's own data about the row shows that the row is open too.
