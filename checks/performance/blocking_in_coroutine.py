@@ -19,6 +19,7 @@ from review_agent.rule import (
     Sink,
     Source,
     Standing,
+    dotted,
     follows_a_failure,
     last_name,
     uses,
@@ -94,11 +95,14 @@ class BlockingInCoroutine(FlowRule):
 def _note_what_is_handed_on(run: Pass, coroutine: Place) -> None:
     """Of a call that no table knows, the base side shows that it blocks: it was kept off the loop there."""
     module, concurrency = coroutine.module, run.fact(Concurrency)
-    for callee in concurrency.kept_off_the_loop(coroutine):
+    kept_off = concurrency.kept_off_the_loop(coroutine)
+    for callee in kept_off:
         run.report(replace(module.site(callee), function=coroutine.site().function), "", standing=Standing.GUARDED)
     known = {it.entry.node for it in (*run.events(Invoke), *run.sinks("blocking", "brief wait"))}
     for call in concurrency.plain_calls(coroutine.node):
-        if call not in known and run.library_name(coroutine, call.func).partition(".")[0] not in stdlib_module_names:
+        # A coroutine that still hands the call on in another branch has chosen when it is worth a thread.
+        is_judged = call in known or dotted(call.func) in map(dotted, kept_off)
+        if not is_judged and run.library_name(coroutine, call.func).partition(".")[0] not in stdlib_module_names:
             message = f"`{Place(module, call.func).code(40)}` was kept off the event loop, and now runs on it"
             assumption = "It is taken to block, since it was handed to a thread or a helper before."
             site, cause = module.site(call.func), coroutine.site()

@@ -74,7 +74,10 @@ class EagerLoadRemoved(ChangeRule):
             losses = [(it, before[key] - loads) for it, key, loads in edited if key in before and loads <= before[key]]
             for statement, dropped in losses or _deleted_steps(pair.base, pair.head, removed):
                 names = sorted(it for it in dropped if _is_only_dropped(it.rpartition("__")[2], files))
-                if names and (_escapes(pair.head, statement) or _is_read_in_a_loop(pair.head, statement, names)):
+                is_relied_on = _escapes(pair.head, statement) or (
+                    _is_read_in_a_loop(pair.head, statement, names) and not _calls_edited_code(statement, files)
+                )
+                if names and is_relied_on and not _has_lost_its_loop(pair.base, pair.head, statement):
                     message = f"`{'`, `'.join(names)}` is no longer loaded with these rows"
                     yield Detection(self.id, self.severity, pair.head.site(statement), message)
 
@@ -159,6 +162,26 @@ def _is_read_in_a_loop(module: Module, statement: ast.stmt, relations: list[str]
         if loop is statement or dotted(loop.iter) == name
         for relation in relations
     )
+
+
+def _calls_edited_code(statement: ast.stmt, files: Sequence[ModulePair]) -> bool:
+    """A manager's method that the change edits may now load the relation in a way of its own."""
+    query = statement.iter if isinstance(statement, ast.For) else statement
+    called = {last_name(it) for it in ast.walk(query) if isinstance(it, ast.Call)}
+    edited = (pair.head.function_at(hunk.new_start) for pair in files if pair.head for hunk in pair.change.hunks)
+    return any(function and function.name in called for function in edited)
+
+
+def _has_lost_its_loop(base: Module, head: Module, statement: ast.stmt) -> bool:
+    """The loop over the rows, which the eager load served, goes with it."""
+    name = dotted(statement.targets[0]) if isinstance(statement, ast.Assign) else ""
+    qualname = head.site(statement).function
+
+    def loops(module: Module) -> int:
+        nodes = (it for function in module.functions if function.qualname == qualname for it in ast.walk(function.node))
+        return sum(isinstance(it, ast.For | ast.comprehension) and dotted(it.iter) == name for it in nodes)
+
+    return bool(name) and loops(head) < loops(base)
 
 
 def _escapes(module: Module, statement: ast.stmt) -> bool:
