@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from review_agent.core.imported import Imported
     from review_agent.python.reach.analysis import FlowAnalysis
 
+_MOST_STRETCH = 1.25
+
 
 class Side:
     """The text of one version of the files, as it may be shown and as it hides findings."""
@@ -81,7 +83,7 @@ class Workspace:
         """
         parsed = self.base_files.parsed_characters + self.head_files.parsed_characters
         self._one_batch = self._one_batch or parsed
-        if parsed > max(self.room, min(self._one_batch, self.room) * 2):
+        if parsed > max(self.room, min(self._one_batch * 2, self.room * _MOST_STRETCH)):
             self._one_batch = 0
             self.base_files.forget()
             self.head_files.forget()
