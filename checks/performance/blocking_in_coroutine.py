@@ -83,7 +83,7 @@ class BlockingInCoroutine(FlowRule):
     def check(self, run: Pass) -> None:
         for definition in run.events(Define):
             if isinstance(definition.place.node, ast.AsyncFunctionDef):
-                _note_what_is_handed_on(run, definition.place)
+                _check_calls_that_left_a_thread(run, definition.place)
         waits = [it for it in run.sinks("blocking", "brief wait") if it.coroutine and not (it.call and it.call.awaited)]
         for event in waits:
             is_deferred = event.operation.kind != "blocking" and ast.Lambda in map(type, event.place.parents())
@@ -92,7 +92,7 @@ class BlockingInCoroutine(FlowRule):
                 _report(run, event, event.coroutine, is_one_of_several=len(alike) > 1)
 
 
-def _note_what_is_handed_on(run: Pass, coroutine: Place) -> None:
+def _check_calls_that_left_a_thread(run: Pass, coroutine: Place) -> None:
     """Of a call that no table knows, the base side shows that it blocks: it was kept off the loop there."""
     module, concurrency = coroutine.module, run.fact(Concurrency)
     kept_off = concurrency.kept_off_the_loop(coroutine)

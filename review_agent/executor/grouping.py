@@ -27,12 +27,10 @@ def shared_mend(workspace: Workspace, finding: Finding, outcome: Outcome, is_dis
         causes.discard(None)  # A far caller sees the same loop, but may not see all that it does.
     if len(causes) == 1 and None not in causes:
         return "cause", *causes
-    if is_displaced and rule.category == "security" and not finding.mend:
-        # One changed line hands input on, though each of several subclasses may then use it.
-        return "line", finding.path, finding.line
     if is_displaced:
-        # One changed line makes many callers reach the same operation.
-        return "line", finding.path, finding.line, *((it.path, it.line) for it in finding.trace[-1:])
+        # One changed line is the cause. Its sinks stay apart only where each has a patch or a cost of its own.
+        sinks = finding.trace[-1:] if finding.mend or rule.category != "security" else ()
+        return "line", finding.path, finding.line, *((it.path, it.line) for it in sinks)
     if rule.category == "performance" and not finding.mend and (helper := _new_helper(workspace, finding, outcome)):
         return "helper", helper
     # Two parts of one expression can each be the site, and read the same to a person.

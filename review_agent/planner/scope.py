@@ -49,16 +49,15 @@ class Scope:
         self._role = cache(self._roles.of)
         self._templates = ProjectTemplates(change)
         self.entries: dict[str, Entry] = {}
-        self._adopted: dict[str, Role] = {}
         for file in sorted(change.files, key=lambda file: file.path):
             self.entries[file.path] = self._entry(file)
-        self._promote_live_code()
         # Bundled code already ran, so moving it into the project's own folders introduces nothing.
         self._adopted = {
             old: entry.role
             for entry in self.entries.values()
             if (old := entry.file.old_path) and entry.file.status == "renamed" and self._role(old) == "vendored"
         }
+        self._promote_live_code()
 
     def _promote_live_code(self) -> None:
         named = [path for path, entry in self.entries.items() if entry.python and entry.role in _BY_NAME]

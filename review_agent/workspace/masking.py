@@ -96,6 +96,8 @@ class MaskedFiles:
                     shown = set(re.findall(_WORD, masked))
                     hidden.update(word for word in re.findall(_WORD, plain) if word not in shown)
                     hidden.update(re.findall(_WORD, _differing_part(plain, masked)))
+            # The file's own identifiers stay readable, though `"secret": ["password"]` masks one of them.
+            hidden -= set(re.findall(r"\.([A-Za-z_]+)\b", self.text(path))) if hidden else set()
         return self._hidden[path]
 
     def excerpt(self, path: str, line: int, site: Site | None) -> Excerpt | None:

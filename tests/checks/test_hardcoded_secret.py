@@ -328,9 +328,10 @@ def test_a_token_in_a_comments_example_is_a_hint():
     assert found(f'/**\n * @example 1\n */\nconst token = "{token}";\n', "api.ts") != []
 
 
-def test_a_list_of_secret_fields_does_not_mask_the_word_password():
-    text = 'SCHEMA = {"secret": ["password"]}\n'
-    assert redacted(text) == text
+def test_a_list_of_secret_fields_does_not_garble_a_message():
+    code = 'import logging\nFIELDS = {"secret": ["password"]}\ndef show(it):\n    logging.info("%s", it.password)\n'
+    assert "`password` is written to the log" in [it.message for it in reviewed({}, {"app.py": code}).findings]
+    assert '["password"]' not in redacted(code)
 
 
 def test_a_host_in_the_pw_domain_is_no_password():

@@ -13,7 +13,6 @@ from review_agent.rule import Severity, TextFile
 from .bindings import bound_values
 from .candidate import Candidate, Kind, occurrences
 from .connections import connection_secrets
-from .names import KEYWORDS
 from .places import Place, docstring_bounds, doubt_about, is_code, place_of
 from .private_keys import private_keys
 from .providers import provider_tokens
@@ -108,12 +107,12 @@ def _is_no_whole_secret(text: str, candidate: Candidate) -> bool:
 
 def _is_in_an_example(text: str, candidate: Candidate) -> bool:
     """Whether it is indented under a line such as `options_example = dict(`, or in a comment's `@example`."""
-    is_commented = candidate.limited and _in_comment(text, candidate.start)
-    if is_commented and "@example" in text[max(0, candidate.start - 400) : candidate.start].rpartition("/*")[2]:
+    before = text[max(0, candidate.start - 400) : candidate.start]
+    if candidate.limited and _in_comment(text, candidate.start) and "@example" in before.rpartition("/*")[2]:
         return True
     if candidate.kind in _KNOWN_BY_FORMAT:
         return False
-    *above, own = text[max(0, candidate.start - 400) : candidate.start].split("\n")
+    *above, own = before.split("\n")
     opening = next((line for line in reversed(above[1:]) if line[:1].strip()), "")
     return own[:1].isspace() and re.match(r"(?i)\w{0,60}(?:example|sample)s? ?=", opening) is not None
 
@@ -196,8 +195,6 @@ def _reads_as_a_name(value: str) -> bool:
 def _may_be_real(candidate: Candidate) -> bool:
     if candidate.kind in _KNOWN_BY_FORMAT or not candidate.value:
         return True
-    if candidate.value in KEYWORDS or candidate.value == "password":
-        return False  # As in `"secret": ["password"]`. Masking the word would garble every message that uses it.
     if candidate.kind in (Kind.PASSWORD, Kind.SIGNING_KEY) and not re.search(r"[{$<%]", candidate.value):
         return True
     return look(candidate.value) >= (Look.CHOSEN if candidate.kind is Kind.TOKEN else Look.MADE_UP)
