@@ -43,7 +43,7 @@ _VIEWS = """
     """
 _TIED_TO = {
     "user": "whoever is signed in",
-    "tenant": "the current tenant",
+    "tenant": "the caller or their tenant",
     "parent": "the object whose access is checked",
 }
 

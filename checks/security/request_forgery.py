@@ -1,13 +1,15 @@
 from __future__ import annotations
 
-from review_agent.rule import Access, RoutePass, RouteRule, Severity, described, handler_site
+from review_agent.rule import Access, Ownership, RoutePass, RouteRule, Severity, Siblings, described, handler_site
+
+_FEWEST_FOR_A_HABIT = 2
 
 
 class RequestForgery(RouteRule):
     """A browser sends the session's cookie with any request, so another site can act in a signed-in user's name.
 
     That is possible where a route which trusts the session is exempt from the CSRF check, or changes data on a GET,
-    which no CSRF check covers. Deleting on a GET is a finding, and any other write on a GET is a hint.
+    which no CSRF check covers. Deleting what the request picks is a finding on a GET, and any other write is a hint.
     """
 
     id = "csrf"
@@ -53,31 +55,43 @@ class RequestForgery(RouteRule):
                 self._check_link(run, access)
 
     def _check_exempt(self, run: RoutePass, access: Access) -> None:
-        activity = run.activity(access)
         if any(guard.kind == "csrf" for guard in access.guards):
             return
-        doubt = "" if activity.writes else "It is not seen to change anything."
-        if activity.proof:
-            doubt = f"It works with `{activity.proof}`, which another site may not be able to supply."
         message = f"{described(access)} trusts the session, and is exempt from the CSRF check"
-        run.report(
-            handler_site(access, "exempt"), message, doubt=doubt, advice="Remove the exemption, and send the token."
-        )
+        advice = "Remove the exemption, and send the token."
+        run.report(handler_site(access, "exempt"), message, doubt=_why_exempt(run, access), advice=advice)
 
     def _check_link(self, run: RoutePass, access: Access) -> None:
         activity = run.activity(access)
-        change = activity.deletes or activity.writes
-        verb = "deletes" if activity.deletes else "writes"
+        deletion = run.fact(Ownership).deletion(access) if activity.deletes else None
+        change = deletion or activity.writes
         assert change
-        doubt = "" if activity.deletes else "What it writes may be bookkeeping, such as a count of visits."
-        if activity.proof:
-            doubt = f"It works with `{activity.proof}`, which another site may not be able to supply."
+        doubt = "" if deletion else "What it writes may be bookkeeping, such as a count of visits."
         run.report(
             handler_site(access, "GET"),
-            f"{described(access)} {verb} on a GET, which any link or image can send",
-            doubt=doubt,
+            f"{described(access)} {'deletes' if deletion else 'writes'} on a GET, which any link or image can send",
+            doubt=_has_a_proof(run, access) or doubt,
             trace=[access.handler.step("a GET reaches it with the user's session"), change.step("data is changed")],
         )
+
+
+def _why_exempt(run: RoutePass, access: Access) -> str:
+    activity, methods = run.activity(access), access.route.methods
+    if not (activity.writes or (activity.commands and activity.needs_a_submission)):
+        return "It is not seen to change anything."
+    if methods and "POST" not in methods:
+        return "A browser asks the server before it lets another site use this method."
+    peers = [it for it in run.fact(Siblings).of(access.route) if it.trusts_the_session and it.takes_submissions]
+    exempt = sum(bool(it.lifted("csrf-exempt")) for it in peers)
+    mark = access.lifted("csrf-exempt")
+    if exempt >= max(_FEWEST_FOR_A_HABIT, len(peers) / 2) or (mark and mark.refusals):
+        return "It is exempt along with other routes, which may be an API that browsers do not call with a session."
+    return _has_a_proof(run, access)
+
+
+def _has_a_proof(run: RoutePass, access: Access) -> str:
+    proof = run.activity(access).proof
+    return f"It works with `{proof}`, which another site may not be able to supply." if proof else ""
 
 
 def _change_on_get(run: RoutePass, access: Access | None, at_base: bool = False) -> int:

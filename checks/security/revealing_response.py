@@ -23,6 +23,7 @@ from review_agent.rule import (
 from .purposes import is_a_password_hash
 
 _TRACEBACKS = tuple(f"traceback.format_{name}" for name in ("exc", "exception", "tb", "stack"))
+_FOR_ADMINISTRATORS = "Only administrators reach the route."
 _VIEW = """
     import traceback
     from flask import Flask, jsonify
@@ -81,7 +82,7 @@ class RevealingResponse(FlowRule):
             doubt = "It depends on a debug switch."
         else:
             is_guarded = place.function and run.fact(Ownership).is_for_administrators(place.function)
-            doubt = "Only administrators reach the route." if is_guarded else ""
+            doubt = _FOR_ADMINISTRATORS if is_guarded else ""
         trace = [*origin.steps("it comes from here"), place.step("it is sent")]
         run.report(place.site(), message, severity=severity, cwe=(cwe,), trace=trace, doubt=doubt)
 
@@ -92,6 +93,8 @@ class RevealingResponse(FlowRule):
                 # A function may only validate with it, where a generic view always answers with it.
                 is_sent = any(not isinstance(it, Function) for it in views) or not field.is_listed
                 doubt = "" if is_sent else "It may be used for input only."
+                if views and all(map(run.fact(Ownership).is_for_administrators, views)):
+                    doubt = _FOR_ADMINISTRATORS
                 run.report(
                     form.place.site(), f"`{form.class_.name}` sends the password's hash", cwe=(200,), doubt=doubt
                 )

@@ -5,6 +5,7 @@ from collections import Counter
 from review_agent.rule import (
     Access,
     Guard,
+    Ownership,
     RoutePass,
     RouteRule,
     Severity,
@@ -75,11 +76,13 @@ class UnguardedRoute(RouteRule):
         peers = [it for it in siblings if writes or it.takes_a_login_for_granted or not _changes_something(run, it)]
         # A permission class that it shares with them has chosen to let this route's requests through.
         shared = {applied.name for applied in access.applied}
-        guarded = [it for it in peers if any(guard.name not in shared for guard in own_guards(it))]
+        guarded = [
+            it for it in peers if any(guard.name not in shared and guard.implies_login for guard in own_guards(it))
+        ]
         open_ = [it for it in peers if not own_guards(it) and _counts_as_open(run, it, writes)]
         share = _SHARE_IF_IT_WRITES if writes or access.takes_a_login_for_granted else _SHARE
         if len(guarded) >= max(_FEWEST_SIBLINGS, share * (len(guarded) + len(open_))):
-            doubt = _why_public(run, access) or _unread(access, guarded)
+            doubt = _why_public(run, access, guarded) or _unread(access, guarded)
             self._report(run, access, "asks for no login", [(it, own_guards(it)[0]) for it in guarded], doubt, 306)
 
     def _check_permission(self, run: RoutePass, access: Access, siblings: list[Access]) -> None:
@@ -104,15 +107,11 @@ class UnguardedRoute(RouteRule):
         here = handler_site(access, "unguarded")
         sibling, guard = min(others, key=lambda it: abs(it[0].handler.node.lineno - here.line))
         how = "checks in its body" if guard.level == "body" else f"has `{short_name(guard)}`"
-        spared = [it for it in access.who if it.level in ("settings", "router") and it.is_conditional]
         run.report(
             here,
             f"{described(access)} {lack}, unlike {len(others)} routes beside it: {described(sibling)} {how}",
             cwe=(cwe,),
             doubt=doubt,
-            assumption=f"`{short_name(spared[0])}` is assumed not to cover it, since its siblings check for themselves."
-            if spared
-            else "",
             trace=[guard.place.step(f"{described(sibling)} is guarded"), access.handler.step("this one is not")],
         )
 
@@ -133,26 +132,36 @@ def _counts_as_open(run: RoutePass, access: Access, among_writers: bool) -> bool
     return activity.does_work and not activity.proof
 
 
-def _why_public(run: RoutePass, access: Access) -> str:
+def _why_public(run: RoutePass, access: Access, guarded: list[Access]) -> str:
     activity = run.activity(access)
-    if access.expects_strangers:
-        return "It tells signed-in users from others, so it seems to be public on purpose."
+    if shared := access.shared_login:
+        return f"`{short_name(shared)}` asks for a login, unless it spares this path."
     if access.takes_a_login_for_granted and not activity.proof:
         return ""
+    if access.expects_strangers:
+        return "It tells signed-in users from others, so it seems to be public on purpose."
     if activity.proof:
         return f"It works with `{activity.proof}`, as a sign-in or a signed request does."
     if access.lifted("csrf-exempt"):
         return "It is exempt from CSRF protection, as a route for other servers is."
     if activity.writes or {"DELETE", "PUT", "PATCH"} & set(access.route.methods):
         return ""
+    if key := run.fact(Ownership).link_key(access):
+        return f"It picks its row by `{key}`, which may be a secret link or a public name."
     if access.looks_at_the_caller:
         return "It hands on whoever is calling, and may give a stranger only what is public."
-    is_exposed = activity.gives_rows or (activity.leaves_sight and _changes_something(run, access))
-    return "" if is_exposed else "It is not seen to change stored data, or to give any out."
+    if activity.leaves_sight and _changes_something(run, access):
+        return ""
+    if not activity.gives_rows:
+        return "It is not seen to change stored data, or to give any out."
+    is_kept_private = any(activity.models & run.activity(it).models for it in guarded)
+    return "" if is_kept_private else "No guarded route beside it works on the same model, which may be public."
 
 
 def _unread(access: Access, siblings: list[Access]) -> str:
-    common = set.intersection(*({applied.name for applied in it.applied} for it in siblings))
+    """What its siblings have too is ruled out only if they add a guard to it: checks in their bodies may rely on it."""
+    declares = [it for it in siblings if any(guard.level != "body" for guard in own_guards(it))]
+    common = set.intersection(*({applied.name for applied in it.applied} for it in declares)) if declares else set()
     own = [
         it for it in access.applied if it.level != "body" and it.may_guard and not it.refusals and it.name not in common
     ]

@@ -34,6 +34,7 @@ CONTRACT_NAMES = {"self", "cls", "request", "urlpatterns", "upgrade", "downgrade
 CONTRACT_NAMES |= {"environ", "start_response", "scope", "receive", "send", "reader", "writer"}
 CONTRACT_NAMES |= {"ch", "channel", "method", "properties", "body", "client", "userdata", "msg", "message"}
 CONTRACT_NAMES |= {
+    "process_view",
     "on_get",
     "on_post",
     "on_delete",

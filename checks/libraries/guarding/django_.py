@@ -22,6 +22,9 @@ from .rest_framework_ import is_rest_view
 
 _CSRF = "django.middleware.csrf.CsrfViewMiddleware"
 _LOGIN = "django.LoginRequiredMiddleware"
+_SITE_LOGINS = "{login_required,stronghold}.LoginRequiredMiddleware global_login_required.GlobalLoginRequiredMiddleware"
+_ONLY_ANSWERS = "django.AccessMixin"
+"""It says how to refuse, and refuses nobody."""
 _BEFORE_ANY_METHOD = ("setup", "dispatch")
 _CALLED_BY_GENERIC_VIEWS = {
     "get": "get_object get_queryset get_context_data",
@@ -68,7 +71,8 @@ def _class(survey: Survey, class_: Class) -> None:
             survey.function(method, Place(method.module, method.node), "class", "handler")
     for node in class_.node.bases:
         base = survey.value(class_.module, node, class_.parent)
-        if isinstance(base.target, str) and _comes_before_the_view(survey, base.target):
+        name = base.target if isinstance(base.target, str) else ""
+        if name and short(name) != _ONLY_ANSWERS and _comes_before_the_view(survey, name):
             _mixin(survey, base, Place(class_.module, node))
 
 
@@ -104,7 +108,7 @@ def _middleware(survey: Survey, value: Meaning, place: Place) -> None:
         for name in ("__call__", "process_request", "process_view"):
             if isinstance(method := survey.project.class_member(value.target, name), Function):
                 given = dict.fromkeys(method.parameters[2:], INPUT) | dict.fromkeys(method.parameters[1:2], REQUEST)
-                survey.function(method, place, "settings", "handler", given, made)
+                survey.function(method, place, "settings", "handler" if name == "__call__" else "hook", given, made)
     elif not str(value.target).startswith("django."):
         is_required = "required" in str(value.target).lower()
         demands = any_of([survey.demands_of(value, place), SOMETIMES]) if is_required else frozenset()
@@ -115,6 +119,7 @@ DJANGO = Protections(
     known=(
         Protection("django.{login_required,LoginRequiredMixin} braces.LoginRequiredMixin", "login"),
         Protection("{django_otp,two_factor}.{otp_required,OTPRequiredMixin} allauth.verified_email_required", "login"),
+        Protection(_SITE_LOGINS, "login"),
         Protection("django.{permission_required,PermissionRequiredMixin}", "permission"),
         Protection("{guardian,rules,braces}.{permission_required,PermissionRequiredMixin}", "permission"),
         Protection("guardian.permission_required_or_{403,404} braces.GroupRequiredMixin", "permission"),

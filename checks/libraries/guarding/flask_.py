@@ -34,7 +34,9 @@ def _survey(survey: Survey) -> None:
         if isinstance(method, Function) and method is not survey.route.function:
             survey.decorators(method, "class")
             survey.function(method, Place(method.module, method.node), "class", "handler")
-    is_exempt = survey.is_lifted("csrf-exempt") or any(_exempts(survey, it) for it in hooks if it.name == "exempt")
+    # The extensions keep their own lists, and read no mark that a project's decorator puts on a view.
+    is_exempt = any(it.lifts == "csrf-exempt" and not it.definition for it in survey.applied)
+    is_exempt |= any(_exempts(survey, it) for it in hooks if it.name == "exempt")
     if not is_exempt and (protector := survey.project.memo("flask csrf", lambda: _protector(survey))):
         survey.require(Meaning(target="flask_wtf.CSRFProtect"), protector, "settings", only(Demand("csrf")))
 
@@ -45,6 +47,7 @@ def _hook(survey: Survey, hook: Hook) -> None:
         function = target.function if target.function and target.function.node is target.node else None
     if function:
         survey.decorators(function, "router")
+        survey.applied = [it for it in survey.applied if not it.lifts]  # They exempt the hook, and no route.
         survey.function(function, hook.place, "router", "hook")
 
 

@@ -1,5 +1,6 @@
 """Django REST framework's permission classes."""
 
+import ast
 from collections.abc import Sequence
 
 from review_agent.rule.guarding import (
@@ -22,6 +23,7 @@ from review_agent.rule.guarding import (
 from review_agent.rule.tables import Class, Function, Place, Settings, last_name
 
 _OPTION = "permission_classes"
+_AUTHENTICATION = "authentication_classes"
 _CALLED_BY_GENERIC_VIEWS = {
     **dict.fromkeys(("list", "get"), "get_queryset"),
     **dict.fromkeys(("create", "post"), "perform_create"),
@@ -41,6 +43,9 @@ def is_rest_view(survey: Survey) -> bool:
 def _survey(survey: Survey) -> None:
     if not is_rest_view(survey):
         return
+    # The framework exempts every view itself, and its session authentication makes the check instead.
+    survey.applied = [it for it in survey.applied if it.lifts != "csrf-exempt"]
+    survey.uses_sessions = _takes_a_session(survey)
     classes, place, level = _chosen(survey)
     for value in (part for each in classes for part in _all_needed(each)):
         survey.require(value, place, level, _demands(survey, value, place), survey.place_of(value, "has_permission"))
@@ -51,13 +56,24 @@ def _survey(survey: Survey) -> None:
         survey.methods(_CALLED_BY_GENERIC_VIEWS.get(survey.route.action, "").split())
 
 
+def _takes_a_session(survey: Survey) -> bool:
+    declared = _declared(survey, _AUTHENTICATION)
+    if declared is None:
+        return True
+    own = [
+        base for it in declared[0] if isinstance(it.target, Class) for base in survey.project.outside_bases(it.target)
+    ]
+    names = [*own, *(it.target for it in declared[0] if isinstance(it.target, str))]
+    return any(it.startswith("unseen.") or it.endswith(".SessionAuthentication") for it in names)
+
+
 def _all_needed(value: Meaning) -> list[Meaning]:
     """`A & B` is the same as `[A, B]`."""
     return [it for item in value.items for it in _all_needed(item)] if value.target == "operator.BitAnd" else [value]
 
 
 def _chosen(survey: Survey) -> tuple[Sequence[Meaning], Place, Level]:
-    function, declared = survey.route.function, _declared(survey)
+    declared = _declared(survey, _OPTION) or ([], survey.route.place, "settings")
     chooser = survey.project.class_member(survey.view, "get_permissions") if survey.view else None
     if survey.view and isinstance(chooser, Function):
         view, place = survey.instance(survey.view), Place(chooser.module, chooser.node)
@@ -70,28 +86,34 @@ def _chosen(survey: Survey) -> tuple[Sequence[Meaning], Place, Level]:
             survey.require(Meaning(target=survey.view), place, "class", unknown)
             return [], place, "settings"
         chosen = result if result.items or result == Meaning() else view.target.fields[_OPTION]
-        if chosen.items != given.items:
+        if chosen.items != given.items or _returns_no_class(chooser):
             return chosen.items, place, "class"
-    for node in function.node.decorator_list if function and not survey.view else ():
-        if function and last_name(node) == _OPTION and (arguments := getattr(node, "args", None)):
-            return _listed(survey.value(function.module, arguments[0])), Place(function.module, node), "route"
     return declared
 
 
-def _declared(survey: Survey) -> tuple[Sequence[Meaning], Place, Level]:
+def _returns_no_class(chooser: Function) -> bool:
+    last = chooser.node.body[-1]
+    return isinstance(last, ast.Return) and isinstance(last.value, ast.List | ast.Tuple) and not last.value.elts
+
+
+def _declared(survey: Survey, name: str) -> tuple[Sequence[Meaning], Place, Level] | None:
+    """The classes that an option lists for the route. None if it is left to the framework's default."""
     function = survey.route.function
     for node in function.node.decorator_list if function else ():
+        if function and last_name(node) == name and (arguments := getattr(node, "args", None)) and not survey.view:
+            return _listed(survey.value(function.module, arguments[0])), Place(function.module, node), "route"
         for option in getattr(node, "keywords", ()):
-            if function and option.arg == _OPTION:  # `@action(permission_classes=[...])`
+            if function and option.arg == name:  # `@action(permission_classes=[...])`
                 return _listed(survey.value(function.module, option.value)), Place(function.module, node), "route"
-    for value, place in survey.options(_OPTION, "view")[-1:]:
+    for value, place in survey.options(name, "view")[-1:]:
         return _listed(value), place, "route"
-    if found := survey.attribute(_OPTION):
+    if found := survey.attribute(name):
         return _listed(found[0]), found[1], "class"
     setting = survey.engine.fact(Settings).get("REST_FRAMEWORK")
     if setting is None or not isinstance(setting.value, dict):
         return [Meaning(target="unseen.settings")], survey.route.place, "settings"
-    labels = setting.value.get("DEFAULT_PERMISSION_CLASSES", ())
+    if (labels := setting.value.get(f"DEFAULT_{name.upper()}")) is None:
+        return None
     labels = labels if isinstance(labels, list | tuple) else [labels]
     classes = [survey.named(it if isinstance(it, str) else "unseen.settings", setting.place) for it in labels]
     return [it for it in classes if not str(it.target).endswith(".AllowAny")], setting.place, "settings"

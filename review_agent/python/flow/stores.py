@@ -85,7 +85,7 @@ def _unpack(frame: Frame, target: ast.Tuple | ast.List, value: Value, statement:
 def mutate(frame: Frame, node: ast.expr, value: Value) -> None:
     """Record that the object which `node` names has changed in place, under each of its names."""
     _write(frame, node, value)
-    changed = spelling_of(node) if frame.state.aliases else None
+    changed = spelling_of(node) if frame.state.aliases and not frame.is_repeating else None
     pending: list[Spelling] = [changed] if changed else []
     done: set[Path] = set()
     while pending:

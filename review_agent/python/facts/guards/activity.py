@@ -14,7 +14,7 @@ from review_agent.python.facts.models import Models
 from review_agent.python.flow.fact import Fact
 from review_agent.python.flow.origins import Place, Source
 from review_agent.python.syntax.module import Class, Function
-from review_agent.python.syntax.scope import last_name
+from review_agent.python.syntax.scope import dotted, last_name
 
 _DEPTH = 2
 _MOST_HELPERS = 12
@@ -73,6 +73,10 @@ class Activity(NamedTuple):
     """Whether it looks at the request's method or body."""
     leaves_sight: bool = False
     """Whether it calls into a package of which nothing is known, which may do anything."""
+    commands: bool = False
+    """Whether it calls a function of the project's and drops the result, which only makes sense for an effect."""
+    models: frozenset[Class] = frozenset()
+    """Those that it names, or else those that its helpers name."""
 
 
 class Activities(Fact):
@@ -91,9 +95,10 @@ class Activities(Fact):
         route, view = access.route, access.route.view
         has_rows = view and any(self.project.class_member(view, it) for it in ("model", "queryset", "get_queryset"))
         if not view or not has_rows:
-            return Activity(proof="" if not view else _proof_in(self._class_nodes(view)), needs_a_submission=True)
+            return Activity(proof="" if not view else self._proof_in(self._class_nodes(view)), needs_a_submission=True)
         writes = None if set(route.methods) <= SAFE_METHODS else Place(view.module, view.node)
-        return Activity(writes, None, True, True, _proof_in(self._class_nodes(view)), needs_a_submission=True)
+        proof, models = self._proof_in(self._class_nodes(view)), self._models_in(view, list(ast.walk(view.node)))
+        return Activity(writes, None, True, True, proof, needs_a_submission=True, models=models)
 
     def _class_nodes(self, view: Class) -> list[ast.AST]:
         """Its own code, and the classes that it names, such as its form."""
@@ -143,15 +148,33 @@ class Activities(Fact):
         gives_rows = any(it.source is Source.ROW for it in given) or (is_queried and outermost is not function)
         # A form or a body's model says what is read.
         forms = [it for it in named if isinstance(it, Class) and not self._is_a_table(it)]
-        proof = _proof_in([*own, *(node for it in forms for node in _declared(it))])
+        proof = self._proof_in([*own, *(node for it in forms for node in _declared(it))]) or _headers_handed_on(own)
         callees = [self.project.resolve(function.module, it.func, function) for it in own if isinstance(it, ast.Call)]
         leaves_sight = any(isinstance(it, str) and not self._is_familiar(it) for it in callees)
         does_work = bool(writes or is_queried or len(reached) > 1) or leaves_sight or any(map(_is_on_an_object, own))
         # A helper that is handed the request may be the one that tests its method.
         helpers = [nodes for it, nodes in reached.items() if writes and writes.function is it]
         read = {it.attr for nodes in (own, *helpers) for it in nodes if isinstance(it, ast.Attribute)}
-        is_submitted = not read.isdisjoint(_OF_A_SUBMISSION)
-        return Activity(writes, deletes, gives_rows, does_work, proof, is_submitted, leaves_sight)
+        is_submitted = not read.isdisjoint(_OF_A_SUBMISSION) or any(
+            dotted(it) in ("request.method", "request.POST")
+            for nodes in reached.values()
+            for it in nodes
+            if isinstance(it, ast.Attribute)
+        )
+        models = next(filter(None, (self._models_in(*each) for each in reached.items())), frozenset[Class]())
+        dropped: list[ast.AST] = [_awaited(it.value) for it in own if isinstance(it, ast.Expr)]
+        commands = any(isinstance(it, Function) for it in self._named(function, dropped))
+        return Activity(writes, deletes, gives_rows, does_work, proof, is_submitted, leaves_sight, commands, models)
+
+    def _models_in(self, user: Function | Class, nodes: list[ast.AST]) -> frozenset[Class]:
+        names = (it for it in nodes if isinstance(it, ast.Name | ast.Attribute) and last_name(it)[:1].isupper())
+        found = (self.project.resolve(user.module, it, user if isinstance(user, Function) else None) for it in names)
+        return frozenset(it for it in found if isinstance(it, Class) and self._is_a_table(it))
+
+    def _proof_in(self, nodes: list[ast.AST]) -> str:
+        """A class of the project's counts by its fields, and not by what it is called."""
+        names = (it for it in map(_name_in, nodes) if not words(it).isdisjoint(_PROOFS))
+        return next((it for it in names if not (it[0].isupper() and self.project.index.classes_named(it))), "")
 
     def _is_a_table(self, class_: Class) -> bool:
         return self.engine.fact(Models).orm_of(class_) is not None
@@ -180,17 +203,26 @@ def _declared(class_: Class) -> list[ast.AST]:
 def _is_on_data(node: ast.AST) -> TypeGuard[ast.Call]:
     if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Attribute):
         return False
-    return words(last_name(node.func.value)).isdisjoint(_NO_DATA)
+    is_the_browsers = dotted(node.func.value).endswith("request.session")
+    return not is_the_browsers and words(last_name(node.func.value)).isdisjoint(_NO_DATA)
 
 
-def _proof_in(nodes: list[ast.AST]) -> str:
-    for node in nodes:
-        text = (
-            node.value
-            if isinstance(node, ast.Constant)
-            else getattr(node, "attr", None) or getattr(node, "id", None) or getattr(node, "arg", None)
-        )
-        is_a_name = isinstance(text, str) and len(text) < 60 and text.replace("-", "_").isidentifier()
-        if is_a_name and not words(str(text)).isdisjoint(_PROOFS):
-            return str(text)
-    return ""
+def _awaited(node: ast.expr) -> ast.expr:
+    return node.value if isinstance(node, ast.Await) else node
+
+
+def _headers_handed_on(nodes: list[ast.AST]) -> str:
+    """As a webhook does, for a helper to check the signature."""
+    given = (
+        it for call in nodes if isinstance(call, ast.Call) for it in (*call.args, *(k.value for k in call.keywords))
+    )
+    return next((it for it in map(dotted, given) if it.endswith(("request.headers", "request.META"))), "")
+
+
+def _name_in(node: ast.AST) -> str:
+    """An identifier, or a string that is spelt like one."""
+    names = (
+        getattr(node, it, None) for it in (("value",) if isinstance(node, ast.Constant) else ("attr", "id", "arg"))
+    )
+    text = next((it for it in names if isinstance(it, str)), "")
+    return text if len(text) < 60 and text.replace("-", "_").isidentifier() else ""

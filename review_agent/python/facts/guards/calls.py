@@ -26,6 +26,7 @@ from review_agent.python.facts.guards.meanings import (
     PRINCIPAL,
     REQUEST,
     SERVED,
+    VIEW,
     Closure,
     Instance,
     Meaning,
@@ -54,7 +55,7 @@ _SIGNS = frozenset(
 )
 """A long function that is given nothing of the request's is followed only if it has one of these names."""
 _WITH_A_GLOBAL_REQUEST = ("flask", "quart", "bottle", "cherrypy")
-_SAME_TRUTH = frozenset({"bool", "any", "all", "str", "int", "set", "list", "tuple", "cast"})
+_SAME_TRUTH = frozenset({"bool", "any", "all", "str", "int", "set", "list", "tuple", "dict", "cast"})
 _ONLY_OF_A_USER = frozenset({"is_authenticated", "is_anonymous", "is_staff", "is_superuser", "is_admin", "has_perm"})
 _STATUS = ("status", "status_code", "code")
 
@@ -83,9 +84,23 @@ def evaluate(paths: Paths, node: ast.Call) -> Meaning:
         return receiver
     if last_name(func) == "append" and isinstance(func, ast.Attribute) and isinstance(func.value, ast.Name):
         paths.assign(func.value, receiver._replace(items=(*receiver.items, *given)))
+    if isinstance(callee.target, Closure):
+        _pass_its_decorators(paths, node, callee.target, given)
     if callee.target or callee.role in ("view", "principal"):
         return call(paths, node, callee, given, options)
     return _unseen(paths, node, receiver if callee.role != "input" else INPUT, given, options)
+
+
+def _pass_its_decorators(paths: Paths, node: ast.Call, callee: Closure, given: Sequence[Meaning]) -> None:
+    """A view may leave its work to another function that has the guard."""
+    function, reading = callee.function, paths.reading
+    if paths.mode != "handler" or not function or function.node is not callee.node or function.owner or function.parent:
+        return
+    for decorator in function.node.decorator_list:
+        scope = reading.at(function.module)
+        wrapped = call(scope, decorator, scope.eval(decorator), [VIEW], {})
+        call(scope, decorator, wrapped, given, {"**": INPUT}, "wrapper")
+        paths.refusals += paths.here(scope.refusals)
 
 
 def _inherited(paths: Paths, func: ast.Attribute) -> Meaning:
@@ -277,7 +292,7 @@ def _unseen(paths: Paths, node: ast.expr, receiver: Meaning, given: Sequence[Mea
     if any(it.role == "request" for it in values) and (kind_by_name(name) or {"get", "user"} == words(name)):
         values = [CREDENTIAL, *values]  # `backend.authenticate(request)`
     result = unseen_result(name, receiver, values)
-    if any(it.is_personal or it.role == "request" for it in values):
+    if any(it.is_personal or it.role in ("request", "headers") for it in values):
         reading.unseen.add(name)
     if name in reading.catalogue.lookups and result.role == "tie":
         paths.demand(result.when(True), node, is_denial=False)

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from review_agent.python.facts.guards.reading import Reading
 
 _HEADERS = Meaning("headers")
+_FROM_THE_CLIENT = "POST FILES body data files form json values path path_info url host scheme endpoint view_args"
 _OF_A_REQUEST = {
     **dict.fromkeys(("user", "auth", "auser", "current_user", "authenticated_userid", "identity"), PRINCIPAL),
     **dict.fromkeys(("headers", "META", "cookies", "COOKIES", "args", "GET", "query_params"), _HEADERS),
@@ -41,6 +42,7 @@ _OF_A_REQUEST = {
     "method": Meaning("method"),
     "state": Meaning(target="request.state"),
     "_request": REQUEST,
+    **dict.fromkeys(_FROM_THE_CLIENT.split(), INPUT),
 }
 
 
@@ -144,6 +146,8 @@ def _status_named(name: str) -> int:
 
 
 def attribute(paths: Paths, holder: Meaning, name: str, node: ast.expr) -> Meaning:
+    from review_agent.python.facts.guards.principals import kept_on
+
     reading, target = paths.reading, holder.target
     if (stored := paths.variables.get(dotted(node))) and stored.is_personal:
         return stored
@@ -151,12 +155,10 @@ def attribute(paths: Paths, holder: Meaning, name: str, node: ast.expr) -> Meani
     if holder.role == "request":
         if name == "method" and reading.method:
             return Meaning(constant=reading.method)
-        return _OF_A_REQUEST.get(name) or (PRINCIPAL if "user" in words(name) and only_identifies(name) else INPUT)
+        return _OF_A_REQUEST.get(name) or kept_on(reading.engine, "request", name) or INPUT
     if holder.role in ("method", "view"):
         return holder if holder.role == "method" else NOTHING
     if isinstance(target, str) and not holder.role:
-        from review_agent.python.facts.guards.principals import kept_on
-
         is_a_holder = target in reading.knowledge.holders or target == "request.state"
         kept = kept_on(reading.engine, target.rpartition(".")[2], name) if is_a_holder else None
         return kept or of_library(reading, f"{target}.{name}")

@@ -38,6 +38,8 @@ class Survey:
         self.project = engine.project
         self.route = route
         self.applied: list[Applied] = []
+        self.uses_sessions = True
+        """False if the framework is set up to know the caller by a token alone."""
         self._extra = extra
 
     @property

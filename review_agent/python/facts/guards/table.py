@@ -31,6 +31,7 @@ class Access(NamedTuple):
     applied: tuple[Applied, ...]
     is_public: bool = False
     """Whether the team's settings say that it needs no guard. No rule on access then speaks of it."""
+    may_use_a_session: bool = True
 
     @property
     def who(self) -> list[Guard]:
@@ -54,10 +55,19 @@ class Access(NamedTuple):
     @property
     def takes_a_login_for_granted(self) -> bool:
         """Whether it reads the principal's attributes and never asks if there is one."""
-        return any(it.reads_the_principal for it in self.applied if it.level == "body") and not self.expects_strangers
+        body = [it for it in self.applied if it.level == "body"]
+        return any(it.reads_the_principal for it in body) and not any(it.expects_strangers for it in body)
+
+    @property
+    def shared_login(self) -> Guard | None:
+        """A hook or middleware that asks for a login, and spares paths which cannot be told."""
+        spared = (it for it in self.who if it.level in ("settings", "router") and it.is_conditional)
+        return next((it for it in spared if it.kind == "login"), None)
 
     @property
     def trusts_the_session(self) -> bool:
+        if not self.may_use_a_session:
+            return False
         firm = [guard for guard in self.who if not guard.is_conditional]
         if firm:
             return all(guard.uses_session for guard in firm if guard.kind == "login") and firm[0].uses_session
@@ -141,7 +151,7 @@ class Guards(Fact):
         survey.applied.sort(key=lambda it: order.index(it.level))
         guards, is_public = tuple(guards_of(survey.applied, route.methods)), self.is_public(route)
         declared = [Applied("access.public", route.place, "route", lifts="public")] if is_public else []
-        return Access(route, guards, (*survey.applied, *declared), is_public)
+        return Access(route, guards, (*survey.applied, *declared), is_public, survey.uses_sessions)
 
     def _parameters(self, survey: Survey, function: Function) -> dict[str, Meaning]:
         framework = self.engine.fact(Routes).framework(survey.route.framework)

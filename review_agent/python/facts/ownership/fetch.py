@@ -39,6 +39,8 @@ class Fetch(NamedTuple):
     """Where the model is not known, the attribute that led to the rows: `tickets` in `user.tickets.get(pk=pk)`."""
     parent: Class | None = None
     """The model of a row above it, to which the route does check access."""
+    is_shown: bool = True
+    """Whether the answer is made from the row, in a route that may be one for reading."""
 
     @property
     def noun(self) -> str:
@@ -64,6 +66,7 @@ class QueryForms(NamedTuple):
     """These take the primary key by position, or conditions. Some take the model or a query first."""
     gives_no_row: str = ""
     changes: str = ""
+    deletes: str = ""
     saves: str = ""
     runs: str = ""
     """These give the rows of their argument, or else of their receiver."""

@@ -2,21 +2,33 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator, Sequence
 
+from review_agent.python.facts.guards.protections import catalogue_of
 from review_agent.python.facts.models import Models
 from review_agent.python.facts.ownership.fetch import Fetch, Tie
 from review_agent.python.facts.ownership.generic_views import GenericView, generic_kind
-from review_agent.python.facts.ownership.influences import Asker, Evidence, Given, Influences, Link, Meeting, Row
+from review_agent.python.facts.ownership.influences import (
+    Asker,
+    Evidence,
+    Given,
+    Influences,
+    Link,
+    Meeting,
+    Row,
+    united,
+)
 from review_agent.python.facts.ownership.queries import Queries
 from review_agent.python.facts.ownership.recording import Recording
 from review_agent.python.facts.ownership.walk import CONTEXT, Walk, influences_of
 from review_agent.python.facts.routes import Route, Routes
+from review_agent.python.facts.routes.catalogue import short
 from review_agent.python.flow.engine import Engine
 from review_agent.python.flow.fact import Fact
 from review_agent.python.flow.origins import Place
 from review_agent.python.syntax.labels import labels_in
-from review_agent.python.syntax.module import Class, Function
+from review_agent.python.syntax.module import Class, Function, statements
 
 _CHANGING_METHODS = frozenset({"PUT", "PATCH", "DELETE"})
 _READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
@@ -41,6 +53,11 @@ class Fetches(Fact):
         """Of a class, what its framework fetches for it. Each handler method is a view of its own."""
         return self.project.memo(("fetches", view), lambda: self._of(view), ())
 
+    def deletion(self, function: Function) -> Place | None:
+        """Where a handler deletes something that the request picks."""
+        routes = self.routes(function)
+        return next(iter(self._in_handler(function, routes).deletions), None) if routes else None
+
     def _of(self, view: Function | Class) -> list[Fetch]:
         if isinstance(view, Class):
             kind = generic_kind(self.engine, view)
@@ -58,8 +75,12 @@ class Fetches(Fact):
                 (it.subject, it.place, bool(it.tie)) == (row.subject, row.place, row in ties) for it in found.values()
             ):
                 continue
-            first = found.setdefault((row.subject, key), fetch._replace(parent=self._checked_parent(row, ties)))
-            found[row.subject, key] = first._replace(is_changed=first.is_changed or row.is_changed)
+            first = found.setdefault(
+                (row.subject, key), fetch._replace(parent=self._checked_parent(row, ties), is_shown=False)
+            )
+            found[row.subject, key] = first._replace(
+                is_changed=first.is_changed or row.is_changed, is_shown=first.is_shown or row.is_shown
+            )
         return list(found.values())
 
     def _in_handler(self, function: Function, routes: Sequence[Route]) -> Evidence:
@@ -70,17 +91,30 @@ class Fetches(Fact):
             given = frozenset(Given(it.key) for part in (value, *value.contents()) for it in part.origins)
             is_given = value.is_remote or not (is_seen or name in function.defaults)
             variables[name] = influences_of(run, value) or (given if is_given and name != "self" else CONTEXT)
-        Walk(run, evidence, variables).through(function)
+        walk = Walk(run, evidence, variables).through(function)
+        answer = united(map(walk.of, self._answers(function)))
         evidence.links += _told_to_decorators(function, routes, evidence.rows)
         evidence.links += self._left_to_the_class(function, evidence.rows)
         only_reads = all(route.methods and set(route.methods) <= _READING_METHODS for route in routes)
+        may_read = any("GET" in route.methods or not route.methods for route in routes)
         for row in evidence.rows:
             row.is_changed |= row.is_assigned_to and (evidence.saves or not only_reads)
+            row.is_shown = may_read and row in answer
         if all(route.methods and set(route.methods) <= _CHANGING_METHODS for route in routes):
             last = {name for route in routes for name in list(route.parameters or function.parameters)[-1:]}
             for row in evidence.rows:
                 row.is_changed |= not last.isdisjoint(map(_spelt, row.keys))
         return evidence
+
+    def _answers(self, function: Function) -> Iterator[ast.expr]:
+        """What it returns, apart from redirects and errors."""
+        diversions = catalogue_of(self.knowledge).diversions
+        for value in (it.value for it in statements(function.node) if isinstance(it, ast.Return) and it.value):
+            callee = (
+                self.project.resolve(function.module, value.func, function) if isinstance(value, ast.Call) else None
+            )
+            if not (isinstance(callee, str) and short(callee) in diversions):
+                yield value
 
     def _left_to_the_class(self, method: Function, rows: Sequence[Row]) -> Iterator[Link]:
         """A handler that goes on to `super().destroy(...)` or `self.get_object()` gets its generic view's tie."""

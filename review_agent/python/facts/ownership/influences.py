@@ -41,6 +41,7 @@ class Row:
     is_changed: bool = False
     is_assigned_to: bool = False
     is_loaded: bool = True
+    is_shown: bool = True
 
 
 @record
@@ -116,6 +117,8 @@ class Evidence:
 
     rows: list[Row] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
+    deletions: list[Place] = field(default_factory=list)
+    """Of something that the request picks, or of whoever is signed in."""
     saves: bool = False
     statements: int = 0
     """Of the helpers that have been followed."""

@@ -6,6 +6,8 @@ import ast
 from collections.abc import Sequence
 
 from review_agent.python.facts.ownership.recording import Recording
+from review_agent.python.index.project import Project
+from review_agent.python.syntax.module import Function, statements
 from review_agent.python.syntax.scope import last_name
 
 _LONGEST_REFUSAL = 4
@@ -23,6 +25,16 @@ def refuses(run: Recording, block: Sequence[ast.stmt], is_route: bool) -> bool:
         return True
     is_short = 0 < len(block) <= _LONGEST_REFUSAL and not any(isinstance(it, ast.If | ast.For) for it in block)
     return is_short and isinstance(block[-1], (ast.Return, ast.Continue) if is_route else ast.Continue)
+
+
+def may_raise(project: Project, function: Function, depth: int = 2) -> bool:
+    """Whether it raises or denies, itself or through the functions that it calls in statements of their own."""
+    body = list(statements(function.node))
+    if any(isinstance(it, ast.Raise) or (isinstance(it, ast.Expr) and forbids([it])) for it in body):
+        return True
+    calls = (it.value for it in body if depth and isinstance(it, ast.Expr) and isinstance(it.value, ast.Call))
+    callees = (project.resolve(function.module, it.func, function) for it in calls)
+    return any(may_raise(project, it, depth - 1) for it in callees if isinstance(it, Function))
 
 
 def forbids(block: Sequence[ast.stmt]) -> bool:

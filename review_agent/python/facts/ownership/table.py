@@ -10,7 +10,7 @@ from review_agent.python.facts.guards import Guard, Guards
 from review_agent.python.facts.guards.table import Access
 from review_agent.python.facts.models import Models
 from review_agent.python.facts.ownership.fetch import Fetch, Subject, Tie
-from review_agent.python.facts.ownership.fetches import Fetches
+from review_agent.python.facts.ownership.fetches import Fetches, parents_of
 from review_agent.python.facts.ownership.generic_views import generic_kind
 from review_agent.python.flow.fact import Fact
 from review_agent.python.flow.origins import Place
@@ -40,6 +40,16 @@ class Ownership(Fact):
         if any(it.tie is None for it in found) and (self.is_for_administrators(view) or self._is_public(view)):
             return [it for it in found if it.tie]
         return found
+
+    def deletion(self, access: Access) -> Place | None:
+        function = access.route.function
+        return self.engine.fact(Fetches).deletion(function) if function else None
+
+    def link_key(self, access: Access) -> str:
+        """The column by which the route picks its row, if that is not the id: a link's token, or a public name."""
+        view = access.route.function or access.route.view
+        fields = {name for it in (self.engine.fact(Fetches).of(view) if view else ()) for name in it.fields}
+        return "" if "id" in fields else min(fields, default="")
 
     def views_at(self, place: Place) -> list[View]:
         """A definition, and the generic view of which it is a method."""
@@ -98,16 +108,37 @@ class Ownership(Fact):
             doubt = "The routes that check are for changing the row, or for other visitors. It may be open to read."
         elif not fetch.is_changed and self._is_a_user(fetch.subject):
             doubt = "The row is a user, and users often may see or name one another."
+        elif not is_telling and (why := self._why_open_to_read(view, fetch, example.tie)):
+            doubt = why
         elif len(loose) * (1 if is_telling else _CHECKED_READERS_FOR_EACH_OPEN) > len(peers):
             doubt = f"{len(loose)} other routes fetch it without a check too, and {len(peers)} with one."
         else:
             doubt = ""
         return Precedent(other, example.tie, doubt)
 
+    def _why_open_to_read(self, view: View, fetch: Fetch, tie: Tie) -> str:
+        if not fetch.is_shown:
+            return "The route is not seen to change the row or to show it."
+        if any(it.lifted("public") for it in self._ways(view)):
+            return "The route is marked as public."
+        if tie.to == "user" and isinstance(fetch.subject, Class) and not self._has_an_owner(fetch.subject):
+            return "No foreign key leads from the model to a user, so the other route may only ask for a role."
+        return ""
+
+    def _has_an_owner(self, model: Class) -> bool:
+        """A foreign key to a model out of sight may be to a user."""
+        models, parents = self.engine.fact(Models), parents_of(self.engine, model)
+        targets = [
+            it.target for each in (model, *parents) for it in models.relations(each) if it.target or not it.is_many
+        ]
+        return any(it is None or models.is_user(it) for it in (*targets, *parents))
+
+    def _ways(self, view: View) -> list[Access]:
+        return [self.engine.fact(Guards).access(route) for route in self.engine.fact(Fetches).routes(view)]
+
     def _unread(self, view: View) -> set[str]:
         """What stands before the view and may be a guard, as it is spelt."""
-        ways = (self.engine.fact(Guards).access(route) for route in self.engine.fact(Fetches).routes(view))
-        near = (it for way in ways for it in way.applied if it.level in ("class", "route"))
+        near = (it for way in self._ways(view) for it in way.applied if it.level in ("class", "route"))
         return {it.place.code() for it in near if it.may_guard and not it.refusals and not it.definition}
 
     def _is_public(self, view: View) -> bool:

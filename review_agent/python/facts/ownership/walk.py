@@ -31,7 +31,7 @@ from review_agent.python.facts.ownership.influences import (
 )
 from review_agent.python.facts.ownership.queries import PRIMARY_KEYS, Queries, Step
 from review_agent.python.facts.ownership.recording import Recording
-from review_agent.python.facts.ownership.refusals import forbids, raises, refuses
+from review_agent.python.facts.ownership.refusals import forbids, may_raise, raises, refuses
 from review_agent.python.flow import facts
 from review_agent.python.flow.origins import Located, Place, Source
 from review_agent.python.flow.values import Instance, Routine, Value
@@ -81,6 +81,8 @@ class Walk:
         self.queries = run.engine.fact(Queries)
         self.result = NO_INFLUENCE
         self.reads_principal = False
+        self._commands: set[ast.expr] = set()
+        """The calls that stand alone."""
         self._seen: dict[ast.AST, Influences] = {}
 
     def through(self, function: Function) -> Walk:
@@ -108,6 +110,7 @@ class Walk:
         elif isinstance(node, ast.Assert):
             self._link(self.of(node.test), refuses_if=False)
         elif isinstance(node, ast.Expr):
+            self._commands.add(node.value.value if isinstance(node.value, ast.Await) else node.value)
             met = meetings_in(self.of(node.value))
             # `session.refresh(row)` asks nothing of the row's owner, and `self.authorise(row)` may.
             is_own = dotted(getattr(node.value, "func", node.value)).rpartition(".")[0] == "self"
@@ -237,6 +240,8 @@ class Walk:
         arguments = [self.of(it) for it in (*node.args, *(keyword.value for keyword in node.keywords))]
         callee = self._callee(node)
         self.evidence.saves |= name in self.queries.names("saves")
+        if name in self.queries.names("deletes") and _is_picked(united([holder, *arguments[:1]])):
+            self.evidence.deletions.append(self.run.place(node))
         if callee is None and self.own_row and name in self.queries.names("fetch_method"):
             return frozenset({self.own_row, Itself(self.own_row)})
         if callee is None and name in self.queries.names("source_method"):
@@ -255,6 +260,9 @@ class Walk:
                 self.evidence.statements += callee.length
                 return self._follow(node, callee, parts)
             self._link(frozenset(it for it in meetings_of(parts, self._place(node)) if it.others != CONTEXT))
+            if node in self._commands and may_raise(self.run.project, callee):
+                # There is no room to read it, and it may know the principal by itself.
+                self._link(frozenset(meetings_of([whole - CONTEXT, CONTEXT], self._place(node))))
         if isinstance(made := self.run[node.func].type, Class):
             # A new row's id is not the request's choice.
             return whole - keys_in(whole) if self.run.engine.fact(Models).orm_of(made) else whole
@@ -392,6 +400,12 @@ class Walk:
         if spread:
             values[rest] = Value(type="dict", items=spread)
         return values, {**dict.fromkeys(names, NO_INFLUENCE), **variables}
+
+
+def _is_picked(influences: Influences) -> bool:
+    """Whether the request chooses it, unlike the stale rows that are cleared away on the side."""
+    is_a_row = any(isinstance(it, Itself) for it in influences)
+    return is_a_row or (not rows_in(influences) and bool(keys_in(influences) or Asker.PRINCIPAL in influences))
 
 
 def _change(influences: Influences) -> None:
