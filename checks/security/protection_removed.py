@@ -2,7 +2,19 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from review_agent.rule import Access, Edit, Loss, RoutePass, RouteRule, Severity, described, short_name, site_at
+from review_agent.rule import (
+    Access,
+    Edit,
+    Loss,
+    Models,
+    Ownership,
+    RoutePass,
+    RouteRule,
+    Severity,
+    described,
+    short_name,
+    site_at,
+)
 
 _CSRF = (352,)
 _MOST_NAMED = 3
@@ -62,7 +74,9 @@ class ProtectionRemoved(RouteRule):
     def check(self, run: RoutePass) -> None:
         by_edit: dict[tuple[Edit, bool], list[tuple[Access, Loss]]] = {}
         for access, loss, edit in run.losses():
-            doubt = loss.doubt or (_needs_no_token(access) if loss.guard.kind == "csrf" else "")
+            doubt = loss.doubt or (
+                _needs_no_token(run, access) if loss.guard.kind == "csrf" else _why_harmless(run, access, loss)
+            )
             by_edit.setdefault((edit, loss.guard.kind == "csrf"), []).append((access, loss._replace(doubt=doubt)))
         for (edit, is_csrf), found in by_edit.items():
             found = [each for each in found if not each[1].doubt] or found
@@ -92,9 +106,27 @@ def _writes_for_anyone(run: RoutePass, access: Access, loss: Loss) -> bool:
     return bool(activity and activity.writes and not activity.proof and access.route.layers)
 
 
-def _needs_no_token(access: Access) -> str:
+def _why_harmless(run: RoutePass, access: Access, loss: Loss) -> str:
+    """A route whose work cannot be seen is not taken to be harmless."""
+    activity = run.activity(access)
+    if activity.writes or activity.commands or activity.leaves_sight:
+        return ""
+    if activity.only_redirects:
+        return "The route only redirects."
+    if access.route.methods != ("GET",) or not activity.models:
+        return ""
+    if loss.is_replaced and not any(map(run.fact(Models).is_user, activity.models)):
+        return "It only reads, and is given another guard, so it seems to be opened on purpose."
+    is_owned = any(map(run.fact(Ownership).has_an_owner, activity.models))
+    return "" if is_owned or loss.guard.is_for_administrators else "It only reads rows that belong to no user."
+
+
+def _needs_no_token(run: RoutePass, access: Access) -> str:
     if not access.trusts_the_session:
         return "The route is not seen to rely on a session, so a forged request gains nothing."
+    activity = run.activity(access)
+    if activity.gives_rows and not (activity.writes or activity.commands or activity.leaves_sight):
+        return "The route is seen to read stored data, and not to change any."
     return "" if access.takes_submissions else "The route no longer takes a submission."
 
 

@@ -97,7 +97,9 @@ class UnguardedRoute(RouteRule):
             doubt = "It works with whoever is signed in, and may only touch what is theirs."
         elif not run.activity(access).does_work:
             return
-        elif not _changes_something(run, access) and not (is_for_administrators and commonest[1] > _FEWEST_SIBLINGS):
+        elif not _changes_something(run, access) and not (
+            is_for_administrators and commonest[1] > _FEWEST_SIBLINGS and run.activity(access).gives_rows
+        ):
             doubt = doubt or "It only reads, which any user may be allowed to do."
         self._report(run, access, "asks only for a login", asked, doubt, 862)
 
@@ -154,8 +156,10 @@ def _why_public(run: RoutePass, access: Access, guarded: list[Access]) -> str:
         return ""
     if not activity.gives_rows:
         return "It is not seen to change stored data, or to give any out."
-    is_kept_private = any(activity.models & run.activity(it).models for it in guarded)
-    return "" if is_kept_private else "No guarded route beside it works on the same model, which may be public."
+    is_kept_private = any(
+        activity.models & run.activity(it).models for it in guarded if not _changes_something(run, it)
+    )
+    return "" if is_kept_private else "No guarded route beside it reads the same model, which may be public."
 
 
 def _unread(access: Access, siblings: list[Access]) -> str:

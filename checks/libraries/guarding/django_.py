@@ -23,8 +23,6 @@ from .rest_framework_ import is_rest_view
 _CSRF = "django.middleware.csrf.CsrfViewMiddleware"
 _LOGIN = "django.LoginRequiredMiddleware"
 _SITE_LOGINS = "{login_required,stronghold}.LoginRequiredMiddleware global_login_required.GlobalLoginRequiredMiddleware"
-_ONLY_ANSWERS = "django.AccessMixin"
-"""It says how to refuse, and refuses nobody."""
 _BEFORE_ANY_METHOD = ("setup", "dispatch")
 _CALLED_BY_GENERIC_VIEWS = {
     "get": "get_object get_queryset get_context_data",
@@ -71,8 +69,7 @@ def _class(survey: Survey, class_: Class) -> None:
             survey.function(method, Place(method.module, method.node), "class", "handler")
     for node in class_.node.bases:
         base = survey.value(class_.module, node, class_.parent)
-        name = base.target if isinstance(base.target, str) else ""
-        if name and short(name) != _ONLY_ANSWERS and _comes_before_the_view(survey, name):
+        if isinstance(base.target, str) and _comes_before_the_view(survey, base.target):
             _mixin(survey, base, Place(class_.module, node))
 
 
@@ -137,6 +134,7 @@ DJANGO = Protections(
         HttpResponseNotAllowed,SuspiciousOperation}""",
     lookups="get_object_or_404 aget_object_or_404 get_list_or_404",
     transparent="django.method_decorator",
+    inert="django.AccessMixin",
     frameworks="django rest_framework",
     survey=_survey,
     hooks="process_request process_view get_response",

@@ -124,6 +124,12 @@ def _listed(value: Meaning) -> list[Meaning]:
     return [it if it.target else Meaning(target="unseen.permission") for it in items]
 
 
+def _fetches_its_object(survey: Survey) -> bool:
+    route = survey.route
+    is_asked = route.function and route.function.mentions(frozenset({"get_object", "check_object_permissions"}))
+    return bool(is_asked or route.parameters or route.action in ("retrieve", "update", "partial_update", "destroy"))
+
+
 def _demands(survey: Survey, value: Meaning, place: Place) -> Demands:
     target = value.target
     if target in ("operator.BitOr", "operator.BitAnd"):
@@ -138,7 +144,7 @@ def _demands(survey: Survey, value: Meaning, place: Place) -> Demands:
     is_inherited = not isinstance(own, Function) or own.mentions(frozenset({"super"}))
     found = [survey.demands_of(base, place) for base in bases if is_inherited]
     asked = [survey.method(made, "has_permission", [REQUEST, view], place)]
-    if survey.route.parameters or survey.route.action in ("retrieve", "update", "partial_update", "destroy"):
+    if _fetches_its_object(survey):
         asked.append(survey.method(made, "has_object_permission", [REQUEST, view, INPUT], place))
     for result in filter(None, asked):
         found += [frozenset(it.clause for it in result.refusals), survey.understood(result.when(True))]
@@ -167,6 +173,7 @@ REST_FRAMEWORK = Protections(
     ),
     denials="rest_framework.{PermissionDenied,NotAuthenticated,AuthenticationFailed,permission_denied}",
     diversions="rest_framework.{NotFound,ValidationError,ParseError,APIException}",
+    inert="rest_framework.{permission,authentication}_classes",
     frameworks="django rest_framework",
     survey=_survey,
     settings="REST_FRAMEWORK",

@@ -75,6 +75,7 @@ class Activity(NamedTuple):
     """Whether it calls into a package of which nothing is known, which may do anything."""
     commands: bool = False
     """Whether it calls a function of the project's and drops the result, which only makes sense for an effect."""
+    only_redirects: bool = False
     models: frozenset[Class] = frozenset()
     """Those that it names, or else those that its helpers name."""
 
@@ -162,9 +163,17 @@ class Activities(Fact):
             if isinstance(it, ast.Attribute)
         )
         models = next(filter(None, (self._models_in(*each) for each in reached.items())), frozenset[Class]())
+        answers = [it.value for it in own if isinstance(it, ast.Return)]
+        only_redirects = bool(answers) and all(it and self._redirects(function, it) for it in answers)
         dropped: list[ast.AST] = [_awaited(it.value) for it in own if isinstance(it, ast.Expr)]
         commands = any(isinstance(it, Function) for it in self._named(function, dropped))
-        return Activity(writes, deletes, gives_rows, does_work, proof, is_submitted, leaves_sight, commands, models)
+        return Activity(
+            writes, deletes, gives_rows, does_work, proof, is_submitted, leaves_sight, commands, only_redirects, models
+        )
+
+    def _redirects(self, function: Function, answer: ast.expr) -> bool:
+        made = self.project.resolve(function.module, answer.func, function) if isinstance(answer, ast.Call) else None
+        return isinstance(made, str) and "redirect" in words(made.rpartition(".")[2])
 
     def _models_in(self, user: Function | Class, nodes: list[ast.AST]) -> frozenset[Class]:
         names = (it for it in nodes if isinstance(it, ast.Name | ast.Attribute) and last_name(it)[:1].isupper())

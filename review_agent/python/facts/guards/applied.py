@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from review_agent.python.facts.guards.demands import ANONYMOUS, SAFE_METHODS, Clause, Refusal, asks_who, for_methods
 from review_agent.python.facts.guards.guard import Guard, GuardKind, Level
-from review_agent.python.facts.guards.vocabulary import names_administrators
+from review_agent.python.facts.guards.vocabulary import names_a_privilege, names_administrators
 from review_agent.python.flow.origins import Place
 from review_agent.python.syntax.module import Class, Function
 
+_ARGUMENTS = re.compile(r"\([^()]*\)")
 _WEAKEST_FIRST: tuple[GuardKind, ...] = ("csrf", "login", "owner", "permission")
 
 
@@ -40,6 +42,10 @@ class Applied(NamedTuple):
     """The functions that were read to find what it refuses."""
     tests: tuple[Place, ...] = ()
     """Every test by which it may refuse, also those that only some paths come to."""
+    asked: frozenset[str] = frozenset()
+    """What its branches ask of the principal, whether or not they refuse."""
+    unread_denials: int = 0
+    """How many places deny a request for a reason that could not be read."""
 
 
 def guards_of(way: Sequence[Applied], methods: Collection[str]) -> Iterator[Guard]:
@@ -66,9 +72,17 @@ def guards_of(way: Sequence[Applied], methods: Collection[str]) -> Iterator[Guar
             continue
         if guard.is_assumed and applied.level == "body" and guard.kind != "login" and not refusal.is_denial:
             continue  # `if not user.email: return redirect(...)` is no question of access.
+        if guard.kind == "permission" and applied.level == "body" and not refusal.is_denial and _is_about_data(guard):
+            continue
         if (key := guard._replace(check=None)) not in seen:
             seen.add(key)
             yield guard
+
+
+def _is_about_data(guard: Guard) -> bool:
+    """As `admin.users.count` is, although `admin` stands at its start."""
+    asked = (_ARGUMENTS.sub("", it).rpartition(".")[2] for it in guard.demands if "." in _ARGUMENTS.sub("", it))
+    return any(not names_a_privilege(it) and " is " not in it for it in asked)
 
 
 def _admits_everyone(clause: Clause) -> bool:

@@ -292,7 +292,8 @@ def _unseen(paths: Paths, node: ast.expr, receiver: Meaning, given: Sequence[Mea
     if any(it.role == "request" for it in values) and (kind_by_name(name) or {"get", "user"} == words(name)):
         values = [CREDENTIAL, *values]  # `backend.authenticate(request)`
     result = unseen_result(name, receiver, values)
-    if any(it.is_personal or it.role in ("request", "headers") for it in values):
+    is_a_question = receiver.is_identity and bool(given) and name != "get"  # `user.outranks(group)`
+    if is_a_question or any(it.is_personal or it.role in ("request", "headers") for it in values):
         reading.unseen.add(name)
     if name in reading.catalogue.lookups and result.role == "tie":
         paths.demand(result.when(True), node, is_denial=False)
@@ -323,6 +324,8 @@ def demands_of(paths: Paths, node: ast.expr, applied: Meaning, protection: Prote
 
 def assumed(reading: Reading, applied: Meaning) -> Demands:
     """What something from an unknown package asks for. Its name is all there is to go by."""
+    if short(str(applied.target)) in reading.catalogue.inert:
+        return ALWAYS
     package, _, name = short(str(applied.target)).partition(".")
     kind = "" if package in reading.catalogue.packages - {"django", "rest_framework"} else kind_by_name(name)
     if kind == "permission":

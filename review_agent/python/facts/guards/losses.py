@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from review_agent.python.facts.guards.applied import Applied
@@ -23,6 +23,8 @@ class Loss(NamedTuple):
     is_total: bool = False
     """Whether nobody is kept out any more."""
     doubt: str = ""
+    is_replaced: bool = False
+    """Whether the author has put something else on the route's way, which a slip seldom does."""
 
 
 class Edit(NamedTuple):
@@ -43,7 +45,9 @@ def losses(before: Access, after: Access) -> Iterator[Loss]:
     found = [it for guard in lost if guard.kind != "csrf" and (it := _of_access(guard, before, after, gained))]
     if found:
         worst = min(found, key=lambda it: (bool(it.doubt), it.guard.is_assumed, it.guard.kind == "login"))
-        yield worst._replace(doubt=worst.doubt or _may_be_replaced(worst.guard, before, after))
+        names = {it.name for it in before.applied}
+        is_replaced = any(it.name not in names and it.level in ("class", "route") for it in after.applied)
+        yield worst._replace(doubt=worst.doubt or _may_be_replaced(worst.guard, before, after), is_replaced=is_replaced)
     is_same_framework = before.route.framework == after.route.framework and bool(before.route.view) == bool(
         after.route.view
     )
@@ -71,6 +75,8 @@ def _of_access(guard: Guard, before: Access, after: Access, gained: list[Guard])
         return None
     if near := [it for it in others if it.level not in ("settings", "router") and it.kind == guard.kind]:
         return Loss(guard, doubt=f"`{short_name(near[0])}` still asks for another {guard.kind} check.")
+    if guard.is_assumed and gained:
+        return Loss(guard, doubt=f"`{short_name(gained[0])}` takes its place, and may ask for as much.")
     if guard.is_assumed and guard.check and not is_total:
         return Loss(guard, doubt="The test that is gone may not have been about access.")
     if guard.is_conditional and guard.level in ("settings", "router", "body"):
@@ -80,7 +86,9 @@ def _of_access(guard: Guard, before: Access, after: Access, gained: list[Guard])
 
 def _may_be_replaced(guard: Guard, before: Access, after: Access) -> str:
     old = {applied.name: applied for applied in before.applied}
-    bodies = [applied for applied in before.applied if applied.level == "body"]
+    if sum(it.unread_denials for it in after.applied) > sum(it.unread_denials for it in before.applied):
+        return "The route now denies some requests for a reason that could not be read."
+    had_strangers = any(it.expects_strangers for it in before.applied if it.level == "body")
     handed = frozenset().union(*(applied.unseen for applied in before.applied))
     for applied in after.applied:
         if applied.level != "body" and applied.name not in old and applied.may_guard and not applied.refusals:
@@ -90,14 +98,17 @@ def _may_be_replaced(guard: Guard, before: Access, after: Access) -> str:
         is_where_it_was = applied.level == "body" if guard.level == "body" else applied.name == guard.name
         if is_where_it_was and (new := sorted(applied.unseen - handed)):
             return f"The caller is now handed to `{new[0]}`, which is out of sight and may check instead."
-        if (
-            guard.kind == "login"
-            and applied.level == "body"
-            and applied.expects_strangers
-            and not any(it.expects_strangers for it in bodies)
-        ):
+        if applied.level == "body" and guard.kind == "login" and applied.expects_strangers and not had_strangers:
             return "The handler now tells signed-in users from others, so it seems to be opened on purpose."
+        is_near = applied.level == "body" or applied.name not in old
+        if is_near and guard.kind == "permission" and _subjects(guard.demands) & _subjects(applied.asked):
+            return f"`{short_name(applied)}` still makes such a test, and may serve the others in another way."
     return ""
+
+
+def _subjects(demands: Iterable[str]) -> set[str]:
+    """`role` for `role is admin`."""
+    return {it.partition(" is ")[0] for it in demands}
 
 
 def _reaches_the_check(guard: Guard, applied: Applied) -> bool:

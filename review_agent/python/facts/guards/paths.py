@@ -93,7 +93,10 @@ class Paths:
         self.reading.has_denied |= is_denial
         place = Place(self.module, self._test if demands == NEVER and self._test else node)
         self.reading.tests[place] = None
-        self.refusals += [Refusal(it, place, is_denial) for it in either(self._escapes, demands) if asks_who(it)]
+        refusals = [Refusal(it, place, is_denial) for it in either(self._escapes, demands) if asks_who(it)]
+        self.refusals += refusals
+        if is_denial:
+            self.reading.denials[node] = self.reading.denials.get(node, False) or bool(refusals)
 
     def here(self, refusals: Sequence[Refusal]) -> tuple[Refusal, ...]:
         """A callee's refusals, as they stand at this call."""

@@ -44,6 +44,8 @@ class Protections(NamedTuple):
     """Calls that raise when they find nothing."""
     transparent: str = ""
     """Calls that give back the decorator that they are given."""
+    inert: str = ""
+    """What is named like a guard, and refuses nobody by itself."""
     injectors: str = ""
     frameworks: str = ""
     survey: Callable[[Survey], None] | None = None
@@ -63,6 +65,7 @@ class Catalogue:
         self.aborts = self._all("aborts")
         self.lookups = self._all("lookups")
         self.transparent = self._all("transparent")
+        self.inert = self._all("inert")
         self.injectors = self._all("injectors")
         self.hooks = self._all("hooks")
         self.settings = self._all("settings")

@@ -53,6 +53,8 @@ class Reading:
         self.is_selective = False
         """Whether the request's method or headers were looked at."""
         self.tests: dict[Place, None] = {}
+        self.denials: dict[ast.AST, bool] = {}
+        """The statements that deny a request, each with whether its reason was seen to be about who asks."""
         self.has_denied = False
         """Whether some path answers with a denial, for whatever reason."""
         self.reads_the_principal = False

@@ -172,6 +172,8 @@ class Survey:
                 reads_the_principal=reading.reads_the_principal,
                 helpers=tuple(reading.followed),
                 tests=tuple(reading.tests),
+                asked=frozenset(it.text for clause in reading.tested for it in clause if it.kind == "permission"),
+                unread_denials=list(reading.denials.values()).count(False),
                 called=frozenset(reading.called),
             )
         )

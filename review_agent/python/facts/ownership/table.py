@@ -15,7 +15,7 @@ from review_agent.python.facts.ownership.generic_views import generic_kind
 from review_agent.python.flow.fact import Fact
 from review_agent.python.flow.origins import Place
 from review_agent.python.index.words import lines_with
-from review_agent.python.syntax.module import Class, Function, Module
+from review_agent.python.syntax.module import Class, Function, FunctionNode, Module
 
 View = Function | Class
 _MOST_FILES = 8
@@ -102,6 +102,8 @@ class Ownership(Fact):
         assert example.tie
         if unread := sorted(self._unread(view) - self._unread(other)):
             doubt = f"`{unread[0]}` may refuse in a way that could not be read."
+        elif peers and not fetch.parent and (own := min(self._own_guards(view) - self._own_guards(other), default="")):
+            doubt = f"`{own}` guards this route and not the other, and may admit only those who manage every row."
         elif not peers and any(pair in tied for pair in alike):
             doubt = "This route asks for a permission that the other does not, which may cover every row."
         elif not peers:
@@ -121,17 +123,17 @@ class Ownership(Fact):
             return "The route is not seen to change the row or to show it."
         if any(it.lifted("public") for it in self._ways(view)):
             return "The route is marked as public."
-        if tie.to == "user" and isinstance(fetch.subject, Class) and not self._has_an_owner(fetch.subject):
+        if tie.to == "user" and isinstance(fetch.subject, Class) and not self.has_an_owner(fetch.subject):
             return "No foreign key leads from the model to a user, so the other route may only ask for a role."
         return ""
 
-    def _has_an_owner(self, model: Class) -> bool:
+    def has_an_owner(self, model: Class) -> bool:
         """A foreign key to a model out of sight may be to a user."""
         models, parents = self.engine.fact(Models), parents_of(self.engine, model)
         targets = [
             it.target for each in (model, *parents) for it in models.relations(each) if it.target or not it.is_many
         ]
-        return any(it is None or models.is_user(it) for it in (*targets, *parents))
+        return any(it is None or models.is_user(it) for it in (model, *targets, *parents))
 
     def _ways(self, view: View) -> list[Access]:
         return [self.engine.fact(Guards).access(route) for route in self.engine.fact(Fetches).routes(view)]
@@ -140,6 +142,15 @@ class Ownership(Fact):
         """What stands before the view and may be a guard, as it is spelt."""
         near = (it for way in self._ways(view) for it in way.applied if it.level in ("class", "route"))
         return {it.place.code() for it in near if it.may_guard and not it.refusals and not it.definition}
+
+    def _own_guards(self, view: View) -> set[str]:
+        """The project's guards that stand before the view, as they are spelt. What they ask is not always read."""
+        near = (it for way in self._ways(view) for it in way.applied if it.level in ("class", "route"))
+        return {
+            it.place.code()
+            for it in near
+            if it.definition and it.may_guard and not isinstance(it.place.node, FunctionNode)
+        }
 
     def _is_public(self, view: View) -> bool:
         routes = self.engine.fact(Fetches).routes(view)
@@ -156,7 +167,7 @@ class Ownership(Fact):
             return True
         if fetch.is_changed:
             return its.is_changed or its.tie is not None
-        return not its.is_changed and (self._asks_who(view) or not self._asks_who(other))
+        return its.is_shown and not its.is_changed and (self._asks_who(view) or not self._asks_who(other))
 
     def _asks_who(self, view: View) -> bool:
         return any(it.kind == "login" or _is_a_right(it) for it in self._guards(view))

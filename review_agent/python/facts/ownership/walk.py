@@ -211,7 +211,8 @@ class Walk:
         parts = united(self.of(it) for it in ast.iter_child_nodes(node) if isinstance(it, ast.expr))
         if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
             return parts
-        if last_name(node) in self.queries.names("source") and self.queries.rows_of(self.run[node]):
+        is_a_source = self.queries.rows_of(self.run[node]) or isinstance(self.run[node].type, Class)
+        if is_a_source and last_name(node) in self.queries.names("source"):
             return NO_INFLUENCE
         return self._read(node, derived(parts))
 

@@ -99,8 +99,13 @@ class Rows:
         return (verb.upper(),) if verb in VERBS else self._words(self._reader.argument(site.term, form.methods))
 
     def _words(self, term: Term | None) -> tuple[str, ...]:
-        words = (self._reader.text(it).upper() for it in self._reader.elements(term)) if term else ()
+        words = (self._word(it).upper() for it in self._reader.elements(term)) if term else ()
         return tuple(word for word in words if word.isalpha())
+
+    def _word(self, term: Term) -> str:
+        """A string, or a member of an enumeration such as `HTTPMethod.POST`."""
+        member = getattr(term.node, "attr", "")
+        return member if member.lower() in VERBS else self._reader.text(term)
 
     def _decorated_methods(self, view: View) -> tuple[str, ...]:
         """As `@require_POST` and `@api_view(["PUT"])` limit them."""
