@@ -26,6 +26,7 @@ MODEL_FORMS = Library(
             "ModelViewSet Update{APIView,ModelMixin} RetrieveUpdate{,Destroy}APIView",
             "perform_update update partial_update put patch",
             data_keyword="data",
+            chooser="get_serializer_class",
         ),
     ),
 )

@@ -22,6 +22,7 @@ _DJANGO = QueryForms(
     takes_one="{,a}get {,a}first last {,a}get_object_or_404 {,a}get_list_or_404",
     gives_no_row="{,a}{exists,count,aggregate,create,get_or_create,update_or_create}",
     changes="{,a}{delete,update}",
+    keeps_all="annotate alias prefetch_related order_by",
     deletes="{,a}delete",
     saves="{,a}save",
     scoped_managers="django_scopes.ScopedManager django_multitenant.models.TenantManager",

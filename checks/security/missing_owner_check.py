@@ -77,7 +77,8 @@ class MissingOwnerCheck(FlowRule):
     def _judge(self, run: Pass, view: Function | Class, fetch: Fetch) -> None:
         site = _site(view, fetch, run.fact(Ownership).declared_rights(view))
         if fetch.tie:
-            if fetch.tie.is_sure:
+            # What the server holds is the caller's only where the route asks who is calling.
+            if fetch.tie.is_sure and (fetch.tie.to != "tenant" or run.fact(Ownership).asks_who(view)):
                 run.report(site, "", standing=Standing.GUARDED)
             return
         what = f"The {fetch.noun} that `{fetch.key}` picks"

@@ -124,10 +124,12 @@ def _why_harmless(run: RoutePass, access: Access, loss: Loss) -> str:
 def _needs_no_token(run: RoutePass, access: Access) -> str:
     if not access.trusts_the_session:
         return "The route is not seen to rely on a session, so a forged request gains nothing."
+    if access.is_exempt_with_others:
+        return "It is exempt along with other routes, which may be an API that browsers do not call with a session."
     activity = run.activity(access)
     if activity.gives_rows and not (activity.writes or activity.commands or activity.leaves_sight):
         return "The route is seen to read stored data, and not to change any."
-    return "" if access.takes_submissions else "The route no longer takes a submission."
+    return "" if access.takes_a_post else "The route takes no POST."
 
 
 def _message(edit: Edit, loss: Loss, routes: list[Access]) -> str:

@@ -3,6 +3,7 @@ from __future__ import annotations
 from review_agent.rule import Access, Ownership, RoutePass, RouteRule, Severity, Siblings, described, handler_site
 
 _FEWEST_FOR_A_HABIT = 2
+_DELETES = 2
 
 
 class RequestForgery(RouteRule):
@@ -67,6 +68,9 @@ class RequestForgery(RouteRule):
         change = deletion or activity.writes
         assert change
         doubt = "" if deletion else "What it writes may be bookkeeping, such as a count of visits."
+        alike = [it for it in run.fact(Siblings).of(access.route) if deletion and _change_on_get(run, it) == _DELETES]
+        if len(alike) >= _FEWEST_FOR_A_HABIT:
+            doubt = f"{len(alike)} routes beside it do the same, so the project may rely on its cookie's SameSite."
         run.report(
             handler_site(access, "GET"),
             f"{described(access)} {'deletes' if deletion else 'writes'} on a GET, which any link or image can send",
@@ -76,15 +80,14 @@ class RequestForgery(RouteRule):
 
 
 def _why_exempt(run: RoutePass, access: Access) -> str:
-    activity, methods = run.activity(access), access.route.methods
+    activity = run.activity(access)
     if not (activity.writes or (activity.commands and activity.needs_a_submission)):
         return "It is not seen to change anything."
-    if methods and "POST" not in methods:
+    if not access.takes_a_post:
         return "A browser asks the server before it lets another site use this method."
     peers = [it for it in run.fact(Siblings).of(access.route) if it.trusts_the_session and it.takes_submissions]
     exempt = sum(bool(it.lifted("csrf-exempt")) for it in peers)
-    mark = access.lifted("csrf-exempt")
-    if exempt >= max(_FEWEST_FOR_A_HABIT, len(peers) / 2) or (mark and mark.refusals):
+    if exempt >= max(_FEWEST_FOR_A_HABIT, len(peers) / 2) or access.is_exempt_with_others:
         return "It is exempt along with other routes, which may be an API that browsers do not call with a session."
     return _has_a_proof(run, access)
 
@@ -95,7 +98,7 @@ def _has_a_proof(run: RoutePass, access: Access) -> str:
 
 
 def _change_on_get(run: RoutePass, access: Access | None, at_base: bool = False) -> int:
-    """2 for deleting, 1 for any other write."""
+    """`_DELETES` for deleting, 1 for any other write."""
     if access is None or not access.is_reached_by_a_link:
         return 0
     activity = run.activity(access, at_base)

@@ -139,7 +139,7 @@ def _why_public(run: RoutePass, access: Access, guarded: list[Access]) -> str:
     if shared := access.shared_login:
         return f"`{short_name(shared)}` asks for a login, unless it spares this path."
     if access.takes_a_login_for_granted and not activity.proof:
-        return ""
+        return "" if _changes_something(run, access) else "It only reads, and fails for want of a user."
     if access.expects_strangers:
         return "It tells signed-in users from others, so it seems to be public on purpose."
     if activity.proof:

@@ -11,6 +11,7 @@ from review_agent.python.facts.guards import Access, Guards
 from review_agent.python.facts.guards.activity import Activities, Activity
 from review_agent.python.facts.guards.changes import RouteChanges
 from review_agent.python.facts.guards.losses import Edit, Loss, edit_behind, losses
+from review_agent.python.facts.guards.rewrites import why_not_removed
 from review_agent.python.flow.origins import Place
 from review_agent.rule.base import Rule
 from review_agent.rule.passes import EventIndex, Pass
@@ -34,7 +35,9 @@ class RoutePass(Pass):
         for before, after in self.present():
             for loss in losses(before, after) if before else ():
                 assert before
-                yield after, loss, edit_behind(loss.guard, before, after, self._changes.sides)
+                edit = edit_behind(loss.guard, before, after, self._changes.sides)
+                doubt = loss.doubt or why_not_removed(loss.guard, after, edit, self._changes.sides)
+                yield after, loss._replace(doubt=doubt), edit
 
     def requirements(self) -> tuple[Requirement, ...]:
         """The guards that the team's settings require."""

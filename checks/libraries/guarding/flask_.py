@@ -3,6 +3,7 @@
 import ast
 
 from review_agent.rule.guarding import (
+    ALWAYS,
     Closure,
     Demand,
     Hook,
@@ -36,7 +37,9 @@ def _survey(survey: Survey) -> None:
             survey.function(method, Place(method.module, method.node), "class", "handler")
     # The extensions keep their own lists, and read no mark that a project's decorator puts on a view.
     is_exempt = any(it.lifts == "csrf-exempt" and not it.definition for it in survey.applied)
-    is_exempt |= any(_exempts(survey, it) for it in hooks if it.name == "exempt")
+    for hook in (it for it in hooks if it.name == "exempt" and _exempts(survey, it)):
+        survey.require(Meaning(target="flask_wtf.exempt"), hook.place, "router", ALWAYS)
+        is_exempt = True
     if not is_exempt and (protector := survey.project.memo("flask csrf", lambda: _protector(survey))):
         survey.require(Meaning(target="flask_wtf.CSRFProtect"), protector, "settings", only(Demand("csrf")))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from review_agent.python.facts.models import Models
@@ -19,6 +19,7 @@ from review_agent.python.syntax.module import Class, Function
 from review_agent.python.syntax.scope import last_name
 
 _USER_MODELS = ("auth.models.User", "get_user_model", "AbstractUser", "PermissionsMixin")
+_WRITING = frozenset({"create", "update", "partial_update", "post", "put", "patch"})
 _USER_FIELDS = ("password", "is_superuser", "is_staff", "groups", "user_permissions")
 _CLOSING_FIELDS = ("ReadOnlyField", "SerializerMethodField", "HiddenField", "StringRelatedField")
 
@@ -31,6 +32,8 @@ class FormKind(NamedTuple):
     updating_views: str
     update_hooks: str
     """The methods of such a view that can overrule what was sent."""
+    chooser: str = ""
+    """The method by which a view picks one form of several."""
     data_keyword: str = ""
     """Without this keyword, an instance only shows a row. Empty for a form that always takes input."""
 
@@ -160,8 +163,19 @@ class ModelForms(Fact):
                 takes = not form.kind.data_keyword or form.kind.data_keyword in keywords
                 found[reference.function] = found.get(reference.function, False) or takes
             elif isinstance(around, Class) and not reference.call:
-                found[around] = self._derives_from(around, f"{form.kind.creating_views} {form.kind.updating_views}")
+                writes = self._derives_from(around, f"{form.kind.creating_views} {form.kind.updating_views}")
+                takes = writes and self._is_for_writing(around, form, reference.parents)
+                found[around] = found.get(around, False) or takes
         return list(found.items()) if references else None
+
+    def _is_for_writing(self, view: Class, form: ModelForm, parents: Sequence[ast.AST]) -> bool:
+        """A view that chooses among forms is seen to take input only by those that it chooses for a write."""
+        if any(isinstance(it, ast.keyword) for it in parents):
+            return False  # An option of one action, which uses it as its own code says.
+        if not any(self.project.class_member(view, it) for it in form.kind.chooser.split()):
+            return True
+        tests = [node for it in parents if isinstance(it, ast.If) for node in ast.walk(it.test)]
+        return any(isinstance(it, ast.Constant) and str(it.value).lower() in _WRITING for it in tests)
 
     def _derives_from(self, view: Class, bases: str) -> bool:
         return not {it.rpartition(".")[2] for it in self.project.outside_bases(view)}.isdisjoint(expand(bases))

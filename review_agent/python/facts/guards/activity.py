@@ -148,7 +148,13 @@ class Activities(Fact):
         given = analysis.summary.result.all_origins() if outermost is function else ()
         gives_rows = any(it.source is Source.ROW for it in given) or (is_queried and outermost is not function)
         # A form or a body's model says what is read.
-        forms = [it for it in named if isinstance(it, Class) and not self._is_a_table(it)]
+        plain = [
+            it
+            for it in function.node.args.args
+            if isinstance(it.annotation, ast.Name) and it.arg not in function.defaults
+        ]
+        bodies = set(self._named(function, [*plain]))
+        forms = [it for it in named if isinstance(it, Class) and (it in bodies or not self._is_a_table(it))]
         proof = self._proof_in([*own, *(node for it in forms for node in _declared(it))]) or _headers_handed_on(own)
         callees = [self.project.resolve(function.module, it.func, function) for it in own if isinstance(it, ast.Call)]
         leaves_sight = any(isinstance(it, str) and not self._is_familiar(it) for it in callees)

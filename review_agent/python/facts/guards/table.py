@@ -89,6 +89,21 @@ class Access(NamedTuple):
         has_a_token = any(demand.kind == "csrf" for it in near for each in it.refusals for demand in each.clause)
         return not has_a_token and not any(it.is_selective for it in near if it.level != "body")
 
+    @property
+    def is_exempt_with_others(self) -> bool:
+        """Whether its exemption from the CSRF check comes with a router, a base class or a guard."""
+        mark, home = self.lifted("csrf-exempt"), self.route.view
+        is_inherited = mark and home and mark.level == "class" and home.node not in mark.place.parents()
+        is_of_a_router = (
+            mark and mark.level == "router" and all(it.node is not mark.place.node for it in self.route.layers)
+        )
+        return bool(is_inherited or is_of_a_router or (mark and mark.refusals))
+
+    @property
+    def takes_a_post(self) -> bool:
+        """A browser asks the server before it lets another site use any other method that writes."""
+        return not self.route.methods or "POST" in self.route.methods
+
     def lifted(self, kind: str) -> Applied | None:
         """What marks it as `public` or `csrf-exempt`."""
         return next((it for it in self.applied if it.lifts == kind), None)

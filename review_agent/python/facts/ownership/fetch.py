@@ -65,6 +65,8 @@ class QueryForms(NamedTuple):
     takes_one: str = ""
     """These take the primary key by position, or conditions. Some take the model or a query first."""
     gives_no_row: str = ""
+    keeps_all: str = ""
+    """These leave out no row, whoever they are given."""
     changes: str = ""
     deletes: str = ""
     saves: str = ""

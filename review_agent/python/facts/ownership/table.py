@@ -167,9 +167,9 @@ class Ownership(Fact):
             return True
         if fetch.is_changed:
             return its.is_changed or its.tie is not None
-        return its.is_shown and not its.is_changed and (self._asks_who(view) or not self._asks_who(other))
+        return its.is_shown and not its.is_changed and (self.asks_who(view) or not self.asks_who(other))
 
-    def _asks_who(self, view: View) -> bool:
+    def asks_who(self, view: View) -> bool:
         return any(it.kind == "login" or _is_a_right(it) for it in self._guards(view))
 
     def _guards(self, view: View) -> list[Guard]:

@@ -285,7 +285,7 @@ class Walk:
         own = [it.row for it in so_far if isinstance(it, Itself)]
         if not step.conditions and name not in queries.names("narrows"):
             # A method that a library does not have, such as `for_user(user)`, may narrow it too.
-            is_known = any(name in queries.names(role) for role in ("changes", "gives_no_row"))
+            is_known = any(name in queries.names(role) for role in ("changes", "gives_no_row", "keeps_all"))
             so_far |= NO_INFLUENCE if is_known else united(arguments) & {Asker.PRINCIPAL, Asker.REQUEST}
         keys, fields, scope = NO_INFLUENCE, set[str](), NO_INFLUENCE
         for condition in step.conditions:
