@@ -109,10 +109,10 @@ def _writes_for_anyone(run: RoutePass, access: Access, loss: Loss) -> bool:
 def _why_harmless(run: RoutePass, access: Access, loss: Loss) -> str:
     """A route whose work cannot be seen is not taken to be harmless."""
     activity = run.activity(access)
-    if activity.writes or activity.commands or activity.leaves_sight:
+    if activity.writes or activity.may_act or activity.leaves_sight:
         return ""
-    if activity.only_redirects:
-        return "The route only redirects."
+    if activity.holds_no_data and not loss.guard.is_for_administrators:
+        return "The route only redirects, or gives a page no data to show."
     if access.route.methods != ("GET",) or not activity.models:
         return ""
     if loss.is_replaced and not any(map(run.fact(Models).is_user, activity.models)):
@@ -127,7 +127,7 @@ def _needs_no_token(run: RoutePass, access: Access) -> str:
     if access.is_exempt_with_others:
         return "It is exempt along with other routes, which may be an API that browsers do not call with a session."
     activity = run.activity(access)
-    if activity.gives_rows and not (activity.writes or activity.commands or activity.leaves_sight):
+    if activity.gives_rows and not (activity.writes or activity.may_act or activity.leaves_sight):
         return "The route is seen to read stored data, and not to change any."
     return "" if access.takes_a_post else "The route takes no POST."
 

@@ -9,7 +9,9 @@ from .purposes import is_a_secret
 
 _SAME_TEXT = frozenset({"encode", "decode", "strip", "get_secret_value", "data", "()"})
 _SIGNERS = ("jwt.encode", "flask_jwt_extended.create_access_token", "flask_jwt_extended.create_refresh_token")
-_ABOUT_ONE = frozenset({"has", "is", "use", "needs", "require", "with", "no", "masked", "hashed", "encrypted", "csrf"})
+_ABOUT_ONE = frozenset(
+    {"has", "is", "use", "allow", "needs", "require", "with", "no", "masked", "hashed", "encrypted", "csrf"}
+)
 _OFTEN_AN_OBJECT = (["secret"], ["credential"], ["credentials"], ["hmac"], ["totp"], ["pwd"])
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypeGuard
 
 from review_agent.python.facts.guards.demands import SAFE_METHODS
+from review_agent.python.facts.guards.proofs import proof_in, proof_in_address
 from review_agent.python.facts.guards.table import Access
 from review_agent.python.facts.guards.vocabulary import words
 from review_agent.python.facts.models import Models
@@ -21,40 +22,6 @@ _MOST_HELPERS = 12
 _WRITES = frozenset({"save", "asave", "commit", "bulk_create", "bulk_update", "update_or_create"})
 _DELETES = frozenset({"delete", "adelete", "rmtree"})
 _NO_DATA = frozenset({"cache", "redis", "requests", "client", "cookies"})
-_PROOFS = frozenset(
-    [
-        "password",
-        "passwords",
-        "passwd",
-        "login",
-        "logout",
-        "signin",
-        "signup",
-        "authenticate",
-        "authorize",
-        "oauth",
-        "oidc",
-        "saml",
-        "sso",
-        "otp",
-        "totp",
-        "captcha",
-        "token",
-        "jwt",
-        "signature",
-        "signing",
-        "signed",
-        "unsign",
-        "hmac",
-        "secret",
-        "invite",
-        "invitation",
-        "confirmation",
-        "verification",
-        "credentials",
-    ]
-)
-"""The words of what a sign-in, a sign-up or a signed request has to read, call or check."""
 _OF_A_SUBMISSION = frozenset(
     {"method", "POST", "FILES", "form", "files", "body", "data", "json", "get_json", "validate_on_submit", "is_valid"}
 )
@@ -75,7 +42,10 @@ class Activity(NamedTuple):
     """Whether it calls into a package of which nothing is known, which may do anything."""
     commands: bool = False
     """Whether it calls a function of the project's and drops the result, which only makes sense for an effect."""
-    only_redirects: bool = False
+    may_act: bool = False
+    """Whether it drops the result of any call that is not a library's, such as `ticket.close()`."""
+    holds_no_data: bool = False
+    """Whether every answer is a redirect, or a page that is given nothing to show."""
     models: frozenset[Class] = frozenset()
     """Those that it names, or else those that its helpers name."""
 
@@ -83,22 +53,28 @@ class Activity(NamedTuple):
 class Activities(Fact):
     def of(self, access: Access) -> Activity:
         route = access.route
-        keys = [name for name in route.parameters if not words(name).isdisjoint(_PROOFS | {"code", "hash"})]
         if route.function:
             function = route.function
             found = self.project.memo(("activity", function), lambda: self._of(function))
         else:
             found = self._inherited(access)
-        return found._replace(proof=found.proof or next(iter(keys), ""))
+        return found._replace(proof=found.proof or proof_in_address(route.parameters))
 
     def _inherited(self, access: Access) -> Activity:
         """A generic view works on its `model` or `queryset`."""
         route, view = access.route, access.route.view
         has_rows = view and any(self.project.class_member(view, it) for it in ("model", "queryset", "get_queryset"))
+        if not view and route.handler.endswith("RedirectView"):
+            return Activity(holds_no_data=True)
         if not view or not has_rows:
-            return Activity(proof="" if not view else self._proof_in(self._class_nodes(view)), needs_a_submission=True)
+            return Activity(
+                proof="" if not view else proof_in(self.project, self._class_nodes(view)), needs_a_submission=True
+            )
         writes = None if set(route.methods) <= SAFE_METHODS else Place(view.module, view.node)
-        proof, models = self._proof_in(self._class_nodes(view)), self._models_in(view, list(ast.walk(view.node)))
+        proof, models = (
+            proof_in(self.project, self._class_nodes(view)),
+            self._models_in(view, list(ast.walk(view.node))),
+        )
         return Activity(writes, None, True, True, proof, needs_a_submission=True, models=models)
 
     def _class_nodes(self, view: Class) -> list[ast.AST]:
@@ -147,15 +123,6 @@ class Activities(Fact):
         is_queried = any(it.operation.effect == "query" for it in events)
         given = analysis.summary.result.all_origins() if outermost is function else ()
         gives_rows = any(it.source is Source.ROW for it in given) or (is_queried and outermost is not function)
-        # A form or a body's model says what is read.
-        plain = [
-            it
-            for it in function.node.args.args
-            if isinstance(it.annotation, ast.Name) and it.arg not in function.defaults
-        ]
-        bodies = set(self._named(function, [*plain]))
-        forms = [it for it in named if isinstance(it, Class) and (it in bodies or not self._is_a_table(it))]
-        proof = self._proof_in([*own, *(node for it in forms for node in _declared(it))]) or _headers_handed_on(own)
         callees = [self.project.resolve(function.module, it.func, function) for it in own if isinstance(it, ast.Call)]
         leaves_sight = any(isinstance(it, str) and not self._is_familiar(it) for it in callees)
         does_work = bool(writes or is_queried or len(reached) > 1) or leaves_sight or any(map(_is_on_an_object, own))
@@ -169,27 +136,43 @@ class Activities(Fact):
             if isinstance(it, ast.Attribute)
         )
         models = next(filter(None, (self._models_in(*each) for each in reached.items())), frozenset[Class]())
+        proof = self._proof(function, own, named)
+        found = Activity(writes, deletes, gives_rows, does_work, proof, is_submitted, leaves_sight, models=models)
+        return self._with_its_statements(found, function, own)
+
+    def _proof(self, function: Function, own: list[ast.AST], named: list[Function | Class]) -> str:
+        """A form, or the model of a request's body, says what is read."""
+        hinted = (it for it in function.node.args.args if isinstance(it.annotation, ast.Name))
+        bodies = set(self._named(function, [it for it in hinted if it.arg not in function.defaults]))
+        forms = [it for it in named if isinstance(it, Class) and (it in bodies or not self._is_a_table(it))]
+        return proof_in(self.project, [*own, *(node for it in forms for node in _declared(it))])
+
+    def _with_its_statements(self, found: Activity, function: Function, own: list[ast.AST]) -> Activity:
         answers = [it.value for it in own if isinstance(it, ast.Return)]
-        only_redirects = bool(answers) and all(it and self._redirects(function, it) for it in answers)
         dropped: list[ast.AST] = [_awaited(it.value) for it in own if isinstance(it, ast.Expr)]
-        commands = any(isinstance(it, Function) for it in self._named(function, dropped))
-        return Activity(
-            writes, deletes, gives_rows, does_work, proof, is_submitted, leaves_sight, commands, only_redirects, models
+        callees = [
+            self.project.resolve(function.module, it.func, function) for it in dropped if isinstance(it, ast.Call)
+        ]
+        return found._replace(
+            commands=any(isinstance(it, Function) for it in callees),
+            may_act=any(not isinstance(it, str) for it in callees),
+            holds_no_data=bool(answers) and all(it and self._holds_no_data(function, it) for it in answers),
         )
 
-    def _redirects(self, function: Function, answer: ast.expr) -> bool:
-        made = self.project.resolve(function.module, answer.func, function) if isinstance(answer, ast.Call) else None
-        return isinstance(made, str) and "redirect" in words(made.rpartition(".")[2])
+    def _holds_no_data(self, function: Function, answer: ast.expr) -> bool:
+        if not isinstance(answer, ast.Call):
+            return False
+        made = self.project.resolve(function.module, answer.func, function)
+        kind = words(made.rpartition(".")[2]) if isinstance(made, str) else frozenset()
+        is_fixed = not answer.keywords and all(
+            isinstance(it, ast.Constant) or dotted(it) == "request" for it in answer.args
+        )
+        return "redirect" in kind or ("render" in kind and is_fixed)
 
     def _models_in(self, user: Function | Class, nodes: list[ast.AST]) -> frozenset[Class]:
         names = (it for it in nodes if isinstance(it, ast.Name | ast.Attribute) and last_name(it)[:1].isupper())
         found = (self.project.resolve(user.module, it, user if isinstance(user, Function) else None) for it in names)
         return frozenset(it for it in found if isinstance(it, Class) and self._is_a_table(it))
-
-    def _proof_in(self, nodes: list[ast.AST]) -> str:
-        """A class of the project's counts by its fields, and not by what it is called."""
-        names = (it for it in map(_name_in, nodes) if not words(it).isdisjoint(_PROOFS))
-        return next((it for it in names if not (it[0].isupper() and self.project.index.classes_named(it))), "")
 
     def _is_a_table(self, class_: Class) -> bool:
         return self.engine.fact(Models).orm_of(class_) is not None
@@ -224,20 +207,3 @@ def _is_on_data(node: ast.AST) -> TypeGuard[ast.Call]:
 
 def _awaited(node: ast.expr) -> ast.expr:
     return node.value if isinstance(node, ast.Await) else node
-
-
-def _headers_handed_on(nodes: list[ast.AST]) -> str:
-    """As a webhook does, for a helper to check the signature."""
-    given = (
-        it for call in nodes if isinstance(call, ast.Call) for it in (*call.args, *(k.value for k in call.keywords))
-    )
-    return next((it for it in map(dotted, given) if it.endswith(("request.headers", "request.META"))), "")
-
-
-def _name_in(node: ast.AST) -> str:
-    """An identifier, or a string that is spelt like one."""
-    names = (
-        getattr(node, it, None) for it in (("value",) if isinstance(node, ast.Constant) else ("attr", "id", "arg"))
-    )
-    text = next((it for it in names if isinstance(it, str)), "")
-    return text if len(text) < 60 and text.replace("-", "_").isidentifier() else ""
