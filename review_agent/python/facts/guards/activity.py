@@ -137,8 +137,8 @@ class Activities(Fact):
         )
         models = next(filter(None, (self._models_in(*each) for each in reached.items())), frozenset[Class]())
         proof = self._proof(function, own, named)
-        found = Activity(writes, deletes, gives_rows, does_work, proof, is_submitted, leaves_sight, models=models)
-        return self._with_its_statements(found, function, own)
+        seen = Activity(writes, deletes, gives_rows, does_work, proof, is_submitted, leaves_sight, models=models)
+        return self._with_its_statements(seen, function, own)
 
     def _proof(self, function: Function, own: list[ast.AST], named: list[Function | Class]) -> str:
         """A form, or the model of a request's body, says what is read."""
