@@ -109,7 +109,7 @@ def _writes_for_anyone(run: RoutePass, access: Access, loss: Loss) -> bool:
 def _why_harmless(run: RoutePass, access: Access, loss: Loss) -> str:
     """A route whose work cannot be seen is not taken to be harmless."""
     activity = run.activity(access)
-    if activity.writes or activity.may_act or activity.leaves_sight:
+    if activity.may_change_something:
         return ""
     if activity.holds_no_data and not loss.guard.is_for_administrators:
         return "The route only redirects, or gives a page no data to show."
@@ -122,14 +122,9 @@ def _why_harmless(run: RoutePass, access: Access, loss: Loss) -> str:
 
 
 def _needs_no_token(run: RoutePass, access: Access) -> str:
-    if not access.trusts_the_session:
-        return "The route is not seen to rely on a session, so a forged request gains nothing."
-    if access.is_exempt_with_others:
-        return "It is exempt along with other routes, which may be an API that browsers do not call with a session."
     activity = run.activity(access)
-    if activity.gives_rows and not (activity.writes or activity.may_act or activity.leaves_sight):
-        return "The route is seen to read stored data, and not to change any."
-    return "" if access.takes_a_post else "The route takes no POST."
+    only_reads = activity.gives_rows and not activity.may_change_something
+    return access.why_it_needs_no_token or "The route is seen to read stored data, and not to change any." * only_reads
 
 
 def _message(edit: Edit, loss: Loss, routes: list[Access]) -> str:

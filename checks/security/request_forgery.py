@@ -83,13 +83,11 @@ def _why_exempt(run: RoutePass, access: Access) -> str:
     activity = run.activity(access)
     if not (activity.writes or (activity.commands and activity.needs_a_submission)):
         return "It is not seen to change anything."
-    if not access.takes_a_post:
-        return "A browser asks the server before it lets another site use this method."
     peers = [it for it in run.fact(Siblings).of(access.route) if it.trusts_the_session and it.takes_submissions]
     exempt = sum(bool(it.lifted("csrf-exempt")) for it in peers)
-    if exempt >= max(_FEWEST_FOR_A_HABIT, len(peers) / 2) or access.is_exempt_with_others:
+    if exempt >= max(_FEWEST_FOR_A_HABIT, len(peers) / 2):
         return "It is exempt along with other routes, which may be an API that browsers do not call with a session."
-    return _has_a_proof(run, access)
+    return access.why_it_needs_no_token or _has_a_proof(run, access)
 
 
 def _has_a_proof(run: RoutePass, access: Access) -> str:

@@ -49,6 +49,10 @@ class Activity(NamedTuple):
     models: frozenset[Class] = frozenset()
     """Those that it names, or else those that its helpers name."""
 
+    @property
+    def may_change_something(self) -> bool:
+        return bool(self.writes) or self.may_act or self.leaves_sight
+
 
 class Activities(Fact):
     def of(self, access: Access) -> Activity:

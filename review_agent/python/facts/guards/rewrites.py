@@ -25,20 +25,16 @@ def why_not_removed(guard: Guard, after: Access, edit: Edit, sides: Sides) -> st
     near = [it for it in after.applied if it.level in ("class", "route", "router") and guard.level != "body"]
     if any(short_name(it) == name and it.place.code() == guard.place.code() for it in near):
         return f"`{name}` is still on the route, and may refuse in a way that could not be read."
-    wrappers = (
-        it for it in near if it.level == "route" and it.name != guard.name and isinstance(it.place.node, ast.Call)
-    )
-    if outer := next(
-        (it for it in wrappers if any(name in _names(each) for each in getattr(it.place.node, "args", ()))), None
-    ):
-        return f"`{name}` is now handed to `{short_name(outer)}`, which may apply it."
+    for outer in (it for it in near if it.level == "route" and it.name != guard.name):
+        if isinstance(call := outer.place.node, ast.Call) and any(name in _names(it) for it in call.args):
+            return f"`{name}` is now handed to `{short_name(outer)}`, which may apply it."
     return ""
 
 
 def _new_names(definition: Definition | None, sides: Sides) -> set[str]:
-    old = sides.at_base(definition) if definition else None
     if definition is None:
         return set()
+    old = sides.at_base(definition)
     return {it for it in _names(definition.node) - (_names(old.node) if old else set()) if not only_identifies(it)}
 
 

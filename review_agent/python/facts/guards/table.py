@@ -90,19 +90,21 @@ class Access(NamedTuple):
         return not has_a_token and not any(it.is_selective for it in near if it.level != "body")
 
     @property
-    def is_exempt_with_others(self) -> bool:
-        """Whether its exemption from the CSRF check comes with a router, a base class or a guard."""
+    def why_it_needs_no_token(self) -> str:
+        """A reason why it may rightly go without the CSRF check, whatever it does."""
+        if not self.trusts_the_session:
+            return "The route is not seen to rely on a session, so a forged request gains nothing."
+        if self.route.methods and "POST" not in self.route.methods:
+            return "The route takes no POST, and a browser asks before it lets another site write in any other way."
         mark, home = self.lifted("csrf-exempt"), self.route.view
-        is_inherited = mark and home and mark.level == "class" and home.node not in mark.place.parents()
-        is_of_a_router = (
-            mark and mark.level == "router" and all(it.node is not mark.place.node for it in self.route.layers)
+        if mark is None:
+            return ""
+        is_inherited = home and mark.level == "class" and home.node not in mark.place.parents()
+        is_of_a_router = mark.level == "router" and all(it.node is not mark.place.node for it in self.route.layers)
+        is_shared = is_inherited or is_of_a_router or mark.refusals
+        return (
+            "Its exemption comes with a router, a base class or a guard, as that of an API does." if is_shared else ""
         )
-        return bool(is_inherited or is_of_a_router or (mark and mark.refusals))
-
-    @property
-    def takes_a_post(self) -> bool:
-        """A browser asks the server before it lets another site use any other method that writes."""
-        return not self.route.methods or "POST" in self.route.methods
 
     def lifted(self, kind: str) -> Applied | None:
         """What marks it as `public` or `csrf-exempt`."""
